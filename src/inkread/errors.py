@@ -1,0 +1,17 @@
+"""Every failure that input can cause. Each message is one line that names its subject and cause."""
+
+
+class InkreadError(Exception):
+    """The base of all errors that inkread raises on purpose."""
+
+
+class InputError(InkreadError):
+    """An image, array or label file cannot be read."""
+
+
+class OutputError(InkreadError):
+    """A result cannot be written."""
+
+
+class ModelError(InkreadError):
+    """A model folder or checkpoint cannot be used, or the device cannot run it."""

@@ -1,0 +1,25 @@
+"""What a recognizer takes and gives: the contract between the network and the code around it.
+
+A line is an RGB image HEIGHT px high, padded on the right with PADDING. Each STRIDE px of it
+become one frame. A word is a crop stretched to WORD_INPUT, which the rectifier turns into a line.
+"""
+
+HEIGHT, STRIDE, PADDING = 32, 4, 128
+WORD_INPUT, WORD_OUTPUT = (64, 128), (HEIGHT, 128)
+MARGIN, END_MARGIN = 0.08, 0.2  # around the text of a line, in heights of the text
+BLANK = 0  # the CTC blank, and the decoders' start and end token
+
+# Logits that come with each frame. The first two are meant to be averaged over a line.
+UPSIDE_DOWN = 0
+SIDEWAYS = 1  # the characters lie on their side: the line is a column, turned counter-clockwise
+HANZI = 2  # the frame may hold a hanzi, so it needs the whole classifier
+CUES = 3
+
+
+def is_hanzi(character: str) -> bool:
+    return "\u3400" <= character <= "\u9fff" or character >= "\U00020000"
+
+
+def shortlist(alphabet: str) -> list[int]:
+    """The classes that are left when a frame holds no hanzi."""
+    return [BLANK, *(index for index, each in enumerate(alphabet, 1) if not is_hanzi(each))]

@@ -1,0 +1,79 @@
+"""CTPN (Tian et al., arXiv 1609.03605): a backbone, then a BiLSTM along each row of cells.
+
+Departures from the paper: a small ResNet with a top-down path replaces VGG16, cells are 8 px high
+and also predict slope and links (see `inkread.anchors`), and a second head finds vertical lines.
+"""
+
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from inkread import anchors
+from inkread.training.models.layers import conv, normalize, stage
+
+
+@dataclass(frozen=True)
+class CtpnConfig:
+    """The defaults are the `fast` size."""
+
+    channels: tuple[int, int, int, int, int] = (16, 32, 64, 96, 160)  # at strides 2 to 32
+    fused: int = 80
+    row_state: int = 24
+    column_state: int = 8
+
+
+class Head(nn.Module):
+    """Sliding window, BiLSTM along the reading direction, FC, then the outputs of each cell."""
+
+    def __init__(self, inputs: int, width: int, state: int, *, transposed: bool) -> None:
+        super().__init__()
+        self.order = (0, 3, 2, 1) if transposed else (0, 2, 3, 1)
+        self.window = conv(inputs, width, (2, 1) if transposed else (1, 2))
+        self.lstm = nn.LSTM(width, state, batch_first=True, bidirectional=True)
+        self.fc = nn.Linear(width + 2 * state, width)
+        self.predict = nn.Linear(width, anchors.CHANNELS)
+        nn.init.normal_(self.predict.weight, std=0.01)
+        nn.init.zeros_(self.predict.bias)
+        nn.init.constant_(self.predict.bias[anchors.SCORE], -5.5)  # few cells hold text
+
+    def forward(self, features: Tensor) -> Tensor:
+        cells = self.window(features).permute(self.order)
+        batch, rows, slices, width = cells.shape
+        with torch.autocast(cells.device.type, enabled=False):  # geometry needs float32
+            cells = cells.float().reshape(batch * rows, slices, width)
+            cells = functional.relu(self.fc(torch.cat([cells, self.lstm(cells)[0]], dim=2)))
+            predicted: Tensor = self.predict(cells)
+        return predicted.reshape(batch, rows, slices, anchors.CHANNELS)
+
+
+class Ctpn(nn.Module):
+    """(B, 3, H, W) to rows (B, H/8, W/16, CHANNELS) and columns (B, W/8, H/16, CHANNELS)."""
+
+    def __init__(self, config: CtpnConfig) -> None:
+        super().__init__()
+        self.config = config
+        at2, at4, at8, at16, at32 = config.channels
+        self.stem = conv(3, at2, 2)
+        self.stage4 = stage(at2, at4, 2, residuals=0)
+        self.stage8 = stage(at4, at8, 2, residuals=1)
+        self.stage16 = stage(at8, at16, 2, residuals=2)
+        self.stage32 = stage(at16, at32, 2, residuals=2)
+        self.from32 = conv(at32, at16, kernel=1)
+        self.from16 = conv(at16, at8)
+        self.fuse = conv(at8, config.fused)
+        self.rows = Head(config.fused, config.fused, config.row_state, transposed=False)
+        self.columns = Head(config.fused, config.fused // 2, config.column_state, transposed=True)
+
+    def forward(self, images: Tensor) -> tuple[Tensor, Tensor]:
+        at8 = self.stage8(self.stage4(self.stem(normalize(images))))
+        at16 = self.stage16(at8)
+        at16 = at16 + _double(self.from32(self.stage32(at16)))
+        features = self.fuse(at8 + _double(self.from16(at16)))
+        return self.rows(features), self.columns(features)
+
+
+def _double(maps: Tensor) -> Tensor:
+    with torch.autocast(maps.device.type, enabled=False):  # autocast would widen it to float32
+        return functional.interpolate(maps, scale_factor=2.0, mode="nearest")

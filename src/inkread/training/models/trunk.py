@@ -1,0 +1,88 @@
+"""SCATTER's trunk: a ResNet, text attention and stacked BiLSTM blocks. With CTC, it is a CRNN."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+
+from inkread import frames
+from inkread.training.models.layers import normalize, stage
+
+
+@dataclass(frozen=True)
+class Stage:
+    channels: int
+    stride: tuple[int, int]  # down, across; together the stages make (16, frames.STRIDE)
+    residuals: int
+
+
+@dataclass(frozen=True)
+class TrunkConfig:
+    stages: tuple[Stage, ...]
+    blocks: int
+    layers: int  # of each block's BiLSTM
+
+    @property
+    def features(self) -> int:
+        return self.stages[-1].channels
+
+
+class Encoding(NamedTuple):
+    """All are (batch, frames, channels)."""
+
+    visual: Tensor  # V
+    contexts: list[Tensor]  # H_j of each block
+    embeddings: Tensor  # for the classifier, from V and the last H
+    cues: Tensor  # see `inkread.frames`
+
+
+class VisualEncoder(nn.Module):
+    """Lines (B, 3, 32, W) to visual features V (B, W/4, features)."""
+
+    def __init__(self, config: TrunkConfig) -> None:
+        super().__init__()
+        inputs = [3, *(each.channels for each in config.stages)]
+        self.resnet = nn.Sequential(
+            *(
+                stage(channels, each.channels, each.stride, each.residuals)
+                for channels, each in zip(inputs, config.stages, strict=False)
+            )
+        )
+        features = config.features
+        self.text_attention = nn.Conv2d(features, 1, (3, 1), padding=(1, 0))
+        self.collapse = nn.Sequential(
+            nn.Conv2d(features, features, (2, 1), bias=False), nn.BatchNorm2d(features)
+        )
+
+    def forward(self, lines: Tensor) -> Tensor:
+        maps = self.resnet(normalize(lines).contiguous(memory_format=torch.channels_last))
+        columns: Tensor = self.collapse(maps * self.text_attention(maps).sigmoid())
+        return columns.squeeze(2).transpose(1, 2)
+
+
+class Trunk(nn.Module):
+    def __init__(self, config: TrunkConfig, embedding: int) -> None:
+        super().__init__()
+        features = config.features
+        self.visual = VisualEncoder(config)
+        self.blocks = nn.ModuleList(
+            nn.LSTM(features, features // 2, config.layers, batch_first=True, bidirectional=True)
+            for _ in range(config.blocks)
+        )
+        self.embed = nn.Linear(2 * features, embedding)
+        self.cues = nn.Linear(2 * features, frames.CUES)
+
+    def forward(self, lines: Tensor) -> Encoding:
+        visual = self.visual(lines)
+        context, contexts = visual.float(), []
+        for block in self.blocks:
+            context = block(context)[0]
+            contexts.append(context)
+        both = join(visual, context)
+        return Encoding(visual, contexts, self.embed(both), self.cues(both))
+
+
+def join(visual: Tensor, context: Tensor) -> Tensor:
+    """The paper's D = (V, H)."""
+    return torch.cat([visual, context.to(visual.dtype)], -1)
