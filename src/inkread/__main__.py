@@ -1,0 +1,4 @@
+from inkread.cli import main
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,102 @@
+"""Results go to standard output; messages and progress go to standard error."""
+
+import logging
+import sys
+import time
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+from inkread.errors import OutputError
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
+
+PATIENCE = 0.7  # seconds of work before a progress bar appears
+
+
+def complain(problem: object) -> None:
+    print(f"inkread: {one_line(str(problem))}", file=sys.stderr, flush=True)
+
+
+def one_line(text: str) -> str:
+    """File names can hold line breaks and terminal escapes."""
+    return "".join(c if c.isprintable() or c in "\u3000\xa0" else ascii(c)[1:-1] for c in text)
+
+
+def as_table(rows: Sequence[Sequence[str]]) -> str:
+    """Plain aligned columns: the first to the left, the figures to the right."""
+    cells = [[one_line(cell) for cell in row] for row in rows]
+    first, *others = (max(map(len, column)) for column in zip(*cells, strict=True))
+    lines = ("  ".join([row[0].ljust(first), *map(str.rjust, row[1:], others)]) for row in cells)
+    return "".join(f"{line}\n" for line in lines)
+
+
+def emit(content: bytes) -> None:
+    try:
+        sys.stdout.buffer.write(content)
+        sys.stdout.buffer.flush()
+    except BrokenPipeError:
+        raise  # the command line library ends quietly on this
+    except OSError as error:
+        sys.stdout = None  # or Python tries to flush it again on the way out
+        raise OutputError(f"standard output: cannot be written: {error.strerror}") from error
+
+
+def hush_decoders() -> None:
+    """A damaged file gets one line from us, not Pillow's remarks as well."""
+    warnings.filterwarnings("ignore", module=r"PIL\.")
+    logging.getLogger("PIL").setLevel(logging.CRITICAL)
+
+
+class ProgressBar:
+    """Shown on a terminal only, once the work has lasted a moment."""
+
+    def __init__(self, description: str, total: int) -> None:
+        self._description, self._total, self._done = description, total, 0
+        self._started = time.monotonic()
+        self._bar: Progress | None = None
+
+    def __enter__(self) -> "ProgressBar":
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        if self._bar:
+            self._bar.stop()
+
+    def advance(self, steps: int = 1, note: str = "") -> None:
+        self._done += steps
+        slow = time.monotonic() - self._started > PATIENCE
+        if self._bar is None and slow and self._done < self._total and sys.stderr.isatty():
+            self._bar = self._start()
+        if self._bar:
+            self._bar.update(self._bar.task_ids[0], completed=self._done, note=note)
+
+    @contextmanager
+    def aside(self, needed: bool = True) -> Iterator[None]:
+        """Take the bar off the screen while something is printed."""
+        bar = self._bar if needed else None
+        if bar:
+            bar.stop()
+        yield
+        if bar:
+            bar.start()
+
+    def _start(self) -> "Progress":
+        from rich import console, progress
+
+        bar = progress.Progress(
+            self._description,
+            progress.BarColumn(),
+            progress.MofNCompleteColumn(),
+            progress.TimeRemainingColumn(),
+            "{task.fields[note]}",
+            console=console.Console(stderr=True),
+            transient=True,
+            redirect_stdout=False,
+            redirect_stderr=False,
+        )
+        bar.add_task("", total=self._total, note="")
+        bar.start()
+        return bar

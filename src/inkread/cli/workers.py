@@ -1,0 +1,52 @@
+"""Reads many files at once, a file per process, since threads would queue for the interpreter."""
+
+import multiprocessing
+import os
+import signal
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
+from typing import TypeVar
+
+from inkread.cli import terminal
+from inkread.errors import InkreadError
+
+Job = TypeVar("Job")
+Outcome = TypeVar("Outcome")
+
+BACKLOG = 8  # jobs in hand per worker, so that one slow file does not stall the others
+
+
+def in_processes(
+    work: Callable[[Job], Outcome], jobs: Iterable[Job], count: int
+) -> Iterator[Outcome]:
+    """Outcomes in the order of the jobs."""
+    pool = ProcessPoolExecutor(count, multiprocessing.get_context("spawn"), _prepare_worker)
+    waiting: deque[Future[Outcome]] = deque()
+    try:
+        for job in jobs:
+            waiting.append(pool.submit(work, job))
+            if len(waiting) >= BACKLOG * count:
+                yield waiting.popleft().result()
+        while waiting:
+            yield waiting.popleft().result()
+    except BrokenProcessPool as error:
+        raise InkreadError(
+            "a worker process was killed, perhaps for lack of memory; try fewer --threads"
+        ) from error
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _prepare_worker() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent handles it
+    terminal.hush_decoders()
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+
+
+def _end_with_parent() -> None:
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)

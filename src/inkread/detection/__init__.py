@@ -1,0 +1,1 @@
+"""Finding lines: pages in, bands out."""

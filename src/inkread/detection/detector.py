@@ -1,0 +1,121 @@
+"""Chooses the scales at which to look at a page, and merges what the looks find."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from inkread.arrays import Rgb
+from inkread.detection.look import Window, look
+from inkread.geometry import Band, coverage
+from inkread.model_folder import Model
+from inkread.runtime import Runtime
+
+# The first look sees an image of this many pixels as it is. It enlarges smaller ones and shrinks
+# larger ones, but by less than their size, because large images tend to hold finer print.
+PLAIN_AREA, THOROUGH_AREA = 250_000, 800_000
+SHRINKING = 0.27
+MOST_ZOOM = 2.5
+
+# Heights of text in the network's pixels.
+SMALL, COMFORTABLE, LARGE = 11, 18, 100
+FARTHER = 3.5
+
+SIMILAR_SIZE = 2.6
+
+
+class Sighting(NamedTuple):
+    band: Band
+    scale: float
+
+    @property
+    def size(self) -> float:
+        return self.band.height * self.scale
+
+    @property
+    def merit(self) -> float:
+        """Long, sure lines that the network saw at a size it knows well."""
+        band = self.band
+        awkwardness = max(math.log(COMFORTABLE / self.size), math.log(self.size / LARGE), 0)
+        length = 0.15 * math.log1p(band.length / band.height)
+        return band.score + length - 0.05 * band.vertical - 0.2 * awkwardness
+
+
+class Detector:
+    def __init__(self, model: Model, runtime: Runtime, *, thorough: bool = False) -> None:
+        self._network = runtime.open(model.networks["detector"], precise=True)
+        self._runtime = runtime
+        self._thorough = thorough
+
+    def detect(self, page: Rgb) -> list[Band]:
+        height, width = page.shape[:2]
+        whole = Window(0, 0, width, height)
+        scale = first_scale(width, height, THOROUGH_AREA if self._thorough else PLAIN_AREA)
+        first = self._look(page, whole, scale)
+        found = first + self._look_closer(page, first, scale)
+        latest = first
+        while min(width, height) * scale > 1.5 * LARGE and _may_be_huge(latest):
+            scale /= FARTHER
+            latest = self._look(page, whole, scale)
+            found += [each for each in latest if each.size * FARTHER > 0.7 * LARGE]
+        return _distinct(found)
+
+    def _look(self, page: Rgb, window: Window, scale: float) -> list[Sighting]:
+        bands = look(self._network, self._runtime, page, window, scale)
+        return [Sighting(band, scale) for band in bands]
+
+    def _look_closer(self, page: Rgb, first: list[Sighting], scale: float) -> list[Sighting]:
+        small = [each.band for each in first if each.size < SMALL]
+        if not small:
+            return []
+        closer = min(COMFORTABLE / float(np.median([band.height for band in small])), MOST_ZOOM)
+        if closer < 1.3 * scale:
+            return []
+        corners = np.concatenate([band.outline for band in small])
+        margin = 4 * SMALL / scale
+        limits = page.shape[1::-1]
+        low, high = corners.min(0) - margin, corners.max(0) + margin
+        window = Window(*np.clip([low, high], 0, limits).astype(int).ravel().tolist())
+        if window.right <= window.left or window.bottom <= window.top:
+            return []
+        return [
+            each for each in self._look(page, window, closer) if _whole(each.band, window, limits)
+        ]
+
+
+def first_scale(width: int, height: int, plain_area: int) -> float:
+    short, long = sorted((width, height))
+    area = short * min(long, 2 * short)  # a long strip has the print of any piece of it
+    return min(math.pow(plain_area / area, SHRINKING), MOST_ZOOM)
+
+
+def _may_be_huge(found: list[Sighting]) -> bool:
+    """Text too large for the network shows as large pieces, as doubtful ones, or not at all."""
+    return any(each.size > LARGE for each in found) or all(each.band.score < 0.7 for each in found)
+
+
+def _whole(band: Band, window: Window, limits: tuple[int, ...]) -> bool:
+    """Whether a line keeps clear of those sides of the window that cut through the page."""
+    (left, top), (right, bottom) = band.outline.min(0).tolist(), band.outline.max(0).tolist()
+    x, y = (0, band.height) if band.vertical else (band.height, 0)
+    return (
+        (window.left == 0 or left - x > window.left)
+        and (window.top == 0 or top - y > window.top)
+        and (window.right == limits[0] or right + x < window.right)
+        and (window.bottom == limits[1] or bottom + y < window.bottom)
+    )
+
+
+def _distinct(found: list[Sighting]) -> list[Band]:
+    """Drop lines that mostly lie on better ones of a similar size."""
+    bands = [each.band for each in sorted(found, key=lambda each: -each.merit)]
+    kept: dict[int, Band] = {}
+    for index, (band, covered) in enumerate(zip(bands, coverage(bands), strict=True)):
+        taken = sum(
+            share
+            for other, share in covered.items()
+            if other in kept and 1 / SIMILAR_SIZE < kept[other].height / band.height < SIMILAR_SIZE
+        )
+        if taken <= 0.5:
+            kept[index] = band
+    return list(kept.values())

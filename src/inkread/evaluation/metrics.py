@@ -1,0 +1,186 @@
+"""Counts of what an engine got right, and the figures that follow from them."""
+
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import astuple, dataclass
+
+import shapely
+from rapidfuzz.distance import LCSseq, Levenshtein
+
+from inkread.arrays import Array
+from inkread.evaluation.datasets import Label, LabelledPage
+from inkread.geometry import overlaps, shapes_of
+
+Fold = Callable[[str], str]
+
+FIGURES = {
+    "character_f1": "Char F1",
+    "character_error_rate": "Char errors",
+    "exact_lines": "Exact lines",
+    "detection_precision": "Precision",
+    "detection_recall": "Recall",
+    "detection_hmean": "H-mean",
+}
+TOUCHING = 0.4  # of the smaller shape, for a label and a found line to be compared
+SAME_LINE = 0.5  # intersection over union
+
+
+def loose(text: str) -> str:
+    """Without spaces, case and character width, about which labels are rarely exact."""
+    return "".join(unicodedata.normalize("NFKC", text).lower().split())
+
+
+def alphanumeric(text: str) -> str:
+    """Letters and digits only, as the papers score English scene words."""
+    return "".join(filter(str.isalnum, loose(text)))
+
+
+def strict(text: str) -> str:
+    return " ".join(unicodedata.normalize("NFC", text).split())
+
+
+FOLDS: dict[str, Fold] = {"loose": loose, "strict": strict, "alphanumeric": alphanumeric}
+
+
+@dataclass(frozen=True)
+class Tally:
+    matched: int = 0  # characters
+    found: int = 0
+    labelled: int = 0
+    edits: int = 0
+    exact: int = 0  # labelled lines or crops
+    lines: int = 0
+    hits: int = 0  # boxes
+    boxes: int = 0
+    true_boxes: int = 0
+
+    def __add__(self, other: "Tally") -> "Tally":
+        return Tally(*map(sum, zip(astuple(self), astuple(other), strict=True)))
+
+    def figures(self) -> dict[str, float | None]:
+        """Percentages; None where the labels give nothing to measure."""
+        text, boxes = self.labelled > 0, self.true_boxes > 0
+        shares = [
+            (text, 2 * self.matched, self.found + self.labelled),
+            (text, self.edits, self.labelled),
+            (text, self.exact, self.lines),
+            (boxes, self.hits, self.boxes),
+            (boxes, self.hits, self.true_boxes),
+            (boxes, 2 * self.hits, self.boxes + self.true_boxes),
+        ]
+        return {
+            name: round(100 * part / max(whole, 1), 2) if measured else None
+            for name, (measured, part, whole) in zip(FIGURES, shares, strict=True)
+        }
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """What was labelled in one place against what was read there."""
+
+    wanted: str
+    read: str
+    tally: Tally
+    bounds: tuple[float, ...] | None = None  # on the page: left, top, right, bottom
+
+
+def compare_crop(wanted: str, read: str, fold: Fold) -> Comparison:
+    return Comparison(wanted, read, _count([fold(wanted)], fold(read), fold))
+
+
+def compare_page(page: LabelledPage, found: Sequence[Label], fold: Fold) -> list[Comparison]:
+    """Labels and found lines that overlap form a group, so words and lines can both be labels."""
+    labels = [label for label in page.regions if label.text and not label.ignore]
+    shapes, found_shapes = _shapes(labels), _shapes(found)
+    unread = _shapes([label for label in page.regions if label.ignore or not label.text])
+    excused = _mostly_on(found_shapes, unread)
+    comparisons = []
+    for own, theirs in _groups(shapes, found_shapes):
+        if not own and excused.issuperset(theirs):
+            continue
+        wanted = [labels[k].text for k in _in_order(shapes, own)]
+        read = " ".join(found[k].text for k in _in_order(found_shapes, theirs))
+        bounds = shapely.total_bounds([*shapes[own], *found_shapes[theirs]]).tolist()
+        tally = _count([fold(text) for text in wanted], fold(read), fold)
+        comparisons.append(Comparison(" ".join(wanted), read, tally, tuple(bounds)))
+    return comparisons
+
+
+def compare_boxes(page: LabelledPage, found: Sequence[Label]) -> Tally:
+    """One to one. A found line that matches nothing but lies on ignored text does not count."""
+    shapes = _shapes([label for label in page.lines if not label.ignore])
+    found_shapes = _shapes(found)
+    fits = [
+        (common / (shapes[i].area + found_shapes[j].area - common), i, j)
+        for i, j, common in overlaps(shapes, found_shapes)
+    ]
+    claimed: set[int] = set()
+    matched: set[int] = set()
+    for fit, i, j in sorted(fits, reverse=True):
+        if fit >= SAME_LINE and i not in claimed and j not in matched:
+            claimed.add(i)
+            matched.add(j)
+    excused = _mostly_on(found_shapes, _shapes([label for label in page.lines if label.ignore]))
+    boxes = len(found) - len(excused - matched)
+    return Tally(hits=len(matched), boxes=boxes, true_boxes=len(shapes))
+
+
+def _count(wanted: list[str], read: str, fold: Fold) -> Tally:
+    joined = fold(" ".join(wanted))
+    edits = Levenshtein.editops(joined, read)
+    wrong = Counter(min(edit.src_pos, len(joined) - 1) for edit in edits)
+    exact, start = 0, 0
+    for text in wanted:
+        start = joined.find(text, start)
+        exact += not any(wrong[index] for index in range(start, start + len(text)))
+        start += len(text)
+    if not joined:
+        exact = len(wanted) * (not read)
+    matched = LCSseq.similarity(joined, read)
+    return Tally(matched, len(read), len(joined), len(edits), exact, len(wanted))
+
+
+def _shapes(labels: Sequence[Label]) -> Array:
+    return shapes_of([label.points for label in labels])
+
+
+def _mostly_on(shapes: Array, others: Array) -> set[int]:
+    covered: dict[int, float] = defaultdict(float)
+    for index, _, common in overlaps(shapes, others):
+        covered[index] += common
+    return {index for index, area in covered.items() if area > 0.5 * shapes[index].area}
+
+
+def _groups(first: Array, second: Array) -> list[tuple[list[int], list[int]]]:
+    """The connected parts of the graph in which touching shapes of the two kinds are joined."""
+    leader = list(range(len(first) + len(second)))
+
+    def find(node: int) -> int:
+        while leader[node] != node:
+            leader[node] = leader[leader[node]]
+            node = leader[node]
+        return node
+
+    for i, j, common in overlaps(first, second):
+        if common > TOUCHING * min(first[i].area, second[j].area):
+            leader[find(len(first) + j)] = find(i)
+    groups: dict[int, tuple[list[int], list[int]]] = defaultdict(lambda: ([], []))
+    for i in range(len(first)):
+        groups[find(i)][0].append(i)
+    for j in range(len(second)):
+        groups[find(len(first) + j)][1].append(j)
+    return list(groups.values())
+
+
+def _in_order(shapes: Array, members: list[int]) -> list[int]:
+    """Row by row, where a shape joins a row if the last shape in it spans its middle."""
+    boxes = dict(zip(members, shapely.bounds(shapes[members]).tolist(), strict=True))
+    rows: list[list[int]] = []
+    for member in sorted(members, key=lambda k: boxes[k][1] + boxes[k][3]):
+        _, top, _, bottom = boxes[member]
+        if rows and (top + bottom) / 2 < boxes[rows[-1][-1]][3]:
+            rows[-1].append(member)
+        else:
+            rows.append([member])
+    return [member for row in rows for member in sorted(row, key=lambda k: boxes[k][0])]

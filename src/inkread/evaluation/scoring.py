@@ -1,0 +1,79 @@
+"""Runs a reader over a labelled set and collects its figures and its worst errors."""
+
+import heapq
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+
+from inkread import inputs
+from inkread.arrays import Rgb
+from inkread.errors import InputError
+from inkread.evaluation.datasets import Dataset, Label, LabelledPage
+from inkread.evaluation.metrics import (
+    Comparison,
+    Fold,
+    Tally,
+    compare_boxes,
+    compare_crop,
+    compare_page,
+)
+from inkread.reader import CROPS_AT_ONCE, Reader
+
+WORST = 100
+
+
+@dataclass(frozen=True)
+class Mistake:
+    name: str
+    image: Path | bytes
+    comparison: Comparison
+
+
+@dataclass
+class Score:
+    name: str
+    tally: Tally = field(default_factory=Tally)
+    images: int = 0
+    mistakes: list[Mistake] = field(default_factory=list)  # the WORST, worst first
+    failures: list[InputError] = field(default_factory=list)
+
+    def add_page(self, page: LabelledPage, found: list[Label], fold: Fold) -> None:
+        self.tally += compare_boxes(page, found)
+        self.add(page.image.name, page.image, compare_page(page, found, fold))
+
+    def add(self, name: str, image: Path | bytes, comparisons: Iterable[Comparison]) -> None:
+        self.images += 1
+        for comparison in comparisons:
+            self.tally += comparison.tally
+            if comparison.tally.edits:
+                self.mistakes.append(Mistake(name, image, comparison))
+        self.mistakes = heapq.nlargest(WORST, self.mistakes, lambda m: m.comparison.tally.edits)
+
+
+def score(reader: Reader, dataset: Dataset, fold: Fold, advance: Callable[[int], None]) -> Score:
+    """An image that cannot be read is listed as a failure, and all its text counts as missed."""
+    result = Score(dataset.name)
+
+    def load(image: Path | bytes, name: str) -> Rgb:
+        try:
+            return inputs.first_page(image)
+        except InputError as error:
+            named = isinstance(image, Path)
+            result.failures.append(
+                error if named else InputError(f"{result.name}: {name}: {error}")
+            )
+            return np.full((32, 32, 3), 255, np.uint8)
+
+    for page in dataset.pages:
+        lines = reader.read(load(page.image, page.image.name)).pages[0].lines
+        result.add_page(page, [Label(np.array(line.polygon), line.text) for line in lines], fold)
+        advance(1)
+    for start in range(0, len(dataset.crops), CROPS_AT_ONCE):
+        crops = dataset.crops[start : start + CROPS_AT_ONCE]
+        readings = reader.recognize(load(crop.image, crop.name) for crop in crops)
+        for crop, reading in zip(crops, readings, strict=True):
+            result.add(crop.name, crop.image, [compare_crop(crop.text, reading.text, fold)])
+        advance(len(crops))
+    return result

@@ -1,0 +1,42 @@
+"""Resampling, and the few sizes that networks are fed."""
+
+import math
+from typing import cast
+
+import cv2
+import numpy as np
+
+from inkread.arrays import Rgb
+
+Colour = tuple[float, float, float]
+
+
+def resize(image: Rgb, width: int, height: int) -> Rgb:
+    """Resample without aliasing. Halving, then interpolating, is quicker than an area filter."""
+    while True:
+        rows, columns = image.shape[:2]
+        size = (
+            (columns + 1) // 2 if columns >= 2 * width + 1 else width,
+            (rows + 1) // 2 if rows >= 2 * height + 1 else height,
+        )
+        if size == (columns, rows):
+            return image
+        image = cast(Rgb, cv2.resize(image, size, interpolation=cv2.INTER_LINEAR))
+
+
+def paper_colour(image: Rgb) -> Colour:
+    """The typical colour along the border: what the image would show if it went on."""
+    step = max(max(image.shape) // 128, 1)
+    sides = image[0, ::step], image[-1, ::step], image[::step, 0], image[::step, -1]
+    red, green, blue = np.median(np.concatenate(sides), axis=0).tolist()
+    return red, green, blue
+
+
+def nearest_size(size: float, step: int) -> int:
+    """The multiple of `step` nearest to `size` among 1 to 8, 10, 12, 14, 16, 20, 24... steps.
+
+    The runtime compiles and keeps kernels for each input shape that it meets, so images are
+    stretched a little to one of few shapes.
+    """
+    step <<= max(int(math.log2(max(size / step, 1))) - 2, 0)
+    return max(round(size / step), 1) * step

@@ -1,0 +1,77 @@
+"""Turns arrays of any common shape and type into RGB bytes."""
+
+from typing import cast
+
+import cv2
+import numpy as np
+
+from inkread.arrays import Array, Rgb
+from inkread.errors import InputError
+
+MOST_PIXELS = 178_000_000
+TOO_LARGE = f"the image is larger than the limit of {MOST_PIXELS // 10**6} megapixels"
+
+
+def check_size(width: int, height: int) -> None:
+    if not width or not height:
+        raise InputError("the image has no pixels")
+    if width * height > MOST_PIXELS:
+        raise InputError(TOO_LARGE)
+
+
+def from_array(array: Array) -> Rgb:
+    """Grey, grey with alpha, RGB or RGBA; channels last or first; integers, floats or booleans."""
+    array = _channels_last(array)
+    check_size(array.shape[1], array.shape[0])
+    has_alpha = array.shape[2] in (2, 4)
+    colour = _as_bytes(array[..., :-1] if has_alpha else array)
+    if colour.shape[2] == 1:
+        colour = cast(Rgb, cv2.cvtColor(colour, cv2.COLOR_GRAY2RGB))
+    return _flatten(colour, _as_bytes(array[..., -1])) if has_alpha else colour
+
+
+def _channels_last(array: Array) -> Array:
+    shape = array.shape
+    if array.ndim == 4 and len(array) == 1:
+        array = array[0]
+    if array.ndim == 2:
+        return array[..., None]
+    if array.ndim == 3 and 1 <= array.shape[2] <= 4:
+        return array
+    if array.ndim == 3 and 1 <= len(array) <= 4:
+        return array.transpose(1, 2, 0)
+    raise InputError(f"an array of shape {shape} is not one image of 1 to 4 channels")
+
+
+def _as_bytes(array: Array) -> Rgb:
+    """The type does not tell the range (12 bits in 16, 0..1 or 0..255 as floats); the values do."""
+    if array.dtype == np.uint8:
+        return np.ascontiguousarray(array)
+    if array.dtype.kind not in "buif":
+        raise InputError(f"an array of type {array.dtype} is not an image")
+    values = array.astype(np.float32, order="C")
+    low, high = min(float(values.min()), 0), float(values.max())
+    if not np.isfinite(high - low):
+        raise InputError("the image holds values that are not finite")
+    # Resampling overshoots a little, so a range is still 0..1 or 0..255 just past its end.
+    white = next((end for end in (1, 255) if high <= 1.25 * end), high)
+    if low < -0.25 * white:
+        values -= low
+        white = max(high - low, 1e-6)
+    values *= 255 / white
+    return values.clip(0, 255, out=values).round(out=values).astype(np.uint8)
+
+
+def _flatten(colour: Rgb, alpha: Array) -> Rgb:
+    """Lay the image on white, or on black if that shows more of it, as it does of white text."""
+    if alpha.min() == 255:
+        return colour
+    opacity = cv2.cvtColor(alpha, cv2.COLOR_GRAY2RGB)
+    on_black = cv2.multiply(colour, opacity, scale=1 / 255)
+    on_white = cv2.add(on_black, cv2.bitwise_not(opacity))
+    return cast(Rgb, on_black if _detail(on_black) > 1.2 * _detail(on_white) else on_white)
+
+
+def _detail(image: Array) -> float:
+    grey = cv2.cvtColor(image, cv2.COLOR_RGB2GRAY)
+    return cv2.norm(grey[:, 1:], grey[:, :-1], cv2.NORM_L1) if grey.shape[1] > 1 else 0

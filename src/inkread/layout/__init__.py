@@ -1,0 +1,1 @@
+"""Putting lines together: orientation, duplicates, words and reading order."""

@@ -1,0 +1,104 @@
+"""A picture of each page with its lines outlined, and beside it the text where it was found."""
+
+import io
+import math
+from collections.abc import Iterable
+from functools import cache, lru_cache
+
+import numpy as np
+from PIL import Image, ImageDraw, ImageFont
+
+from inkread.arrays import Array, Rgb
+from inkread.errors import OutputError
+from inkread.frames import is_hanzi
+from inkread.imaging import resize
+from inkread.results import Line, Page
+
+SHORTEST, WIDEST = 600, 2000  # a page is scaled so that its longer side and its width are within
+SURE, DOUBTFUL = (0, 130, 60), (215, 60, 0)
+LEAST_SURE = 0.7
+CHINESE_FONTS = (
+    "NotoSansCJK-Regular.ttc",
+    "NotoSansCJKsc-Regular.otf",
+    "NotoSansCJK-VF.ttc",
+    "SourceHanSans-Regular.ttc",
+    "wqy-microhei.ttc",
+    "wqy-zenhei.ttc",
+    "msyh.ttc",
+    "simsun.ttc",
+    "PingFang.ttc",
+    "Hiragino Sans GB.ttc",
+    "Arial Unicode.ttf",
+)
+
+
+def write(pages: Iterable[tuple[Rgb, Page]], image_format: str = "PNG") -> bytes:
+    """Several pages stand one below the other."""
+    pictures = [_draw(image, page) for image, page in pages]
+    size = max(each.width for each in pictures), sum(each.height for each in pictures)
+    sheet, top = Image.new("RGB", size, "white"), 0
+    for picture in pictures:
+        sheet.paste(picture, (0, top))
+        top += picture.height
+    if image_format == "JPEG" and max(size) > 65_500:
+        raise OutputError("the overlay is too long for JPEG; write it as PNG")
+    file = io.BytesIO()
+    sheet.save(file, image_format, compress_level=1, quality=90)
+    return file.getvalue()
+
+
+def _draw(image: Rgb, page: Page) -> Image.Image:
+    scale = min(
+        max(SHORTEST / max(page.width, page.height), 1), WIDEST / min(page.width, page.height)
+    )
+    width, height = (max(round(side * scale), 1) for side in (page.width, page.height))
+    picture = Image.new("RGB", (2 * width, height), "white")
+    picture.paste(Image.fromarray(resize(image, width, height)))
+    pen = ImageDraw.Draw(picture, "RGBA")
+    for line in page.lines:
+        colour = SURE if line.confidence >= LEAST_SURE else DOUBTFUL
+        outline = np.array([*line.polygon, line.polygon[0]]) * scale
+        pen.line(outline.ravel().tolist(), colour, 1 + min(width, height) // 700)
+        pen.line((outline + np.array([width, 0])).ravel().tolist(), (*colour, 90))
+        _write_line(picture, line, scale, width)
+    pen.line([width, 0, width, height], "grey")
+    return picture
+
+
+def _write_line(picture: Image.Image, line: Line, scale: float, shift: int) -> None:
+    """Each word goes in its own box; on a curve, each character does."""
+    straight = len(line.polygon) == 4
+    for word in line.words:
+        for piece in [word] if straight else word.chars:
+            _write(picture, piece.text, np.array(piece.polygon) * scale + (shift, 0))
+
+
+def _write(picture: Image.Image, text: str, corners: Array) -> None:
+    along, across = corners[1] - corners[0], corners[3] - corners[0]
+    length, height = (max(round(math.hypot(*side)), 1) for side in (along, across))
+    if _chinese_font() is None and any(map(is_hanzi, text)):
+        raise OutputError("an overlay of Chinese needs a font such as Noto Sans CJK; install one")
+    font = _font(min(max(round(0.85 * height), 6), 200))
+    ink = Image.new("L", (max(math.ceil(font.getlength(text)), 1), round(1.2 * font.size)))
+    ImageDraw.Draw(ink).text((0, 0.95 * font.size), text, 255, font, anchor="ls")
+    ink = ink.resize((min(length, round(1.3 * ink.width * height / ink.height) + 1), height))
+    ink = ink.rotate(-math.degrees(math.atan2(along[1], along[0])), Image.Resampling.BILINEAR, True)
+    x, y = corners.mean(0)
+    picture.paste("black", (round(x - ink.width / 2), round(y - ink.height / 2)), ink)
+
+
+@lru_cache(64)
+def _font(size: int) -> ImageFont.FreeTypeFont:
+    font = _chinese_font() or ImageFont.load_default(size)
+    assert isinstance(font, ImageFont.FreeTypeFont)
+    return font.font_variant(size=size)
+
+
+@cache
+def _chinese_font() -> ImageFont.FreeTypeFont | None:
+    for name in CHINESE_FONTS:
+        try:
+            return ImageFont.truetype(name)
+        except OSError:
+            continue
+    return None

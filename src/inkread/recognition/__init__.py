@@ -1,0 +1,1 @@
+"""Reading lines: crops in, transcripts out."""

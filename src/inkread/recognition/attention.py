@@ -1,0 +1,51 @@
+"""Runs SCATTER's selective decoder: it reads a word freely while it scores given readings."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from inkread.arrays import Array
+from inkread.frames import BLANK
+from inkread.model_folder import Model
+from inkread.recognition.classifier import Classifier
+from inkread.runtime import Runtime
+
+LONGEST = 25  # characters that the decoder was trained to read
+
+
+class Spelling(NamedTuple):
+    classes: tuple[int, ...]
+    chances: tuple[float, ...]  # of each character, and then of the end
+
+
+class Decoder:
+    def __init__(self, model: Model, classifier: Classifier, runtime: Runtime) -> None:
+        self._select = runtime.open(model.networks["selector"], precise=True)
+        self._step = runtime.open(model.networks["decoder"], precise=True)
+        self._classifier = classifier
+
+    def spell(self, features: Array, given: Sequence[tuple[int, ...]]) -> list[Spelling]:
+        """The `given` readings with their chances, then the greedy one unless it never ends."""
+        rows = len(given) + 1
+        values, keys, state = (part.repeat(rows, 0) for part in self._select(features[None]))
+        wanted = np.full((rows, LONGEST + 1), BLANK, np.int64)
+        for row, classes in zip(wanted, given, strict=False):
+            row[: len(classes)] = classes
+        chances = np.zeros(wanted.shape)
+        previous, ended = np.full(rows, BLANK, np.int64), np.zeros(rows, bool)
+        for step in range(LONGEST + 1):
+            embeddings, state = self._step(values, keys, state, previous)
+            table = self._classifier.probabilities(embeddings)
+            wanted[-1, step] = BLANK if ended[-1] else table[-1].argmax()
+            previous = wanted[:, step].copy()
+            chances[:, step] = table[np.arange(rows), previous]
+            ended |= previous == BLANK
+            if ended.all():
+                break
+        lengths = np.count_nonzero(wanted, axis=1).tolist()
+        return [
+            Spelling(tuple(wanted[row, :n].tolist()), tuple(chances[row, : n + 1].tolist()))
+            for row, n in enumerate(lengths)
+            if ended[row]
+        ]

@@ -1,0 +1,88 @@
+"""The second opinion on a doubtful short line: SCATTER's rectifier and selective decoder.
+
+Each head proposes a reading, every head scores every proposal, and the best-supported one wins.
+"""
+
+import math
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+from rapidfuzz.distance import Levenshtein
+
+from inkread.arrays import Rgb
+from inkread.frames import WORD_INPUT
+from inkread.imaging import resize
+from inkread.model_folder import Model
+from inkread.recognition import ctc
+from inkread.recognition.attention import LONGEST, Decoder, Spelling
+from inkread.recognition.classifier import Classifier
+from inkread.recognition.encoder import Encoder, View
+from inkread.runtime import Runtime
+from inkread.transcript import Transcript
+
+WIDEST_ASPECT = 6  # that the rectifier was trained on
+UNSEEN = 1e-9  # the least probability that a head gives a reading, so that none has a veto
+NUMBER = re.compile(r"\d\D?\d")
+
+
+def suits(crop: Rgb, transcript: Transcript) -> bool:
+    return crop.shape[1] <= WIDEST_ASPECT * crop.shape[0] and len(transcript.text) <= LONGEST
+
+
+class SecondOpinion:
+    def __init__(
+        self, model: Model, trunk: Encoder, classifier: Classifier, runtime: Runtime
+    ) -> None:
+        self._rectify = runtime.open(model.networks["rectifier"], precise=True)
+        self._decoder = Decoder(model, classifier, runtime)
+        self._trunk, self._classifier, self._runtime = trunk, classifier, runtime
+
+    def give(self, crops: Sequence[Rgb], lines: Sequence[View]) -> list[Transcript]:
+        """The best transcript of each crop, given its view as a plain line."""
+        words = self._trunk.read_rectified(self._runtime.map(self._rectified, crops))
+        return self._runtime.map(lambda views: self._weigh(*views), zip(lines, words, strict=True))
+
+    def _rectified(self, crop: Rgb) -> Rgb:
+        line: Rgb = self._rectify(resize(crop, *WORD_INPUT[::-1])[None])[0][0]
+        return line
+
+    def _weigh(self, line: View, word: View) -> Transcript:
+        first, second = line.transcript.tidied(), word.transcript.tidied()
+        if first.text == second.text:
+            return max(first, _placed_like(second, first), key=lambda each: each.probability)
+        if len(second.text) > LONGEST:
+            return first
+        proposals = {self._classifier.classes(each.text): each for each in (first, second)}
+        support = []
+        # The decoder miscounts repeated digits, so it has no say on numbers.
+        if word.features is not None and not NUMBER.search(first.text):
+            spellings = self._decoder.spell(word.features, list(proposals))
+            for spelling in spellings:
+                proposals.setdefault(spelling.classes, self._transcript(spelling))
+            support.append([math.prod(each.chances) for each in spellings[: len(proposals)]])
+        for view in line, word:
+            table = self._classifier.probabilities(view.embeddings)
+            support.append(ctc.likelihoods(table, list(proposals)).tolist())
+        means = np.exp(np.log(np.add(support, UNSEEN)).mean(0))
+        winner = list(proposals.values())[means.argmax()]
+        return replace(_placed_like(winner, first), probability=float(means.max()))
+
+    def _transcript(self, spelling: Spelling) -> Transcript:
+        count = len(spelling.classes)
+        text, chances = self._classifier.text(spelling.classes), np.array(spelling.chances)
+        return Transcript(text, float(chances.prod()), chances[:count], np.zeros(count))
+
+
+def _placed_like(transcript: Transcript, line: Transcript) -> Transcript:
+    """Only the plain line knows where its characters stand: the others are placed between them."""
+    count = len(transcript.text)
+    known = {-1: 0.0, count: 1.0}
+    for step in Levenshtein.opcodes(transcript.text, line.text):
+        if step.tag in ("equal", "replace"):
+            indices = range(step.src_start, step.src_end)
+            known.update(zip(indices, line.centres[step.dest_start :], strict=False))
+    indices_known, centres_known = zip(*sorted(known.items()), strict=True)
+    centres = np.interp(np.arange(count), indices_known, centres_known)
+    return replace(transcript, centres=centres, sideways=line.sideways)

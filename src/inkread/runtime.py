@@ -1,0 +1,95 @@
+"""Runs ONNX files. The only module that knows OpenVINO."""
+
+import os
+import threading
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from pathlib import Path
+from queue import Empty, SimpleQueue
+from typing import Any, Protocol, TypeVar
+
+from inkread.arrays import Array
+from inkread.errors import ModelError
+
+Job = TypeVar("Job")
+Outcome = TypeVar("Outcome")
+
+# OpenVINO's bindings deadlock if two threads pass them their first array at the same time.
+_FIRST_CALL = threading.Lock()
+
+
+class Network(Protocol):
+    """Input arrays to output arrays. Safe to call from several threads."""
+
+    def __call__(self, *inputs: Array) -> list[Array]: ...
+
+
+class Runtime:
+    """Opens networks, and spreads jobs over `threads` cores. A call of a network uses one."""
+
+    def __init__(self, threads: int = 1) -> None:
+        self.threads = threads
+        self._pool = ThreadPoolExecutor(threads, "inkread") if threads > 1 else None
+
+    def open(self, file: Path | bytes, *, precise: bool = False) -> Network:
+        """Unless `precise`, layers that are not INT8 run in 16 bits on CPUs that gain by it."""
+        options: dict[str, Any] = {
+            "INFERENCE_NUM_THREADS": self.threads,
+            "NUM_STREAMS": self.threads,
+            "ENABLE_HYPER_THREADING": True,
+            "ENABLE_CPU_PINNING": False,  # else separate processes end up on the same core
+            "DYNAMIC_QUANTIZATION_GROUP_SIZE": 0,
+        }
+        if precise:
+            options["INFERENCE_PRECISION_HINT"] = "f32"
+        return _OpenVinoNetwork(file, options)
+
+    def map(self, work: Callable[[Job], Outcome], jobs: Iterable[Job]) -> list[Outcome]:
+        jobs = list(jobs)
+        return list(self._pool.map(work, jobs) if self._pool and len(jobs) > 1 else map(work, jobs))
+
+
+class _OpenVinoNetwork:
+    """Compiled on first use: a clean page never needs the larger networks."""
+
+    def __init__(self, file: Path | bytes, options: dict[str, Any]) -> None:
+        self._file, self._options = file, options
+        self._compiled: Any = None
+        self._idle: SimpleQueue[Any] = SimpleQueue()
+
+    def __call__(self, *inputs: Array) -> list[Array]:
+        if self._compiled is None:
+            with _FIRST_CALL:
+                if self._compiled is None:
+                    compiled = self._compile()
+                    outputs = self._infer(compiled, inputs)
+                    self._compiled = compiled
+                    return outputs
+        return self._infer(self._compiled, inputs)
+
+    def _infer(self, compiled: Any, inputs: tuple[Array, ...]) -> list[Array]:
+        try:
+            request = self._idle.get_nowait()
+        except Empty:
+            request = compiled.create_infer_request()
+        outputs = list(request.infer(inputs, share_inputs=True).values())
+        self._idle.put(request)
+        return outputs
+
+    def _compile(self) -> Any:
+        core = _core()
+        try:
+            return core.compile_model(core.read_model(self._file), "CPU", self._options)
+        except RuntimeError as error:
+            if isinstance(self._file, bytes):
+                raise
+            raise ModelError(f"{self._file}: not a network that can be run, or damaged") from error
+
+
+@cache
+def _core() -> Any:
+    os.environ["OPENVINO_TELEMETRY_OPTOUT"] = "1"  # or the import itself reports to its maker
+    import openvino
+
+    return openvino.Core()

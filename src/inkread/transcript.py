@@ -1,0 +1,46 @@
+"""What the recognizer makes of one crop."""
+
+import re
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from inkread.arrays import Array
+from inkread.geometry import Band
+
+
+@dataclass(frozen=True, eq=False)
+class Transcript:
+    text: str
+    probability: float  # that the network gives to the whole text
+    confidences: Array  # of each character
+    centres: Array  # of each character, from 0 to 1 across the crop
+    upside_down: float = 0.0  # logit
+    sideways: float = 0.0  # logit
+
+    @property
+    def legibility(self) -> float:
+        """The mean confidence, which unlike `probability` does not fall with length."""
+        return float(self.confidences.sum()) / max(len(self.text), 1)
+
+    @property
+    def confidence(self) -> float:
+        """The chance that all of the text is right."""
+        return round(self.probability, 3) if self.text else 0.0
+
+    def tidied(self) -> "Transcript":
+        """With no space at either end, and none doubled."""
+        text = " ".join(self.text.split())
+        if text == self.text:
+            return self
+        spans = (word.span() for word in re.finditer("[^ ]+ ?", self.text))
+        kept = [index for span in spans for index in range(*span)][: len(text)]
+        return replace(
+            self, text=text, confidences=self.confidences[kept], centres=self.centres[kept]
+        )
+
+
+class PlacedText(NamedTuple):
+    """A transcript and the band of the page that it was read from."""
+
+    band: Band
+    transcript: Transcript
