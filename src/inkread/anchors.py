@@ -7,7 +7,6 @@ line that passes through each cell.
 import numpy as np
 
 ROW, SLICE = 8, 16
-SIZE_STEP = 32  # the sides of the network's input are multiples of this
 HEIGHTS = np.geomspace(8, 273, 10).astype(np.float32)
 
 # The anchors and "no text" (logit 0) share one softmax, so that doubt about the height does not

@@ -31,7 +31,15 @@ CONVENTIONS: dict[Role, dict[str, Any]] = {
 }
 _NEEDED: dict[Role, set[str]] = {
     "detector": {"detector"},
-    "recognizer": {"trunk", "classifier", "shortlist", "rectifier", "selector", "decoder"},
+    "recognizer": {
+        "visual",
+        "context",
+        "classifier",
+        "shortlist",
+        "rectifier",
+        "selector",
+        "decoder",
+    },
 }
 
 
@@ -47,6 +55,11 @@ def load(folder: Path | None, role: Role) -> Model:
     """The model that `folder` has for a role, or else the shipped one."""
     models = _read(folder) if folder else {}
     return models[role] if role in models else _read(SHIPPED)[role]
+
+
+def files(folder: Path) -> set[Path]:
+    networks = (path for model in _read(folder).values() for path in model.networks.values())
+    return {folder / MANIFEST, *networks}
 
 
 def manifest(models: dict[Role, Model]) -> bytes:

@@ -17,8 +17,7 @@ from inkread.errors import InputError, ModelError
 from inkread.geometry import Band, as_polygon
 from inkread.imaging import paper_colour
 from inkread.inputs import Source
-from inkread.layout import order, orientation, tight
-from inkread.layout.sifting import sift
+from inkread.layout import order, orientation, sifting, tight
 from inkread.layout.words import build_line
 from inkread.recognition.crops import cut
 from inkread.recognition.recognizer import Draft, Recognizer
@@ -88,39 +87,36 @@ class Reader:
 
     def _read_page(self, page: Rgb) -> Page:
         height, width = page.shape[:2]
-        bands, drafts = self._draft(page)
-        angle = orientation.page_angle(
-            PlacedText(band, draft.view.transcript)
-            for band, draft in zip(bands, drafts, strict=True)
-        )
+        drafts = self._draft(page, self._detector.detect(page))
+        angle = orientation.page_angle(PlacedText(band, draft.transcript) for band, draft in drafts)
         if angle:  # start again, so that a turned page gives what the upright one does
             page = cast(Rgb, cv2.rotate(page, _UPRIGHT[angle]))
-            bands, drafts = self._draft(page)
-        lines = self._finish(page, bands, drafts)
-        back = orientation.turning_back(angle, width, height)
-        built = [
-            build_line(band.mapped(back) if angle else band, transcript, width, height)
-            for band, transcript in lines
-        ]
-        rows = order.rows([line.band for line in lines])
-        return Page(
-            width, height, angle, tuple(Block(tuple(built[k] for k in row)) for row in rows)
-        )
+            drafts = self._draft(page, self._detector.detect(page))
+        lines = sifting.sift(self._finish(drafts))
+        if whole := tight.whole_band([line.band for line in lines], *page.shape[1::-1]):
+            (reading,) = self._finish(self._draft(page, [whole]))
+            lines = tight.choose(reading, lines)
 
-    def _draft(self, page: Rgb, bands: list[Band] | None = None) -> tuple[list[Band], list[Draft]]:
-        bands = self._detector.detect(page) if bands is None else bands
+        back = orientation.turning_back(angle, width, height)
+        built = [build_line(band.mapped(back), text, width, height) for band, text in lines]
+        rows = order.rows([line.band for line in lines])
+        return Page(width, height, angle, tuple(Block(tuple(built[k] for k in r)) for r in rows))
+
+    def _draft(self, page: Rgb, bands: list[Band]) -> list[tuple[Band, Draft]]:
+        """A first reading of each band that may be text, with the band turned to match."""
         paper = paper_colour(page)
         drafts = self._recognizer.draft([cut(page, band, paper) for band in bands])
-        pairs = zip(bands, drafts, strict=True)
-        return [band.reversed() if draft.flipped else band for band, draft in pairs], drafts
+        return [
+            (band.reversed() if draft.flipped else band, draft)
+            for band, draft in zip(bands, drafts, strict=True)
+            if sifting.is_promising(PlacedText(band, draft.transcript))
+        ]
 
-    def _finish(self, page: Rgb, bands: list[Band], drafts: list[Draft]) -> list[PlacedText]:
-        lines = sift(list(map(PlacedText, bands, self._recognizer.finish(drafts))))
-        whole = tight.whole_band([line.band for line in lines], page.shape[1], page.shape[0])
-        if whole is None:
-            return lines
-        (band,), drafts = self._draft(page, [whole])
-        return tight.choose(PlacedText(band, self._recognizer.finish(drafts)[0]), lines)
+    def _finish(self, drafts: list[tuple[Band, Draft]]) -> list[PlacedText]:
+        bands = [band for band, _ in drafts]
+        prominent = list(map(sifting.is_prominent, bands))
+        transcripts = self._recognizer.finish([draft for _, draft in drafts], prominent)
+        return list(map(PlacedText, bands, transcripts))
 
 
 def read(source: Source) -> Document:

@@ -32,8 +32,8 @@ class Runtime:
         self.threads = threads
         self._pool = ThreadPoolExecutor(threads, "inkread") if threads > 1 else None
 
-    def open(self, file: Path | bytes, *, precise: bool = False) -> Network:
-        """Unless `precise`, layers that are not INT8 run in 16 bits on CPUs that gain by it."""
+    def open(self, file: Path | bytes, *, coarse: bool = False) -> Network:
+        """If `coarse`, the layers that are not INT8 run in 16 bits on CPUs that gain by it."""
         options: dict[str, Any] = {
             "INFERENCE_NUM_THREADS": self.threads,
             "NUM_STREAMS": self.threads,
@@ -41,7 +41,8 @@ class Runtime:
             "ENABLE_CPU_PINNING": False,  # else separate processes end up on the same core
             "DYNAMIC_QUANTIZATION_GROUP_SIZE": 0,
         }
-        if precise:
+        # With its instruction set capped, OpenVINO still picks bfloat16, and then finds no kernel.
+        if not coarse or "ONEDNN_MAX_CPU_ISA" in os.environ:
             options["INFERENCE_PRECISION_HINT"] = "f32"
         return _OpenVinoNetwork(file, options)
 

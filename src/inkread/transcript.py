@@ -7,6 +7,9 @@ from typing import NamedTuple
 from inkread.arrays import Array
 from inkread.geometry import Band
 
+# A logistic fit of exact readings to the network's probability, on training crops.
+CALIBRATION_ODDS, CALIBRATION_POWER = 2.5, 0.55
+
 
 @dataclass(frozen=True, eq=False)
 class Transcript:
@@ -25,7 +28,9 @@ class Transcript:
     @property
     def confidence(self) -> float:
         """The chance that all of the text is right."""
-        return round(self.probability, 3) if self.text else 0.0
+        right = CALIBRATION_ODDS * self.probability**CALIBRATION_POWER
+        wrong = max(1 - self.probability, 0) ** CALIBRATION_POWER
+        return round(float(right / (right + wrong)), 3) if self.text else 0.0
 
     def tidied(self) -> "Transcript":
         """With no space at either end, and none doubled."""

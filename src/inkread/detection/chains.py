@@ -20,7 +20,7 @@ from inkread.detection.proposals import (
 )
 from inkread.geometry import Band
 
-LEAST_LINE_SCORE = 0.5
+LEAST_LINE_SCORE = 0.42
 LONGEST_STEP = 9  # slices from a proposal to its neighbour
 CURVED = 0.09  # spread of a chain around its straight fit, in heights
 

@@ -13,15 +13,15 @@ from inkread.runtime import Runtime
 
 # The first look sees an image of this many pixels as it is. It enlarges smaller ones and shrinks
 # larger ones, but by less than their size, because large images tend to hold finer print.
-PLAIN_AREA, THOROUGH_AREA = 250_000, 800_000
+PLAIN_AREA, THOROUGH_AREA = 280_000, 800_000
 SHRINKING = 0.27
 MOST_ZOOM = 2.5
 
 # Heights of text in the network's pixels.
-SMALL, COMFORTABLE, LARGE = 11, 18, 100
+SMALL, COMFORTABLE, LARGE = 8, 15, 100
 FARTHER = 3.5
 
-SIMILAR_SIZE = 2.6
+SIMILAR_SIZE, MOST_COVERED = 2.6, 0.6
 
 
 class Sighting(NamedTuple):
@@ -43,7 +43,7 @@ class Sighting(NamedTuple):
 
 class Detector:
     def __init__(self, model: Model, runtime: Runtime, *, thorough: bool = False) -> None:
-        self._network = runtime.open(model.networks["detector"], precise=True)
+        self._network = runtime.open(model.networks["detector"])
         self._runtime = runtime
         self._thorough = thorough
 
@@ -58,7 +58,7 @@ class Detector:
             scale /= FARTHER
             latest = self._look(page, whole, scale)
             found += [each for each in latest if each.size * FARTHER > 0.7 * LARGE]
-        return _distinct(found)
+        return _distinct([each for each in found if not _is_speck(each.band)])
 
     def _look(self, page: Rgb, window: Window, scale: float) -> list[Sighting]:
         bands = look(self._network, self._runtime, page, window, scale)
@@ -94,6 +94,11 @@ def _may_be_huge(found: list[Sighting]) -> bool:
     return any(each.size > LARGE for each in found) or all(each.band.score < 0.7 for each in found)
 
 
+def _is_speck(band: Band) -> bool:
+    """Faint traces of print only a few pixels high are slow to read and never legible."""
+    return band.score < 1.08 - 0.06 * band.height
+
+
 def _whole(band: Band, window: Window, limits: tuple[int, ...]) -> bool:
     """Whether a line keeps clear of those sides of the window that cut through the page."""
     (left, top), (right, bottom) = band.outline.min(0).tolist(), band.outline.max(0).tolist()
@@ -116,6 +121,6 @@ def _distinct(found: list[Sighting]) -> list[Band]:
             for other, share in covered.items()
             if other in kept and 1 / SIMILAR_SIZE < kept[other].height / band.height < SIMILAR_SIZE
         )
-        if taken <= 0.5:
+        if taken <= MOST_COVERED:
             kept[index] = band
     return list(kept.values())

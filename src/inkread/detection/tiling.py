@@ -3,10 +3,9 @@
 import math
 from typing import NamedTuple
 
-from inkread.anchors import SIZE_STEP
-from inkread.imaging import nearest_size
-
-LONGEST_TILE = 1280
+# Each new shape costs the runtime about as much as a page does, so tile sides are few.
+SIDE_STEP, LONGEST_TILE = 128, 1280
+MOST_SHRINK = 1.12
 OVERLAP = 128  # text too large to be judged across this is found by a look from farther away
 
 
@@ -24,9 +23,10 @@ class Span(NamedTuple):
 
 
 def cover(length: float) -> list[Span]:
-    """Equal tiles whose whole is about `length` px; the image is to be stretched to fit them."""
-    count = max(math.ceil((length / 1.1 - OVERLAP) / (LONGEST_TILE - OVERLAP)), 1)
-    size = nearest_size((length + (count - 1) * OVERLAP) / count, SIZE_STEP)
+    """Equal tiles whose whole is about `length` px; the image is stretched or padded to fit."""
+    least = length / MOST_SHRINK
+    count = max(math.ceil((least - OVERLAP) / (LONGEST_TILE - OVERLAP)), 1)
+    size = SIDE_STEP * math.ceil((least + (count - 1) * OVERLAP) / count / SIDE_STEP)
     starts = [index * (size - OVERLAP) for index in range(count)]
     seams = [0, *(start + OVERLAP // 2 for start in starts[1:]), starts[-1] + size]
     return [Span(start, start + size, *seams[k : k + 2]) for k, start in enumerate(starts)]

@@ -4,35 +4,48 @@ from collections.abc import Sequence
 
 from rapidfuzz import fuzz
 
-from inkread.geometry import coverage
+from inkread.geometry import Band, coverage
 from inkread.transcript import PlacedText
 
-LEAST_LEGIBILITY = 0.5
+# At TEXT, about half of a line's characters are right. Below HOPELESS, no rereading gets it there.
+TEXT, HOPELESS = 0.57, 0.3
+
+
+def is_promising(draft: PlacedText) -> bool:
+    """Whether a first reading is worth finishing."""
+    return _credibility(draft) >= HOPELESS or draft.band.score > 0.75
+
+
+def is_prominent(band: Band) -> bool:
+    """Large, surely text, and so worth a second opinion. Small print lacks pixels, not effort."""
+    return band.height >= 24 and band.score >= 0.7
 
 
 def sift(lines: Sequence[PlacedText]) -> list[PlacedText]:
-    legible = sorted(filter(_is_text, lines), key=_evidence, reverse=True)
+    credible = [line for line in lines if _credibility(line) >= TEXT]
+    credible.sort(key=lambda line: -line.band.length * line.transcript.legibility**4)
     kept: dict[int, PlacedText] = {}
-    for index, covered in enumerate(coverage([line.band for line in legible])):
-        line = legible[index]
-        if not any(_repeats(line, kept[k], share) for k, share in covered.items() if k in kept):
-            kept[index] = line
+    for index, covered in enumerate(coverage([line.band for line in credible])):
+        others = [(kept[other], share) for other, share in covered.items() if other in kept]
+        if not _is_fragment(credible[index], others):
+            kept[index] = credible[index]
     return list(kept.values())
 
 
-def _is_text(line: PlacedText) -> bool:
-    return line.transcript.legibility >= LEAST_LEGIBILITY
+def _credibility(line: PlacedText) -> float:
+    """Both networks have a say. A short text needs more, as any smudge resembles a letter."""
+    text = line.transcript
+    return text.legibility + 0.6 * (line.band.score - 0.7) - 0.25 / max(len(text.text), 0.1)
 
 
-def _evidence(line: PlacedText) -> float:
-    """How much of the page a line explains, and how well."""
-    return line.band.length * line.band.height * line.transcript.legibility**4
-
-
-def _repeats(line: PlacedText, other: PlacedText, share: float) -> bool:
-    """Whether `line`, of which `other` covers this share, was read from the ink of `other`."""
-    text = line.transcript.text
-    if share > 0.7 and (len(text) <= 2 or line.transcript.legibility < 0.8):
-        return line.transcript.legibility < 0.98 or line.band.height > other.band.height / 4
-    alike = 0.5 < line.band.height / other.band.height < 2
-    return alike and share > 0.35 and fuzz.partial_ratio(text, other.transcript.text) >= 75
+def _is_fragment(line: PlacedText, others: list[tuple[PlacedText, float]]) -> bool:
+    """Whether `line` was read from the ink of better lines, which cover these shares of it."""
+    text, legibility = line.transcript.text, line.transcript.legibility
+    if (len(text) <= 2 or legibility < 0.8) and sum(share for _, share in others) > 0.5:
+        return True
+    return any(
+        share > 0.35
+        and 0.5 < line.band.height / other.band.height < 2
+        and fuzz.partial_ratio(text, other.transcript.text) >= 75
+        for other, share in others
+    )

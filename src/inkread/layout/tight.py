@@ -23,14 +23,10 @@ def whole_band(found: Sequence[Band], width: int, height: int) -> Band | None:
 
 
 def choose(whole: PlacedText, pieces: list[PlacedText]) -> list[PlacedText]:
-    """The whole image's reading if it says more than the pieces do."""
-    if whole.transcript.legibility < LEAST_LEGIBILITY:
-        return pieces
-    return (
-        [whole]
-        if _evidence(whole) > sum(map(_evidence, pieces)) + 0.3 - 0.5 * (len(pieces) > 1)
-        else pieces
-    )
+    """The whole image's reading if it says more than the pieces do, or as much in one piece."""
+    lead = _evidence(whole) - sum(map(_evidence, pieces))
+    legible = whole.transcript.legibility >= LEAST_LEGIBILITY
+    return [whole] if legible and lead > (-0.2 if len(pieces) > 1 else 0.3) else pieces
 
 
 def _evidence(line: PlacedText) -> float:

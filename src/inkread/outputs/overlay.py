@@ -60,17 +60,20 @@ def _draw(image: Rgb, page: Page) -> Image.Image:
         outline = np.array([*line.polygon, line.polygon[0]]) * scale
         pen.line(outline.ravel().tolist(), colour, 1 + min(width, height) // 700)
         pen.line((outline + np.array([width, 0])).ravel().tolist(), (*colour, 90))
-        _write_line(picture, line, scale, width)
+        _write_line(picture, line, page.angle, scale, width)
     pen.line([width, 0, width, height], "grey")
     return picture
 
 
-def _write_line(picture: Image.Image, line: Line, scale: float, shift: int) -> None:
-    """Each word goes in its own box; on a curve, each character does."""
-    straight = len(line.polygon) == 4
+def _write_line(picture: Image.Image, line: Line, angle: int, scale: float, shift: int) -> None:
+    """Each word goes in its own box; on a curve or in a column, each character does."""
+    (x0, y0), (x1, y1) = line.polygon[:2]
+    downwards = abs((math.degrees(math.atan2(y1 - y0, x1 - x0)) - angle) % 360 - 90) < 45
+    column = downwards and any(map(is_hanzi, line.text))
     for word in line.words:
-        for piece in [word] if straight else word.chars:
-            _write(picture, piece.text, np.array(piece.polygon) * scale + (shift, 0))
+        for piece in word.chars if column or len(line.polygon) > 4 else [word]:
+            corners = np.array(piece.polygon) * scale + (shift, 0)
+            _write(picture, piece.text, np.roll(corners, int(column), 0))
 
 
 def _write(picture: Image.Image, text: str, corners: Array) -> None:

@@ -21,8 +21,8 @@ class Spelling(NamedTuple):
 
 class Decoder:
     def __init__(self, model: Model, classifier: Classifier, runtime: Runtime) -> None:
-        self._select = runtime.open(model.networks["selector"], precise=True)
-        self._step = runtime.open(model.networks["decoder"], precise=True)
+        self._select = runtime.open(model.networks["selector"])
+        self._step = runtime.open(model.networks["decoder"])
         self._classifier = classifier
 
     def spell(self, features: Array, given: Sequence[tuple[int, ...]]) -> list[Spelling]:

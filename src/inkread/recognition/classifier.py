@@ -10,8 +10,8 @@ from inkread.arrays import Array
 from inkread.model_folder import Model
 from inkread.runtime import Network, Runtime
 
-MAYBE_HANZI = -4.0  # logit
-MOST_ROWS = 64
+MAYBE_HANZI = -4.5  # logit
+CACHED_VALUES = 150_000  # about as many probabilities per call stay in the processor's cache
 
 
 class Peaks(NamedTuple):
@@ -26,8 +26,8 @@ class Classifier:
     def __init__(self, model: Model, runtime: Runtime) -> None:
         self._characters = ["", *model.alphabet]
         self._classes = {each: index for index, each in enumerate(self._characters)}
-        self._whole = runtime.open(model.networks["classifier"], precise=True)
-        self._short = runtime.open(model.networks["shortlist"], precise=True)
+        self._whole = runtime.open(model.networks["classifier"])
+        self._short = runtime.open(model.networks["shortlist"])
         self._shortlist = np.array(frames.shortlist(model.alphabet))
 
     def text(self, classes: Iterable[int]) -> str:
@@ -40,25 +40,31 @@ class Classifier:
         """(rows, embedding) to (rows, classes)."""
         return _run(self._whole, embeddings)
 
-    def peaks(self, embeddings: Array, hanzi_cues: Array) -> Peaks:
-        """Most frames hold no hanzi, and are spared 95% of the classes."""
-        count = len(embeddings)
-        peaks = Peaks(np.empty(count), np.empty(count, int), np.empty(count))
+    def peaks(self, embeddings: Array, hanzi_cues: Array, wanted: Array) -> Peaks:
+        """For the `wanted` frames of a grid. Most hold no hanzi, and are spared those classes."""
+        peaks = Peaks(np.ones(wanted.shape), np.zeros(wanted.shape, int), np.zeros(wanted.shape))
         maybe = hanzi_cues > MAYBE_HANZI
-        for network, chosen, most in (self._whole, maybe, 1), (self._short, ~maybe, 8):
-            rows = np.flatnonzero(chosen)
-            for start in range(0, len(rows), most * MOST_ROWS):
-                part = rows[start : start + most * MOST_ROWS]
+        for network, classes, chosen in (
+            (self._whole, np.arange(len(self._characters)), wanted & maybe),
+            (self._short, self._shortlist, wanted & ~maybe),
+        ):
+            rows, columns = np.nonzero(chosen)
+            most = 1 << (CACHED_VALUES // len(classes)).bit_length()
+            for start in range(0, len(rows), most):
+                part = rows[start : start + most], columns[start : start + most]
                 table = _run(network, embeddings[part])
                 peaks.blank[part] = table[:, frames.BLANK]
                 table[:, frames.BLANK] = -1
                 best = table.argmax(1)
-                peaks.chance[part] = table[np.arange(len(part)), best]
-                peaks.best[part] = best if network is self._whole else self._shortlist[best]
+                peaks.best[part], peaks.chance[part] = (
+                    classes[best],
+                    table[np.arange(len(best)), best],
+                )
         return peaks
 
 
 def _run(network: Network, embeddings: Array) -> Array:
+    """Pads to a power of two rows, which keeps the shapes few."""
     count = len(embeddings)
     padded = np.zeros((1 << (count - 1).bit_length(), embeddings.shape[1]), np.float32)
     padded[:count] = embeddings

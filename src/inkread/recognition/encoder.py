@@ -1,10 +1,8 @@
 """Runs a trunk on crops of any size and reads its frames by CTC."""
 
 import math
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -15,13 +13,15 @@ from inkread.frames import HEIGHT, PADDING, STRIDE
 from inkread.imaging import nearest_size, resize
 from inkread.recognition import ctc
 from inkread.recognition.classifier import Classifier, Peaks
+from inkread.recognition.packing import Grid, pack
 from inkread.runtime import Network, Runtime
 from inkread.transcript import Transcript
 
+SQUEEZE = 0.92  # lines read as well at this share of their width
 WIDTH_STEP = 16
 END_PADDING = 4
-WIDEST, OVERLAP = 1024, 160  # longer lines are read in overlapping windows
-BATCH = 4
+# The ResNet takes a longer line in windows. Half their overlap is more than a frame can see.
+WIDEST, OVERLAP = 1024, 160
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,110 +30,78 @@ class View:
 
     transcript: Transcript
     embeddings: Array
-    features: Array | None  # the decoder's input, which the skimmer does not give
+    features: Array  # the decoder's input
 
 
-class _Fitted(NamedTuple):
+class _Line(NamedTuple):
     windows: list[Rgb]
     width: int  # that the crop fills
 
 
-class _Encoded(NamedTuple):
-    embeddings: Array
-    cues: Array
-    features: Array | None = None
-
-
 class Encoder:
-    def __init__(self, trunk: Network, classifier: Classifier, runtime: Runtime) -> None:
-        self._trunk, self._classifier, self._runtime = trunk, classifier, runtime
+    def __init__(
+        self, visual: Network, context: Network, classifier: Classifier, runtime: Runtime
+    ) -> None:
+        self._visual, self._context = visual, context
+        self._classifier, self._runtime = classifier, runtime
 
-    def read(self, crops: Sequence[Rgb], squeeze: float = 1.0) -> list[View]:
-        """Each crop is read at about `squeeze` times its width, whatever else is in the batch."""
-        return self._read([_fit(crop, squeeze) for crop in crops])
+    def read(self, crops: Sequence[Rgb]) -> list[View]:
+        """How a crop reads does not depend on the others."""
+        return self._read([_fit(crop) for crop in crops])
 
     def read_rectified(self, lines: Sequence[Rgb]) -> list[View]:
-        return self._read([_Fitted([line], line.shape[1]) for line in lines])
+        return self._read([_Line([line], line.shape[1]) for line in lines])
 
-    def _read(self, lines: list[_Fitted]) -> list[View]:
-        encoded = iter(self._encode([window for line in lines for window in line.windows]))
-        return [self._view([next(encoded) for _ in line.windows], line.width) for line in lines]
+    def _read(self, lines: list[_Line]) -> list[View]:
+        # The runtime is quicker when a shape follows its like.
+        order = sorted(range(len(lines)), key=lambda index: -lines[index].windows[0].shape[1])
+        lines = [lines[index] for index in order]
+        visuals = self._runtime.map(self._see, lines)
+        grids = pack([len(visual) for visual in visuals])
+        views = self._runtime.map(lambda grid: self._read_grid(grid, lines, visuals), grids)
+        by_index = {order[line]: view for each in views for line, view in each.items()}
+        return [by_index[index] for index in range(len(lines))]
 
-    def _encode(self, lines: list[Rgb]) -> list[tuple[_Encoded, Peaks]]:
-        def run(batch: list[int]) -> list[_Encoded]:
-            outputs = self._trunk(np.stack([lines[index] for index in batch]))
-            return [_Encoded(*parts) for parts in zip(*outputs, strict=True)]
-
-        batches = _batches([line.shape[1] for line in lines])
-        found: dict[int, _Encoded] = {}
-        for batch, outputs in zip(batches, self._runtime.map(run, batches), strict=True):
-            found.update(zip(batch, outputs, strict=True))
-        encoded = [found[index] for index in range(len(lines))]
-        if not encoded:
-            return []
-        peaks = self._classifier.peaks(
-            np.concatenate([each.embeddings for each in encoded]),
-            np.concatenate([each.cues[:, frames.HANZI] for each in encoded]),
+    def _see(self, line: _Line) -> Array:
+        """The visual features V of a line."""
+        parts = [self._visual(np.ascontiguousarray(window[None]))[0][0] for window in line.windows]
+        half = OVERLAP // STRIDE // 2
+        inner = (part[half:-half] for part in parts)
+        return (
+            parts[0] if len(parts) == 1 else np.vstack([parts[0][:half], *inner, parts[-1][-half:]])
         )
-        bounds = np.cumsum([0, *(len(each.cues) for each in encoded)]).tolist()
-        return [
-            (each, Peaks(*(part[start:stop] for part in peaks)))
-            for each, (start, stop) in zip(encoded, pairwise(bounds), strict=True)
-        ]
 
-    def _view(self, windows: list[tuple[_Encoded, Peaks]], width: int) -> View:
-        encoded, peaks = windows[0] if len(windows) == 1 else _stitch(windows)
-        path = ctc.best_path(peaks)
-        cues = (encoded.cues.sum(0) / len(encoded.cues)).tolist()
-        transcript = Transcript(
-            self._classifier.text(path.classes.tolist()),
-            path.probability,
-            path.confidences,
-            (path.frames + 0.5) * (STRIDE / width),
-            cues[frames.UPSIDE_DOWN],
-            cues[frames.SIDEWAYS],
-        )
-        return View(transcript, encoded.embeddings, encoded.features)
+    def _read_grid(self, grid: Grid, lines: list[_Line], visuals: list[Array]) -> dict[int, View]:
+        packed = np.zeros((grid.rows, grid.length, visuals[0].shape[1]), np.float32)
+        gaps = np.ones((grid.rows, grid.length, 1), np.float32)
+        for line, row, span in grid.slots:
+            packed[row, span], gaps[row, span] = visuals[line], 0
+        embeddings, cues, features = self._context(packed, gaps)
+        peaks = self._classifier.peaks(embeddings, cues[..., frames.HANZI], gaps[..., 0] == 0)
+        views = {}
+        for line, row, span in grid.slots:
+            path = ctc.best_path(Peaks(*(part[row, span] for part in peaks)))
+            means = (cues[row, span].sum(0) / (span.stop - span.start)).tolist()
+            transcript = Transcript(
+                self._classifier.text(path.classes.tolist()),
+                path.probability,
+                path.confidences,
+                (path.frames + 0.5) * (STRIDE / lines[line].width),
+                means[frames.UPSIDE_DOWN],
+                means[frames.SIDEWAYS],
+            )
+            views[line] = View(transcript.tidied(), embeddings[row, span], features[row, span])
+        return views
 
 
-def _fit(crop: Rgb, squeeze: float) -> _Fitted:
+def _fit(crop: Rgb) -> _Line:
     """Stretch a crop to fill windows of one of the few widths, so that no time goes to padding."""
     natural = crop.shape[1] * HEIGHT / crop.shape[0]
-    wanted = max(natural * squeeze, min(natural, 2 * HEIGHT)) + END_PADDING
+    wanted = max(natural * SQUEEZE, min(natural, 2 * HEIGHT)) + END_PADDING
     count = max(math.ceil((wanted - OVERLAP) / (WIDEST - OVERLAP)), 1)
     size = max(nearest_size((wanted + (count - 1) * OVERLAP) / count, WIDTH_STEP), HEIGHT)
     starts = [index * (size - OVERLAP) for index in range(count)]
     line = np.full((HEIGHT, starts[-1] + size, 3), PADDING, np.uint8)
     width = min(line.shape[1] - END_PADDING, max(round(1.3 * natural), WIDTH_STEP))
     line[:, :width] = resize(crop, width, HEIGHT)
-    return _Fitted([line[:, start : start + size] for start in starts], width)
-
-
-def _stitch(windows: list[tuple[_Encoded, Peaks]]) -> tuple[_Encoded, Peaks]:
-    """Join windows where both see a gap between characters, near the middle of their overlap."""
-    shared, edge = OVERLAP // STRIDE, OVERLAP // STRIDE // 4
-    bounds = [0]
-    for (_, left), (_, right) in pairwise(windows):
-        gap = np.convolve(left.blank[-shared:] * right.blank[:shared], [1, 2, 1], "same")
-        seam = edge + int(gap[edge:-edge].argmax())
-        bounds += [len(left.blank) - shared + seam, seam]
-    bounds.append(len(windows[-1][1].blank))
-    pieces = [
-        [part[start:stop] for part in (encoded.embeddings, encoded.cues, *peaks)]
-        for (encoded, peaks), start, stop in zip(windows, bounds[::2], bounds[1::2], strict=True)
-    ]
-    embeddings, cues, *peaks = (np.concatenate(parts) for parts in zip(*pieces, strict=True))
-    return _Encoded(embeddings, cues), Peaks(*peaks)
-
-
-def _batches(widths: list[int]) -> list[list[int]]:
-    """Indices of lines with the same width, BATCH at a time or alone, widest first."""
-    by_width = defaultdict(list)
-    for index, width in enumerate(widths):
-        by_width[width].append(index)
-    batches = []
-    for _, alike in sorted(by_width.items(), reverse=True):
-        full = len(alike) // BATCH * BATCH
-        batches += [alike[start : start + BATCH] for start in range(0, full, BATCH)]
-        batches += [[index] for index in alike[full:]]
-    return batches
+    return _Line([line[:, start : start + size] for start in starts], width)

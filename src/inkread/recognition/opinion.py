@@ -35,7 +35,7 @@ class SecondOpinion:
     def __init__(
         self, model: Model, trunk: Encoder, classifier: Classifier, runtime: Runtime
     ) -> None:
-        self._rectify = runtime.open(model.networks["rectifier"], precise=True)
+        self._rectify = runtime.open(model.networks["rectifier"])
         self._decoder = Decoder(model, classifier, runtime)
         self._trunk, self._classifier, self._runtime = trunk, classifier, runtime
 
@@ -49,7 +49,7 @@ class SecondOpinion:
         return line
 
     def _weigh(self, line: View, word: View) -> Transcript:
-        first, second = line.transcript.tidied(), word.transcript.tidied()
+        first, second = line.transcript, word.transcript
         if first.text == second.text:
             return max(first, _placed_like(second, first), key=lambda each: each.probability)
         if len(second.text) > LONGEST:
@@ -57,7 +57,7 @@ class SecondOpinion:
         proposals = {self._classifier.classes(each.text): each for each in (first, second)}
         support = []
         # The decoder miscounts repeated digits, so it has no say on numbers.
-        if word.features is not None and not NUMBER.search(first.text):
+        if not NUMBER.search(first.text):
             spellings = self._decoder.spell(word.features, list(proposals))
             for spelling in spellings:
                 proposals.setdefault(spelling.classes, self._transcript(spelling))
@@ -67,7 +67,7 @@ class SecondOpinion:
             support.append(ctc.likelihoods(table, list(proposals)).tolist())
         means = np.exp(np.log(np.add(support, UNSEEN)).mean(0))
         winner = list(proposals.values())[means.argmax()]
-        return replace(_placed_like(winner, first), probability=float(means.max()))
+        return replace(_placed_like(winner, first), probability=float(means.max())).tidied()
 
     def _transcript(self, spelling: Spelling) -> Transcript:
         count = len(spelling.classes)

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+import numpy as np
 import onnx
 
 from inkread import frames, inputs, model_folder
@@ -141,9 +142,17 @@ def _export_recognizer(
 def _recognizer_samples(floats: Graphs, crops: list[Rgb]) -> dict[str, list[list[Array]]]:
     """Inputs for the graphs that are worth quantizing. The rest are small or need precision."""
     lines = [[resize(crop, _width(crop), frames.HEIGHT)[None]] for crop in crops]
-    trunk = Runtime().open(floats["trunk"].SerializeToString(), precise=True)
-    embeddings = [[trunk(*line)[0][0]] for line in lines]
-    return {"trunk": lines, "skimmer": lines, "classifier": embeddings}
+    see, relate = (
+        Runtime().open(floats[name].SerializeToString()) for name in ("visual", "context")
+    )
+    visuals = (see(*line)[0] for line in lines)
+    embeddings = [[relate(each, np.zeros_like(each[..., :1]))[0][0]] for each in visuals]
+    return {
+        "visual": lines,
+        "skimmer_visual": lines,
+        "classifier": embeddings,
+        "shortlist": embeddings,
+    }
 
 
 def _width(crop: Rgb) -> int:
@@ -173,11 +182,13 @@ def _fair_share(groups: Sequence[Sequence[Item]], most: int) -> list[Item]:
 
 def _check_replaceable(output: Path) -> None:
     """Only an earlier export may be replaced: anything else in the folder could be lost."""
-    if not output.exists():
+    if not output.exists() or (output.is_dir() and not any(output.iterdir())):
         return
-    if not output.is_dir() or any(
-        path.suffix != ".onnx" and path.name != model_folder.MANIFEST for path in output.iterdir()
-    ):
+    try:
+        own = model_folder.files(output)
+    except ModelError:
+        own = set()
+    if not own or not own.issuperset(output.iterdir()):
         raise OutputError(f"{output}: holds other things than a model; choose a new folder")
 
 

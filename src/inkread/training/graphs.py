@@ -5,7 +5,8 @@ Images go in as bytes in their usual layout (B, H, W, 3), which spares reading a
 
 import io
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from typing import cast
 
 import onnx
 import torch
@@ -40,24 +41,59 @@ def recognizer_graphs(model: Scatter) -> dict[str, onnx.ModelProto]:
     words = {"words": (_bytes(*frames.WORD_INPUT), BATCH)}
     every_class = list(range(model.classifier.out_features))
     graphs = {
-        "trunk": _trunk(model.trunk, ["embeddings", "cues", "features"]),
+        **_trunk(model.trunk),
         "classifier": _classifier(model, every_class),
         "shortlist": _classifier(model, frames.shortlist(model.config.alphabet)),
         "rectifier": _trace(model.rectifier, rectify, words, ["lines"]),
         **_decoder(model),
     }
     if model.skimmer:
-        graphs["skimmer"] = _trunk(model.skimmer, ["embeddings", "cues"])
+        graphs |= {f"skimmer_{name}": graph for name, graph in _trunk(model.skimmer).items()}
     return graphs
 
 
-def _trunk(trunk: Trunk, outputs: list[str]) -> onnx.ModelProto:
-    def encode(lines: Tensor) -> Outputs:
-        visual, contexts, embeddings, cues = trunk(_planes(lines))
-        return (embeddings, cues, join(visual, contexts[-1]))[: len(outputs)]
+def _trunk(trunk: Trunk) -> dict[str, onnx.ModelProto]:
+    """The ResNet takes one line at a time; the blocks take many, packed with gaps between."""
+    layers = nn.ModuleList(
+        layer for block in trunk.blocks for layer in _with_reset(cast(nn.LSTM, block))
+    )
+
+    def relate(visual: Tensor, gaps: Tensor) -> Outputs:
+        context, gaps = visual.transpose(0, 1), gaps.transpose(0, 1)
+        for layer in layers:
+            context = layer(torch.cat([context, gaps], -1))[0]
+        features = join(visual, context.transpose(0, 1))
+        return trunk.embed(features), trunk.cues(features), features
 
     lines = {"lines": (_bytes(frames.HEIGHT, 64), {0: "batch", 2: "width"})}
-    return _trace(trunk, encode, lines, outputs)
+    packed = {
+        "visual": (torch.zeros(2, 8, trunk.embed.in_features // 2), FRAMES),
+        "gaps": (torch.zeros(2, 8, 1), FRAMES),
+    }
+    return {
+        "visual": _trace(trunk, lambda each: (trunk.visual(_planes(each)),), lines, ["visual"]),
+        "context": _trace(
+            nn.ModuleList([trunk, layers]), relate, packed, ["embeddings", "cues", "features"]
+        ),
+    }
+
+
+def _with_reset(block: nn.LSTM) -> Iterator[nn.LSTM]:
+    """Each layer, with one more input that zeroes the state by shutting two of its gates."""
+    size = block.hidden_size
+    shut = torch.zeros(4 * size, 1)
+    shut[: 2 * size] = -1000
+    for depth in range(block.num_layers):
+        weights = {
+            name.replace(f"_l{depth}", "_l0"): torch.cat([value, shut], 1)
+            if "weight_ih" in name
+            else value
+            for name, value in block.state_dict().items()
+            if f"_l{depth}" in name
+        }
+        layer = nn.LSTM(weights["weight_ih_l0"].shape[1], size, bidirectional=True)
+        layer.load_state_dict(weights)
+        yield layer
 
 
 def _classifier(model: Scatter, classes: list[int]) -> onnx.ModelProto:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 import onnx
-from onnx import helper, numpy_helper
+from onnx import NodeProto, helper, numpy_helper
 
 from inkread.arrays import Array
 from inkread.runtime import Runtime
@@ -16,43 +16,39 @@ OUTLIERS = 5  # percent of the samples that may reach past a tensor's range
 
 
 def quantize(model: onnx.ModelProto, samples: Sequence[Sequence[Array]]) -> onnx.ModelProto:
-    """INT8 convolutions and linear layers, calibrated on `samples`; other weights in 16 bits."""
-    model = onnx.load_from_string(model.SerializeToString())
-    editor = _Editor(model.graph)
-    layers = [node for node in model.graph.node if editor.is_layer(node)]
+    """INT8 convolutions and classifiers, with ranges measured on the inputs in `samples`."""
+    editor = _Editor(model)
+    layers = [node for node in editor.nodes if editor.is_layer(node)]
     ranges = _ranges(model, list(dict.fromkeys(node.input[0] for node in layers)), samples)
     for tensor, (low, high) in ranges.items():
         editor.quantize_activation(tensor, low, high)
     for node in layers:
-        editor.quantize_weight(node)
+        editor.quantize_weight(node.input[1])
         if node.op_type == "Conv":
             editor.detach_bias(node)
-    editor.finish()
-    return halve(model)
+    return halve(editor.finished())
 
 
 def halve(model: onnx.ModelProto) -> onnx.ModelProto:
     """Store the float weights in 16 bits, which is all that a checkpoint has."""
-    model = onnx.load_from_string(model.SerializeToString())
-    editor = _Editor(model.graph)
+    editor = _Editor(model)
     for name, weight in list(editor.weights.items()):
         if weight.dtype == np.float32 and weight.ndim > 1 and weight.size >= SMALL:
             editor.replace_weight(
                 name, "Cast", [weight.astype(np.float16)], to=onnx.TensorProto.FLOAT
             )
-    editor.finish()
-    return model
+    return editor.finished()
 
 
 def _ranges(
     model: onnx.ModelProto, tensors: list[str], samples: Sequence[Sequence[Array]]
 ) -> dict[str, tuple[float, float]]:
-    probe = onnx.load_from_string(model.SerializeToString())
+    probe = onnx.ModelProto.FromString(model.SerializeToString())
     del probe.graph.output[:]
     for tensor in tensors:
         probe.graph.node.append(helper.make_node("Identity", [tensor], [f"{tensor}.seen"]))
         probe.graph.output.append(helper.make_empty_tensor_value_info(f"{tensor}.seen"))
-    network = Runtime().open(probe.SerializeToString(), precise=True)
+    network = Runtime().open(probe.SerializeToString())
     seen = np.array([[(out.min(), out.max()) for out in network(*inputs)] for inputs in samples])
     lows = np.percentile(seen[..., 0], OUTLIERS, axis=0).clip(max=0)
     highs = np.percentile(seen[..., 1], 100 - OUTLIERS, axis=0).clip(min=1e-6)
@@ -60,42 +56,51 @@ def _ranges(
 
 
 class _Editor:
-    def __init__(self, graph: onnx.GraphProto) -> None:
-        self.graph = graph
-        self.nodes = list(graph.node)
-        self.weights = {each.name: numpy_helper.to_array(each) for each in graph.initializer}
+    """Changes a copy of a graph."""
 
-    def is_layer(self, node: onnx.NodeProto) -> bool:
-        if node.op_type not in ("Conv", "Gemm", "MatMul") or node.input[1] not in self.weights:
-            return False
-        if node.op_type == "Conv":
-            return len(self.weights[node.input[1]]) > 1  # not the one-channel text attention
-        # Layers that give the final outputs of a head, or follow an LSTM, gain nothing.
-        return node.op_type == "Gemm" and self.weights[node.input[1]].size >= SMALL
+    def __init__(self, model: onnx.ModelProto) -> None:
+        self._model = model
+        self.nodes = [NodeProto.FromString(node.SerializeToString()) for node in model.graph.node]
+        self.weights = {each.name: numpy_helper.to_array(each) for each in model.graph.initializer}
+        for node in list(self.nodes):  # torch stores equal weights once
+            if node.op_type == "Identity" and node.input[0] in self.weights:
+                self.weights[node.output[0]] = self.weights[node.input[0]]
+                self.nodes.remove(node)
+
+    def is_layer(self, node: NodeProto) -> bool:
+        """LSTMs, the small layers after them (MatMul) and the text attention stay in float."""
+        weight = self.weights.get(node.input[1]) if node.op_type in ("Conv", "Gemm") else None
+        return weight is not None and len(weight) > 1
 
     def quantize_activation(self, tensor: str, low: float, high: float) -> None:
-        """Bytes with a zero point of 0 or 128: other zero points have only slow kernels."""
-        scale, zero = (high / 255, 0) if low == 0 else (max(high / 127, -low / 128), 128)
-        self.weights[f"{tensor}.scale"] = np.array(scale, np.float32)
-        self.weights[f"{tensor}.zero"] = np.array(zero, np.uint8)
-        grid = [f"{tensor}.scale", f"{tensor}.zero"]
-        users = [index for index, node in enumerate(self.nodes) if tensor in node.input]
-        for node in (self.nodes[index] for index in users):
+        """Bytes with a zero point of 0 or 128: other zero points have only slow kernels.
+
+        The grid must differ from an image's own, or OpenVINO drops it and runs the layer in float.
+        """
+        scale, zero = (high / 255, 0) if low == 0 else (max(high, -low) / 127, 128)
+        grid: dict[str, Array] = {
+            f"{tensor}.scale": np.array(scale, np.float32),
+            f"{tensor}.zero": np.array(zero, np.uint8),
+        }
+        self.weights.update(grid)
+        users = [node for node in self.nodes if tensor in node.input]
+        for node in users:
             node.input[:] = [f"{name}.rounded" if name == tensor else name for name in node.input]
-        self.nodes[users[0] : users[0]] = [
+        place = self.nodes.index(users[0])
+        self.nodes[place:place] = [
             helper.make_node("QuantizeLinear", [tensor, *grid], [f"{tensor}.bytes"]),
             helper.make_node("DequantizeLinear", [f"{tensor}.bytes", *grid], [f"{tensor}.rounded"]),
         ]
 
-    def quantize_weight(self, node: onnx.NodeProto) -> None:
+    def quantize_weight(self, name: str) -> None:
         """One scale for each output channel."""
-        weight = self.weights[node.input[1]]
+        weight = self.weights[name]
         reach = np.abs(weight).max(axis=tuple(range(1, weight.ndim)), keepdims=True)
         scale = np.maximum(reach, 1e-8) / LARGEST_WEIGHT
         stored = [(weight / scale).round().astype(np.int8), scale.ravel()]
-        self.replace_weight(node.input[1], "DequantizeLinear", stored, axis=0)
+        self.replace_weight(name, "DequantizeLinear", stored, axis=0)
 
-    def detach_bias(self, node: onnx.NodeProto) -> None:
+    def detach_bias(self, node: NodeProto) -> None:
         """Add a convolution's bias in a node of its own.
 
         Left inside, the first one's bias is lost by OpenVINO 2026 if the graph also has an LSTM and
@@ -118,13 +123,13 @@ class _Editor:
         node.attribute.extend(helper.make_attribute(*each) for each in attributes.items())
         self.nodes.insert(0, node)
 
-    def finish(self) -> None:
-        nodes = [onnx.NodeProto.FromString(node.SerializeToString()) for node in self.nodes]
-        del self.graph.node[:], self.graph.initializer[:]
-        self.graph.node.extend(nodes)
-        used = {name for node in nodes for name in node.input}
-        self.graph.initializer.extend(
-            numpy_helper.from_array(weight, name)
-            for name, weight in self.weights.items()
-            if name in used
+    def finished(self) -> onnx.ModelProto:
+        used = {name for node in self.nodes for name in node.input}
+        weights = [
+            numpy_helper.from_array(w, name) for name, w in self.weights.items() if name in used
+        ]
+        old = self._model.graph
+        graph = helper.make_graph(self.nodes, old.name, old.input, old.output, weights)
+        return helper.make_model(
+            graph, opset_imports=self._model.opset_import, ir_version=self._model.ir_version
         )

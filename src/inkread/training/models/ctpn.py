@@ -49,7 +49,10 @@ class Head(nn.Module):
 
 
 class Ctpn(nn.Module):
-    """(B, 3, H, W) to rows (B, H/8, W/16, CHANNELS) and columns (B, W/8, H/16, CHANNELS)."""
+    """(B, 3, H, W) to rows (B, H/8, W/16, CHANNELS) and columns (B, W/8, H/16, CHANNELS).
+
+    H and W are multiples of 32.
+    """
 
     def __init__(self, config: CtpnConfig) -> None:
         super().__init__()

@@ -1,0 +1,86 @@
+"""Accuracy and speed of inkread beside RapidOCR and Tesseract, on labelled pages or crops.
+
+Each engine has one thread and gets decoded pixels. Engines take turns on each page, and times are
+processor time, so that a busy machine slows them alike. "lean" is RapidOCR told not to enlarge
+small images.
+"""
+
+import argparse
+import os
+import resource
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+os.environ.update(OMP_NUM_THREADS="1", OMP_THREAD_LIMIT="1", OPENBLAS_NUM_THREADS="1")
+
+import cv2
+import numpy as np
+from engines import ENGINES, Engine
+
+from inkread import InkreadError, inputs
+from inkread.cli.terminal import as_table
+from inkread.evaluation import datasets, metrics
+from inkread.evaluation.report import SUMMARY_HEADINGS, summary_row
+from inkread.evaluation.scoring import Score
+
+
+def timed(work: Callable[[Any], Any], argument: Any) -> tuple[Any, float]:
+    def spent() -> float:
+        users = resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN
+        return sum(sum(resource.getrusage(user)[:2]) for user in users)
+
+    before = spent()
+    return work(argument), spent() - before
+
+
+def compare(dataset: datasets.Dataset, engines: dict[str, Engine], fold: metrics.Fold) -> str:
+    scores = {name: Score(name) for name in engines}
+    seconds = dict.fromkeys(engines, 0.0)
+    for page in dataset.pages:
+        pixels = inputs.first_page(page.image)
+        for name, engine in engines.items():
+            found, taken = timed(engine.read_page, pixels)
+            scores[name].add_page(page, found, fold)
+            seconds[name] += taken
+    crops = [inputs.first_page(crop.image) for crop in dataset.crops]
+    for name, engine in engines.items():
+        if crops and engine.read_crops:
+            texts, taken = timed(engine.read_crops, crops)
+            for crop, text in zip(dataset.crops, texts, strict=True):
+                scores[name].add(
+                    crop.name, crop.image, [metrics.compare_crop(crop.text, text, fold)]
+                )
+            seconds[name] += taken
+
+    each = {name: seconds[name] / score.images for name, score in scores.items() if score.images}
+    first = next(iter(each.values()), 0)
+    rows = [
+        [*summary_row(scores[name]), f"{1000 * time:.1f}", f"{time / first:.1f}x"]
+        for name, time in each.items()
+    ]
+    return as_table([[dataset.name, *SUMMARY_HEADINGS[1:], "ms each", "Time"], *rows])
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path, nargs="+", help="as for `inkread eval`")
+    parser.add_argument("--engines", nargs="+", choices=ENGINES, default=list(ENGINES))
+    parser.add_argument("--match", choices=metrics.FOLDS, default="loose")
+    parser.add_argument("--most", type=int, help="images to take from each set")
+    options = parser.parse_args()
+    cv2.setNumThreads(1)
+    try:
+        sets = [datasets.load(path).sample(options.most) for path in options.data]
+        engines = {name: ENGINES[name]() for name in options.engines}
+    except (InkreadError, ImportError, FileNotFoundError) as error:
+        parser.error(f"{error} (docs/benchmarks.md says what to install)")
+    warm_up = cv2.putText(np.full((120, 480, 3), 255, np.uint8), "warm up", (30, 80), 0, 2, 0, 3)
+    for engine in engines.values():
+        engine.read_page(warm_up)
+    for dataset in sets:
+        print(compare(dataset, engines, metrics.FOLDS[options.match]), flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,90 @@
+"""The engines under comparison, each on one thread, behind one interface."""
+
+import csv
+import os
+import subprocess
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+import cv2
+import numpy as np
+
+import inkread
+from inkread.arrays import Rgb
+from inkread.evaluation.datasets import Label
+
+
+@dataclass(frozen=True)
+class Engine:
+    read_page: Callable[[Rgb], list[Label]]
+    read_crops: Callable[[list[Rgb]], list[str]] | None = None
+
+
+def ours(*, accurate: bool) -> Engine:
+    reader = inkread.Reader(threads=1, accurate=accurate)
+
+    def read_page(page: Rgb) -> list[Label]:
+        lines = reader.read(page).pages[0].lines
+        return [Label(np.array(line.polygon), line.text) for line in lines]
+
+    return Engine(read_page, lambda crops: [each.text for each in reader.recognize(crops)])
+
+
+def rapidocr(runtime: str, *, enlarge: bool) -> Engine:
+    os.environ.update(OPENVINO_TELEMETRY_OPTOUT="1", ORT_DISABLE_TELEMETRY="1")
+    from rapidocr import EngineType, RapidOCR
+    from rapidocr.ch_ppocr_rec import TextRecInput
+
+    settings = {
+        "Global.log_level": "critical",
+        "Det.engine_type": EngineType(runtime),
+        "Rec.engine_type": EngineType(runtime),
+        "EngineConfig.onnxruntime.intra_op_num_threads": 1,
+        "EngineConfig.openvino.inference_num_threads": 1,
+    }
+    ocr = RapidOCR(params=settings if enlarge else settings | {"Det.limit_side_len": 32})
+    as_bgr = partial(cv2.cvtColor, code=cv2.COLOR_RGB2BGR)
+
+    def read_page(page: Rgb) -> list[Label]:
+        result = ocr(as_bgr(page))
+        return list(map(Label, result.boxes, result.txts)) if result.txts else []
+
+    def read_crops(crops: list[Rgb]) -> list[str]:
+        return list(ocr.text_rec(TextRecInput(img=list(map(as_bgr, crops)))).txts)
+
+    return Engine(read_page, read_crops)
+
+
+def tesseract() -> Engine:
+    command = ["tesseract", "-", "-", "-l", "chi_sim+eng", "tsv"]
+    subprocess.run(["tesseract", "--version"], capture_output=True, check=True)
+
+    def read_page(page: Rgb) -> list[Label]:
+        image = cv2.imencode(".bmp", page[..., ::-1])[1].tobytes()
+        table = subprocess.run(command, input=image, capture_output=True, check=True).stdout
+        lines = []
+        for row in csv.DictReader(
+            table.decode().split("\n"), delimiter="\t", quoting=csv.QUOTE_NONE
+        ):
+            if row["level"] == "4":  # a line, whose words follow
+                x, y, width, height = (int(row[key]) for key in ("left", "top", "width", "height"))
+                lines.append(
+                    (np.array([[0, 0], [1, 0], [1, 1], [0, 1]]) * (width, height) + (x, y), [])
+                )
+            elif (row["text"] or "").strip():
+                lines[-1][1].append(row["text"])
+        return [Label(corners, " ".join(words)) for corners, words in lines if words]
+
+    return Engine(read_page)
+
+
+ENGINES: dict[str, Callable[[], Engine]] = {
+    "inkread": partial(ours, accurate=False),
+    "inkread-accurate": partial(ours, accurate=True),
+    "rapidocr-openvino": partial(rapidocr, "openvino", enlarge=True),
+    "rapidocr-openvino-lean": partial(rapidocr, "openvino", enlarge=False),
+    "rapidocr-onnxruntime": partial(rapidocr, "onnxruntime", enlarge=True),
+    "rapidocr-onnxruntime-lean": partial(rapidocr, "onnxruntime", enlarge=False),
+    "tesseract": tesseract,
+}

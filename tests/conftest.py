@@ -1,0 +1,39 @@
+import os
+import subprocess
+import sys
+
+import drawing
+import pytest
+
+import inkread
+
+
+@pytest.fixture(scope="session")
+def reader():
+    return inkread.Reader(threads=1)
+
+
+@pytest.fixture(scope="session")
+def notice():
+    return drawing.page(drawing.NOTICE)
+
+
+@pytest.fixture
+def python(tmp_path):
+    """Runs a new interpreter in the test's folder. None in `env` unsets a variable."""
+
+    def run(*arguments, stdin=b"", env=None):
+        merged = {k: v for k, v in (os.environ | (env or {})).items() if v is not None}
+        command = [sys.executable, *map(str, arguments)]
+        done = subprocess.run(
+            command, cwd=tmp_path, input=stdin, env=merged, capture_output=True, timeout=300
+        )
+        done.out, done.err = (each.decode(errors="replace") for each in (done.stdout, done.stderr))
+        return done
+
+    return run
+
+
+@pytest.fixture
+def cli(python):
+    return lambda *arguments, **options: python("-m", "inkread", *arguments, **options)

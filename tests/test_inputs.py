@@ -1,0 +1,130 @@
+import io
+import random
+import struct
+import zlib
+
+import numpy as np
+import pytest
+from drawing import NOTICE, encoded, page
+from PIL import Image
+
+from inkread import InkreadError, InputError, inputs
+
+GREY = np.arange(256, dtype=np.uint8).reshape(8, 32)
+RGB = np.dstack([GREY] * 3)
+OPAQUE = np.full_like(GREY, 255)
+
+
+@pytest.mark.parametrize(
+    "array",
+    [
+        GREY,
+        GREY[..., None],
+        RGB[None],
+        RGB.transpose(2, 0, 1),
+        np.asfortranarray(RGB),
+        np.dstack([GREY, OPAQUE]),
+        np.dstack([RGB, OPAQUE]),
+        np.dstack([RGB, OPAQUE]) / 255,
+        RGB.astype(np.uint16) * 257,
+        RGB.astype(">u2") * 16,
+        RGB.astype(np.int64),
+        RGB.astype(np.float32),
+        (RGB / 255).astype(np.float16),
+        RGB / 127.5 - 1,
+    ],
+    ids=lambda array: f"{array.dtype}{array.shape}",
+)
+def test_arrays_of_any_kind_give_the_same_pixels(array):
+    before = array.copy()
+    assert np.array_equal(inputs.first_page(array), RGB)
+    assert np.array_equal(array, before)
+
+
+def test_booleans_are_black_and_white():
+    assert np.array_equal(inputs.first_page(GREY > 99), (RGB > 99) * 255)
+
+
+@pytest.mark.parametrize(
+    ("source", "cause"),
+    [
+        (np.zeros(9), "shape"),
+        (np.zeros((9, 9, 9)), "shape"),
+        (np.zeros((0, 9, 3)), "no pixels"),
+        (np.full((9, 9), np.nan), "not finite"),
+        (np.full((9, 9), "a"), "type"),
+        (np.broadcast_to(np.uint8(0), (20000, 20000)), "limit"),
+        (None, "cannot read a NoneType"),
+        (io.StringIO("text"), "binary file"),
+        (b"", "empty"),
+        (b"plain words", "not an image"),
+        (b"%PDF-1.7", "PDF"),
+        ("missing.png", "missing.png: No such file"),
+        ("a\0b", "file name"),
+    ],
+)
+def test_bad_input_names_its_cause(reader, source, cause):
+    with pytest.raises(InputError, match=cause):
+        reader.read(source)
+
+
+def test_a_huge_declared_size_is_refused():
+    data = bytearray(encoded(Image.new("L", (1, 1))))
+    data[16:24] = struct.pack(">II", 50_000, 50_000)
+    data[29:33] = struct.pack(">I", zlib.crc32(data[12:29]))
+    with pytest.raises(InputError, match="limit"):
+        inputs.first_page(data)
+
+
+def test_every_kind_of_source_applies_exif_rotation(tmp_path):
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    for kind in "PNG", "TIFF", "WEBP":
+        data = encoded(Image.fromarray(np.rot90(RGB)), kind, exif=exif, lossless=True)
+        path = tmp_path / "照片 1.jpg"
+        path.write_bytes(data)
+        for source in path, str(path), data, io.BytesIO(data), Image.open(io.BytesIO(data)):
+            assert np.array_equal(inputs.first_page(source), RGB)
+
+
+@pytest.mark.parametrize(
+    ("mode", "kind"),
+    [("1", "TIFF"), ("L", "BMP"), ("P", "GIF"), ("LA", "PNG"), ("CMYK", "JPEG"), ("RGB", "AVIF")],
+)
+def test_pixel_modes_and_formats(reader, mode, kind):
+    image = page(NOTICE, 36).convert(mode, dither=Image.Dither.NONE)
+    assert reader.read(encoded(image, kind)).text.splitlines() == NOTICE
+
+
+@pytest.mark.parametrize("ink", ["black", "white", "yellow", "navy"])
+def test_text_on_a_transparent_ground(reader, ink):
+    image = Image.new("RGB", page(NOTICE).size, ink)
+    image.putalpha(page(NOTICE, ink="white", paper="black").convert("L"))
+    assert reader.read(encoded(image)).text.splitlines() == NOTICE
+
+
+def test_every_page_of_a_tiff_is_read(reader):
+    first, *others = [page([line]) for line in NOTICE[:3]]
+    data = encoded(first, "TIFF", save_all=True, append_images=others)
+    assert [each.text for each in reader.pages(data)] == NOTICE[:3]
+    assert reader.read(data).text == "\n\n".join(NOTICE[:3])
+
+
+@pytest.mark.parametrize("single", [RGB, GREY, "crop.png", b"bytes", Image.fromarray(RGB)])
+def test_recognize_refuses_a_crop_that_is_not_in_a_list(reader, single):
+    with pytest.raises(InputError, match="list"):
+        reader.recognize(single)
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("kind", ["PNG", "JPEG", "TIFF", "GIF", "WEBP", "BMP"])
+def test_damaged_files_raise_only_our_errors(kind):
+    rng, whole, refused = random.Random(0), encoded(Image.fromarray(RGB), kind), 0
+    for _ in range(100):
+        data = bytearray(whole[: rng.choice([None, rng.randrange(1, len(whole))])])
+        data[rng.randrange(min(len(data), 200))] = rng.randrange(256)
+        try:
+            assert all(each.shape[2] == 3 for each in inputs.pages(data))
+        except InkreadError:
+            refused += 1
+    assert refused > 20

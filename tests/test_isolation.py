@@ -1,0 +1,43 @@
+"""What reading must not do, and where it must still work."""
+
+import platform
+
+import pytest
+from drawing import NOTICE
+
+WATCHED = """
+import sys, threading
+seen = []
+sys.addaudithook(lambda event, _: event.startswith(("socket.", "urllib.")) and seen.append(event))
+import inkread
+print(inkread.read("notice.png").text)
+for thread in threading.enumerate():
+    if thread is not threading.current_thread() and not thread.name.startswith("inkread"):
+        thread.join(5)
+assert not seen, seen
+assert not {"torch", "onnx"} & set(sys.modules)
+"""
+
+
+def test_no_torch_no_network_and_nothing_written(python, notice, tmp_path):
+    notice.save(tmp_path / "notice.png")
+    home = tmp_path / "home"
+    home.mkdir()
+    unset = dict.fromkeys(["CI", "OPENVINO_TELEMETRY_OPTOUT", "ORT_DISABLE_TELEMETRY"])
+    done = python("-c", WATCHED, env=unset | {"HOME": str(home), "PYTHONUTF8": "1"})
+    assert (done.err, done.out.splitlines()) == ("", NOTICE)
+    assert list(home.iterdir()) == []
+
+
+def test_help_loads_nothing_heavy(python):
+    done = python("-X", "importtime", "-m", "inkread", "read", "--help")
+    assert "--output" in done.out
+    assert not {"numpy", "cv2", "openvino"} & set(done.err.split())
+
+
+@pytest.mark.skipif(platform.machine() not in ("x86_64", "AMD64"), reason="needs an x86 CPU")
+@pytest.mark.parametrize("options", [[], ["--accurate"]])
+def test_int8_is_right_without_vnni(cli, notice, tmp_path, options):
+    notice.point(lambda value: 150 + value // 3).save(tmp_path / "faint.png")
+    done = cli("read", "faint.png", *options, env={"ONEDNN_MAX_CPU_ISA": "AVX2"})
+    assert done.out.splitlines() == NOTICE

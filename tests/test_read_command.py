@@ -1,0 +1,148 @@
+import json
+import os
+import subprocess
+import sys
+
+import pytest
+from drawing import NOTICE, encoded, page
+from PIL import Image
+
+TEXT = "\n".join(NOTICE) + "\n"
+
+
+@pytest.fixture
+def save(tmp_path):
+    def write(name, *lines):
+        path = tmp_path / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(encoded(page(lines or NOTICE)))
+        return path
+
+    return write
+
+
+def contents(folder):
+    files = (path for path in folder.rglob("*") if path.is_file())
+    return {path.relative_to(folder).as_posix(): path.read_text("utf-8") for path in files}
+
+
+def test_text_is_utf8_on_standard_output(cli, save):
+    done = cli("read", save("a.png"), env={"PYTHONIOENCODING": "ascii"})
+    assert (done.returncode, done.out, done.err) == (0, TEXT, "")
+
+
+def test_json_from_standard_input(cli, notice):
+    done = cli("read", "-", "--format", "json", stdin=encoded(notice))
+    (document,) = map(json.loads, done.out.splitlines())
+    (first,) = document["pages"]
+    assert (document["version"], document["source"]) == (1, None)
+    assert (first["width"], first["height"], first["angle"]) == (*notice.size, 0)
+    assert [line["text"] for line in first["lines"]] == NOTICE
+    assert first["blocks"] == [{"lines": [number]} for number in range(5)]
+    word = first["lines"][2]["words"][0]
+    assert [char["text"] for char in word["chars"]] == list("Tickets")
+    assert set(word["chars"][0]) == {"text", "confidence", "polygon"}
+
+
+def test_blank_page_is_a_success(cli):
+    done = cli("read", "-", stdin=encoded(Image.new("L", (300, 200), 255)))
+    assert (done.returncode, done.out, done.err) == (0, "", "")
+
+
+@pytest.mark.parametrize("threads", [1, 2])
+def test_a_folder_is_mirrored_and_bad_files_do_not_stop_it(cli, save, tmp_path, threads):
+    names = ["a.png", "a.jpg", "sub/b.PNG", "sub/销售 1.png", "z.png"]
+    for name, line in zip(names, NOTICE, strict=True):
+        save(f"in/{name}", line)
+    (tmp_path / "in/cut.png").write_bytes(encoded(page(NOTICE))[:900])
+    (tmp_path / "in/cut.tif").write_bytes(
+        encoded(page(NOTICE), "TIFF", compression="tiff_lzw")[:900]
+    )
+    (tmp_path / "in/._a.png").write_bytes(b"resource fork")
+    (tmp_path / "in/notes.txt").write_text("no image")
+    done = cli("read", "in", "--output", "out", "--threads", threads)
+    assert (done.returncode, done.out) == (1, "")
+    first, second = done.err.splitlines()
+    assert "cut.png: the image is damaged" in first
+    assert "cut.tif: " in second
+    wanted = {f"{name}.txt": f"{line}\n" for name, line in zip(names, NOTICE, strict=True)}
+    assert contents(tmp_path / "out") == wanted
+
+
+def test_several_texts_are_headed_and_in_natural_order(cli, save):
+    save("in/p10.png", NOTICE[1])
+    save("in/p2.png", NOTICE[0])
+    wanted = f"==> in/p2.png <==\n{NOTICE[0]}\n\n==> in/p10.png <==\n{NOTICE[1]}\n"
+    assert cli("read", "in").out == wanted
+
+
+def test_inputs_with_one_name_get_outputs_of_their_own(cli, save, tmp_path):
+    save("may/scan.png", NOTICE[0])
+    save("june/scan.png", NOTICE[1])
+    assert cli("read", "may", "june/scan.png", "-o", "out").returncode == 0
+    wanted = {"may/scan.png.txt": f"{NOTICE[0]}\n", "june/scan.png.txt": f"{NOTICE[1]}\n"}
+    assert contents(tmp_path / "out") == wanted
+
+
+def test_the_format_follows_the_extension(cli, save, tmp_path):
+    odd = save(os.fsdecode(b"caf\xe9\n.png") if sys.platform == "linux" else "café.png")
+    assert cli("read", save("a.png").name, odd.name, "-o", "all.json").returncode == 0
+    rows = (tmp_path / "all.json").read_text("utf-8").splitlines()
+    assert [json.loads(row)["source"] for row in rows] == ["a.png", odd.name]
+
+
+def test_overlay_shows_the_text_beside_the_page(cli, save, reader, tmp_path):
+    assert cli("read", save("a.png"), "-o", "seen.png").returncode == 0
+    picture = Image.open(tmp_path / "seen.png")
+    right = picture.crop((picture.width // 2 + 2, 0, *picture.size))
+    assert reader.read(right).text.splitlines()[:2] == NOTICE[:2]
+
+
+def test_an_input_is_never_overwritten(cli, save, tmp_path):
+    before = save("a.png").read_bytes()
+    (tmp_path / "link.png").symlink_to("a.png")
+    for output in "a.png", "link.png":
+        done = cli("read", "a.png", "-o", output)
+        assert (done.returncode, "overwritten" in done.err) == (2, True)
+    assert (tmp_path / "a.png").read_bytes() == before
+
+
+def test_a_failed_read_leaves_the_old_output(cli, tmp_path):
+    (tmp_path / "out.txt").write_text("earlier")
+    done = cli("read", "gone\n.png", "-o", "out.txt")
+    assert (done.returncode, done.err) == (1, "inkread: gone\\n.png: No such file or directory\n")
+    assert contents(tmp_path) == {"out.txt": "earlier"}
+
+
+def test_an_output_that_cannot_be_written_is_one_line(cli, save):
+    done = cli("read", save("a.png"), "-o", "a.png/out.txt")
+    assert (done.returncode, done.err.count("\n")) == (1, 1)
+    assert "a.png/out.txt: cannot be written" in done.err
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        ["--format", "wav"],
+        ["--threads", "0"],
+        ["-o", "a.docx"],
+        ["--model", "none"],
+        [".", "-f", "overlay"],
+    ],
+)
+def test_wrong_usage(cli, save, options):
+    done = cli("read", save("a.png"), *options)
+    assert (done.returncode, done.out, "Traceback" in done.err) == (2, "", False)
+
+
+def test_long_work_shows_progress_on_a_terminal(save, tmp_path):
+    pty = pytest.importorskip("pty")
+    for number in range(4):
+        save(f"in/{number}.png")
+    screen, terminal = pty.openpty()
+    code = "from inkread import cli; cli.terminal.PATIENCE = 0; cli.main()"
+    command = [sys.executable, "-c", code, "read", tmp_path / "in"]
+    env = os.environ | {"TERM": "xterm"}
+    done = subprocess.run(command, stdout=subprocess.PIPE, stderr=terminal, env=env, check=True)
+    assert b"4/4" in os.read(screen, 1 << 16)
+    assert done.stdout.decode().count(TEXT) == 4

@@ -1,0 +1,120 @@
+"""The stages alone, on inputs whose right answer can be worked out."""
+
+import itertools
+import math
+
+import numpy as np
+import pytest
+
+from inkread import anchors
+from inkread.detection import chains, proposals, tiling
+from inkread.geometry import Band
+from inkread.imaging import nearest_size, resize
+from inkread.layout import order
+from inkread.layout.sifting import sift
+from inkread.recognition import ctc
+from inkread.recognition.classifier import Peaks
+from inkread.recognition.packing import pack
+from inkread.transcript import PlacedText, Transcript
+
+
+def band(left, top, right, bottom, degrees=0):
+    cos, sin = math.cos(math.radians(degrees)), math.sin(math.radians(degrees))
+    edges = np.array([[[left, top], [right, top]], [[left, bottom], [right, bottom]]], float)
+    return Band(edges, 0.9).mapped(np.array([[cos, -sin, 0], [sin, cos, 0]]))
+
+
+def said(text, sure=0.99):
+    return Transcript(text, sure, np.full(len(text), sure), np.linspace(0, 1, len(text)))
+
+
+@pytest.mark.parametrize("length", [1, 31, 500, 1280, 1500, 2900, 50_000])
+def test_tiles_speak_for_every_pixel_once(length):
+    spans = tiling.cover(length)
+    assert (spans[0].keep_start, spans[-1].keep_stop) == (0, spans[-1].stop)
+    assert all(a.keep_stop == b.keep_start for a, b in itertools.pairwise(spans))
+    assert all(edge % 32 == 0 for span in spans for edge in span)
+    assert 0.89 * length <= spans[-1].stop <= 1.15 * length + 128
+
+
+def test_sizes_are_few_and_near():
+    sizes = {wanted: nearest_size(wanted, 16) for wanted in range(64, 1025)}
+    assert len(set(sizes.values())) == 17
+    assert all(size == pytest.approx(wanted, rel=0.13) for wanted, size in sizes.items())
+
+
+def test_shrinking_averages_fine_detail():
+    stripes = np.tile(np.array([0, 255], np.uint8)[None, :, None], (64, 400, 3))
+    assert resize(stripes, 73, 9).astype(int) == pytest.approx(128, abs=2)
+
+
+def test_cells_become_lines_with_refined_ends():
+    cells = np.zeros((8, 12, anchors.CHANNELS), np.float32)
+    scores = np.zeros((8, 12), np.float32)
+    for first, last in (1, 4), (5, 9):  # two lines that touch, told apart by the links
+        scores[3, first : last + 1] = 0.9
+        cells[3, first : last + 1, anchors.LINKS] = 5
+        cells[3, first, anchors.LINKS.start] = cells[3, last, anchors.LINKS.start + 1] = -5
+    cells[..., anchors.SIDES] = 0.25
+    cells[..., anchors.SCORE.start + 2] = 1
+    cells[..., anchors.V_H] = math.log(20 / anchors.HEIGHTS[2])
+    lines = chains.build_lines(proposals.merge(proposals.from_cells(cells, scores, 0, 0)))
+    wanted = [band(20, 18, 76, 38).edges, band(84, 18, 156, 38).edges]
+    assert np.array([line.edges for line in lines]) == pytest.approx(np.array(wanted), abs=1e-3)
+
+
+def test_best_path_merges_repeats_before_dropping_blanks():
+    chance = np.array([0.9, 0.9, 0.0, 0.8, 0.9])
+    path = ctc.best_path(Peaks(1 - chance, np.array([7, 7, 1, 7, 3]), chance))
+    assert (path.classes.tolist(), path.frames.tolist()) == ([7, 7, 3], [0.5, 3, 4])
+
+
+def test_likelihoods_equal_the_sum_over_all_paths():
+    table = np.random.default_rng(0).dirichlet(np.ones(3), 5)
+    totals = {}
+    for path in itertools.product(range(3), repeat=5):
+        text = tuple(label for label, _ in itertools.groupby(path) if label)
+        totals[text] = totals.get(text, 0) + table[range(5), path].prod()
+    totals[1, 1, 1, 1] = 0  # needs seven frames
+    assert ctc.likelihoods(table, list(totals)) == pytest.approx(list(totals.values()))
+
+
+def test_packing_gives_each_line_a_place_with_a_gap_after_it():
+    lengths = np.random.default_rng(0).integers(8, 300, 200).tolist()
+    placed = {}
+    for grid in pack(lengths):
+        taken = np.zeros((grid.rows, grid.length + 1), int)
+        for line, row, frames in grid.slots:
+            assert frames.stop <= grid.length
+            taken[row, frames.start : frames.stop + 1] += 1
+            placed[line] = frames.stop - frames.start
+        assert taken.max() == 1
+    assert placed == dict(enumerate(lengths))
+
+
+def test_tidying_keeps_each_character_with_its_place():
+    tidy = Transcript(" a  b ", 1, np.arange(6), np.arange(6)).tidied()
+    assert (tidy.text, tidy.centres.tolist()) == ("a b", [1, 2, 4])
+
+
+@pytest.mark.parametrize("degrees", [0, -12, 20, 90])
+def test_rows_follow_the_tilt_of_the_page(degrees):
+    grid = [
+        band(300 * x, 30 * y, 300 * x + 200, 30 * y + 20, degrees)
+        for y in range(9)
+        for x in range(3)
+    ]
+    shuffle = np.random.default_rng(0).permutation(len(grid))
+    rows = order.rows([grid[k] for k in shuffle])
+    assert [shuffle[row].tolist() for row in rows] == np.arange(27).reshape(9, 3).tolist()
+
+
+def test_fragments_go_and_neighbours_stay():
+    lines = [
+        PlacedText(band(0, 0, 400, 40), said("OPEN ALL DAY")),
+        PlacedText(band(340, 2, 430, 38), said("DAY")),
+        PlacedText(band(20, 5, 35, 20), said("o", 0.9)),
+        PlacedText(band(0, 36, 400, 76), said("OPEN ALL DAY")),
+        PlacedText(band(500, 0, 600, 40), said("xq", 0.2)),
+    ]
+    assert {line.band for line in sift(lines)} == {lines[0].band, lines[3].band}
