@@ -86,6 +86,7 @@ class Reader:
         return readings
 
     def _read_page(self, page: Rgb) -> Page:
+        self._recognizer.prepare()
         height, width = page.shape[:2]
         drafts = self._draft(page, self._detector.detect(page))
         angle = orientation.page_angle(PlacedText(band, draft.transcript) for band, draft in drafts)

@@ -24,6 +24,9 @@ class Network(Protocol):
 
     def __call__(self, *inputs: Array) -> list[Array]: ...
 
+    def prepare(self) -> None:
+        """Do now what the first call would have to."""
+
 
 class Runtime:
     """Opens networks, and spreads jobs over `threads` cores. A call of a network uses one."""
@@ -46,46 +49,60 @@ class Runtime:
             options["INFERENCE_PRECISION_HINT"] = "f32"
         return _OpenVinoNetwork(file, options)
 
+    def prepare(self, networks: Iterable[Network]) -> None:
+        """Get networks ready on a spare core, if there is one. A call will report any failure."""
+
+        def one_by_one() -> None:
+            for network in networks:
+                network.prepare()
+
+        if self._pool:
+            self._pool.submit(one_by_one)
+
     def map(self, work: Callable[[Job], Outcome], jobs: Iterable[Job]) -> list[Outcome]:
         jobs = list(jobs)
         return list(self._pool.map(work, jobs) if self._pool and len(jobs) > 1 else map(work, jobs))
 
 
 class _OpenVinoNetwork:
-    """Compiled on first use: a clean page never needs the larger networks."""
+    """Compiled on first use: most pages need only some of the networks."""
 
     def __init__(self, file: Path | bytes, options: dict[str, Any]) -> None:
         self._file, self._options = file, options
         self._compiled: Any = None
+        self._compiling = threading.Lock()
         self._idle: SimpleQueue[Any] = SimpleQueue()
+        self._called = False
 
     def __call__(self, *inputs: Array) -> list[Array]:
-        if self._compiled is None:
-            with _FIRST_CALL:
-                if self._compiled is None:
-                    compiled = self._compile()
-                    outputs = self._infer(compiled, inputs)
-                    self._compiled = compiled
-                    return outputs
-        return self._infer(self._compiled, inputs)
+        if self._called:
+            return self._infer(inputs)
+        self.prepare()
+        with _FIRST_CALL:
+            outputs = self._infer(inputs)
+        self._called = True
+        return outputs
 
-    def _infer(self, compiled: Any, inputs: tuple[Array, ...]) -> list[Array]:
+    def prepare(self) -> None:
+        with self._compiling:
+            if self._compiled is not None:
+                return
+            try:
+                with _FIRST_CALL:
+                    model = _core().read_model(self._file)
+                self._compiled = _core().compile_model(model, "CPU", self._options)
+            except RuntimeError as error:
+                name = self._file if isinstance(self._file, Path) else "the exported graph"
+                raise ModelError(f"{name}: not a network that can be run, or damaged") from error
+
+    def _infer(self, inputs: tuple[Array, ...]) -> list[Array]:
         try:
             request = self._idle.get_nowait()
         except Empty:
-            request = compiled.create_infer_request()
+            request = self._compiled.create_infer_request()
         outputs = list(request.infer(inputs, share_inputs=True).values())
         self._idle.put(request)
         return outputs
-
-    def _compile(self) -> Any:
-        core = _core()
-        try:
-            return core.compile_model(core.read_model(self._file), "CPU", self._options)
-        except RuntimeError as error:
-            if isinstance(self._file, bytes):
-                raise
-            raise ModelError(f"{self._file}: not a network that can be run, or damaged") from error
 
 
 @cache

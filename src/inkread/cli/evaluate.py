@@ -1,49 +1,46 @@
 """`inkread eval`."""
 
 import json
-from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
 from inkread.cli import options, terminal
 from inkread.errors import InputError
 from inkread.files import write_whole
 
 
-class Match(StrEnum):
-    LOOSE = "loose"
-    STRICT = "strict"
-    ALPHANUMERIC = "alphanumeric"
-
-
+@click.command("eval")
+@click.argument("data", nargs=-1, required=True, type=options.PATH)
+@click.option(
+    "--match",
+    type=click.Choice(["loose", "strict", "alphanumeric"]),
+    default="loose",
+    help="How texts are compared. The default, loose, ignores spaces, case and character width.",
+)
+@click.option("--report", type=options.PATH, metavar="FILE.html", help="Show the worst errors.")
+@click.option("--json", "as_json", is_flag=True, help="Print a JSON line per set.")
+@click.option("--most", type=click.IntRange(min=1), metavar="N", help="Images to take per set.")
+@options.threads
+@options.model
+@options.accurate
 def command(
-    data: Annotated[
-        list[Path],
-        typer.Argument(metavar="DATA...", help="Folders with a labels.jsonl, or Parquet files."),
-    ],
-    match: Annotated[
-        Match, typer.Option(help="Loose ignores spaces, case and character width.")
-    ] = Match.LOOSE,
-    report: Annotated[
-        Path | None, typer.Option(metavar="FILE.html", help="Write the worst errors here.")
-    ] = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print a JSON line per set.")] = False,
-    most: Annotated[
-        int | None, typer.Option(min=1, metavar="N", help="Images to take from each set.")
-    ] = None,
-    threads: options.Threads = None,
-    model: options.Model = None,
-    accurate: options.Accurate = False,
+    data: tuple[Path, ...],
+    match: str,
+    report: Path | None,
+    as_json: bool,
+    most: int | None,
+    threads: int | None,
+    model: Path | None,
+    accurate: bool,
 ) -> None:
-    """Measure accuracy on labelled pages or crops."""
+    """Measure accuracy on labelled folders or Parquet files."""
     from inkread.evaluation import datasets, metrics, scoring
     from inkread.evaluation import report as reporting
     from inkread.reader import Reader
 
     if report and report.suffix.lower() not in (".html", ".htm"):
-        raise typer.BadParameter("its name must end in .html", param_hint="--report")
+        raise click.BadParameter("its name must end in .html", param_hint="--report")
     sets, problems = [], []
     for path in data:
         try:
@@ -67,4 +64,4 @@ def command(
     if report and scores:
         write_whole(report, reporting.as_html(scores))
     if problems:
-        raise typer.Exit(1)
+        raise SystemExit(1)

@@ -1,30 +1,28 @@
 """`inkread export`."""
 
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
-from inkread.cli import terminal
+from inkread.cli import options, terminal
 from inkread.errors import InkreadError
 
 
-def command(
-    data: Annotated[
-        list[Path],
-        typer.Option(
-            metavar="PATH", help="Labelled pages or crops to calibrate and check on. Repeatable."
-        ),
-    ],
-    output: Annotated[Path, typer.Option("--output", "-o", metavar="DIR", help="Model folder.")],
-    checkpoints: Annotated[
-        list[Path] | None,
-        typer.Argument(
-            metavar="[CHECKPOINT]...", help="A detector, a recognizer or both. [default: shipped]"
-        ),
-    ] = None,
-) -> None:
-    """Turn checkpoints into a model folder for --model. Needs the `train` extra."""
+@click.command("export")
+@click.argument("checkpoints", nargs=-1, type=options.PATH)
+@click.option(
+    "--data",
+    multiple=True,
+    required=True,
+    type=options.PATH,
+    help="Labelled pages or crops to calibrate and check on. Can be repeated.",
+)
+@click.option("--output", "-o", required=True, type=options.PATH, metavar="DIR", help="The folder.")
+def command(checkpoints: tuple[Path, ...], data: tuple[Path, ...], output: Path) -> None:
+    """Turn checkpoints into a model folder for --model.
+
+    Give a detector, a recognizer or both; by default, the shipped ones. Needs the `train` extra.
+    """
     from inkread.evaluation import datasets
 
     try:

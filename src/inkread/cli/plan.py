@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
 
-import typer
+import click
 
 from inkread.errors import InputError
 
@@ -59,11 +59,11 @@ def make_plan(arguments: Sequence[str], chosen: Format | None, output: str | Non
     many = len(arguments) > 1 or any(os.path.isdir(each) for each in arguments)  # noqa: PTH112
     plan = Plan(jobs, problems, chosen or _format_of(file), many, folder, file)
     if plan.format is Format.OVERLAY and many and not folder:
-        raise typer.BadParameter("overlays of several images need a folder as --output")
+        raise click.UsageError("overlays of several images need a folder as --output")
     inputs = {_identity(Path(job.source)) for job in jobs} - {None}
     for target in {plan.target(job) for job in jobs}:
         if target and _identity(target) in inputs:
-            raise typer.BadParameter(f"{target} is an input and would be overwritten")
+            raise click.UsageError(f"{target} is an input and would be overwritten")
     return plan
 
 
@@ -78,7 +78,7 @@ def _destination(output: str | None, chosen: Format | None) -> tuple[Path | None
         and path.suffix
         and not any(path.suffix.lower() in s for s in SUFFIXES.values())
     ):
-        raise typer.BadParameter(
+        raise click.UsageError(
             f"no format writes {path.suffix} files: give --format, or end a folder's name with /"
         )
     return None, path

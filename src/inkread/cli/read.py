@@ -1,10 +1,11 @@
 """`inkread read`."""
 
 import sys
-from collections.abc import Iterator
-from typing import Annotated
+from collections.abc import Generator, Iterator
+from contextlib import closing
+from pathlib import Path
 
-import typer
+import click
 
 from inkread.cli import options, terminal
 from inkread.cli.conversion import Conversion
@@ -16,27 +17,30 @@ from inkread.files import write_whole
 FILES_PER_WORKER = 3  # fewer do not repay starting a process
 
 
+@click.command("read")
+@click.argument("inputs", nargs=-1, required=True, metavar="INPUT...")
+@click.option(
+    "--format",
+    "-f",
+    type=click.Choice(Format, case_sensitive=False),
+    help="By default what the extension of --output says, or text.",
+)
+@click.option("--output", "-o", metavar="PATH", help="A file, or a folder for a file per input.")
+@options.threads
+@options.model
+@options.accurate
 def command(
-    inputs: Annotated[
-        list[str],
-        typer.Argument(metavar="INPUT...", help="Images, folders, or - for standard input."),
-    ],
-    format: Annotated[
-        Format | None,
-        typer.Option("--format", "-f", help="[default: by the extension of --output, else text]"),
-    ] = None,
-    output: Annotated[
-        str | None,
-        typer.Option("--output", "-o", metavar="PATH", help="A file, or a folder for a file each."),
-    ] = None,
-    threads: options.Threads = None,
-    model: options.Model = None,
-    accurate: options.Accurate = False,
+    inputs: tuple[str, ...],
+    format: Format | None,
+    output: str | None,
+    threads: int | None,
+    model: Path | None,
+    accurate: bool,
 ) -> None:
-    """Read the text in images."""
+    """Read the text in images, folders of images, or - for standard input."""
     plan = make_plan(inputs, format, output)
     if plan.format is Format.OVERLAY and not (plan.folder or plan.file) and sys.stdout.isatty():
-        raise typer.BadParameter("an overlay is a picture; give --output")
+        raise click.UsageError("an overlay is a picture; give --output")
     for problem in plan.problems:
         terminal.complain(problem)
 
@@ -44,15 +48,18 @@ def command(
     workers = max(min(cores, len(plan.jobs) // FILES_PER_WORKER), 1)
     jpeg = plan.file is not None and plan.file.suffix.lower() in (".jpg", ".jpeg")
     convert = Conversion(plan.format, "JPEG" if jpeg else "PNG", model, accurate, cores // workers)
-    with terminal.ProgressBar("Reading", len(plan.jobs)) as bar:
-        all_read = _deliver(plan, _outcomes(plan, convert, workers, bar), bar)
+    with (
+        terminal.ProgressBar("Reading", len(plan.jobs)) as bar,
+        closing(_outcomes(plan, convert, workers, bar)) as outcomes,
+    ):
+        all_read = _deliver(plan, outcomes, bar)
     if plan.problems or not all_read:
-        raise typer.Exit(1)
+        raise SystemExit(1)
 
 
 def _outcomes(
     plan: Plan, convert: Conversion, workers: int, bar: terminal.ProgressBar
-) -> Iterator[bytes | InkreadError]:
+) -> Generator[bytes | InkreadError]:
     sources = (sys.stdin.buffer.read() if job.source == STDIN else job.source for job in plan.jobs)
     if workers > 1:
         from inkread.cli.workers import in_processes

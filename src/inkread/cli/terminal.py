@@ -1,9 +1,7 @@
 """Results go to standard output; messages and progress go to standard error."""
 
-import logging
 import sys
 import time
-import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
@@ -40,14 +38,7 @@ def emit(content: bytes) -> None:
     except BrokenPipeError:
         raise  # the command line library ends quietly on this
     except OSError as error:
-        sys.stdout = None  # or Python tries to flush it again on the way out
         raise OutputError(f"standard output: cannot be written: {error.strerror}") from error
-
-
-def hush_decoders() -> None:
-    """A damaged file gets one line from us, not Pillow's remarks as well."""
-    warnings.filterwarnings("ignore", module=r"PIL\.")
-    logging.getLogger("PIL").setLevel(logging.CRITICAL)
 
 
 class ProgressBar:

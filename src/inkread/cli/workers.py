@@ -5,12 +5,12 @@ import os
 import signal
 import threading
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from typing import TypeVar
 
-from inkread.cli import terminal
+from inkread.cli import process
 from inkread.errors import InkreadError
 
 Job = TypeVar("Job")
@@ -21,7 +21,7 @@ BACKLOG = 8  # jobs in hand per worker, so that one slow file does not stall the
 
 def in_processes(
     work: Callable[[Job], Outcome], jobs: Iterable[Job], count: int
-) -> Iterator[Outcome]:
+) -> Generator[Outcome]:
     """Outcomes in the order of the jobs."""
     pool = ProcessPoolExecutor(count, multiprocessing.get_context("spawn"), _prepare_worker)
     waiting: deque[Future[Outcome]] = deque()
@@ -42,7 +42,7 @@ def in_processes(
 
 def _prepare_worker() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent handles it
-    terminal.hush_decoders()
+    process.prepare()
     threading.Thread(target=_end_with_parent, daemon=True).start()
 
 

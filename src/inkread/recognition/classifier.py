@@ -28,6 +28,7 @@ class Classifier:
         self._classes = {each: index for index, each in enumerate(self._characters)}
         self._whole = runtime.open(model.networks["classifier"])
         self._short = runtime.open(model.networks["shortlist"])
+        self.networks = self._whole, self._short
         self._shortlist = np.array(frames.shortlist(model.alphabet))
 
     def text(self, classes: Iterable[int]) -> str:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -22,6 +23,8 @@ WIDTH_STEP = 16
 END_PADDING = 4
 # The ResNet takes a longer line in windows. Half their overlap is more than a frame can see.
 WIDEST, OVERLAP = 1024, 160
+KEPT_FRAMES = 64
+LINES_AT_ONCE = 128
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,13 +32,14 @@ class View:
     """A transcript and the frames behind it, which a second opinion needs."""
 
     transcript: Transcript
-    embeddings: Array
-    features: Array  # the decoder's input
+    embeddings: Array  # empty for a line of over KEPT_FRAMES, to bound a dense page's memory
+    features: Array  # the decoder's input; empty unless the line was rectified
 
 
 class _Line(NamedTuple):
     windows: list[Rgb]
     width: int  # that the crop fills
+    rectified: bool = False
 
 
 class Encoder:
@@ -45,22 +49,29 @@ class Encoder:
         self._visual, self._context = visual, context
         self._classifier, self._runtime = classifier, runtime
 
+    def prepare(self) -> None:
+        # Last needed first, since the caller's own thread starts from the other end.
+        self._runtime.prepare([*self._classifier.networks, self._context, self._visual])
+
     def read(self, crops: Sequence[Rgb]) -> list[View]:
         """How a crop reads does not depend on the others."""
         return self._read([_fit(crop) for crop in crops])
 
     def read_rectified(self, lines: Sequence[Rgb]) -> list[View]:
-        return self._read([_Line([line], line.shape[1]) for line in lines])
+        return self._read([_Line([line], line.shape[1], rectified=True) for line in lines])
 
     def _read(self, lines: list[_Line]) -> list[View]:
         # The runtime is quicker when a shape follows its like.
         order = sorted(range(len(lines)), key=lambda index: -lines[index].windows[0].shape[1])
-        lines = [lines[index] for index in order]
-        visuals = self._runtime.map(self._see, lines)
-        grids = pack([len(visual) for visual in visuals])
-        views = self._runtime.map(lambda grid: self._read_grid(grid, lines, visuals), grids)
-        by_index = {order[line]: view for each in views for line, view in each.items()}
-        return [by_index[index] for index in range(len(lines))]
+        views: dict[int, View] = {}
+        for start in range(0, len(order), LINES_AT_ONCE):
+            indices = order[start : start + LINES_AT_ONCE]
+            some = [lines[index] for index in indices]
+            visuals = self._runtime.map(self._see, some)
+            grids = pack([len(visual) for visual in visuals])
+            for each in self._runtime.map(partial(self._read_grid, some, visuals), grids):
+                views.update((indices[line], view) for line, view in each.items())
+        return [views[index] for index in range(len(lines))]
 
     def _see(self, line: _Line) -> Array:
         """The visual features V of a line."""
@@ -71,7 +82,7 @@ class Encoder:
             parts[0] if len(parts) == 1 else np.vstack([parts[0][:half], *inner, parts[-1][-half:]])
         )
 
-    def _read_grid(self, grid: Grid, lines: list[_Line], visuals: list[Array]) -> dict[int, View]:
+    def _read_grid(self, lines: list[_Line], visuals: list[Array], grid: Grid) -> dict[int, View]:
         packed = np.zeros((grid.rows, grid.length, visuals[0].shape[1]), np.float32)
         gaps = np.ones((grid.rows, grid.length, 1), np.float32)
         for line, row, span in grid.slots:
@@ -90,7 +101,11 @@ class Encoder:
                 means[frames.UPSIDE_DOWN],
                 means[frames.SIDEWAYS],
             )
-            views[line] = View(transcript.tidied(), embeddings[row, span], features[row, span])
+            kept = span if len(visuals[line]) <= KEPT_FRAMES else slice(0)
+            decoded = span if lines[line].rectified else slice(0)
+            views[line] = View(
+                transcript.tidied(), embeddings[row, kept].copy(), features[row, decoded].copy()
+            )
         return views
 
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from inkread.imaging import nearest_size
 
-MOST_ROWS = 16
+MOST_ROWS, MOST_FRAMES = 16, 2048  # of a grid; more would add memory but little speed
 LENGTH_STEP = 32
 
 
@@ -32,7 +32,7 @@ def pack(lengths: Sequence[int]) -> Iterator[Grid]:
     while waiting:
         length = _rounded_up(lengths[waiting[-1]])
         slots, row = [], 0
-        while waiting and row < MOST_ROWS:
+        while waiting and row < MOST_ROWS and row * length < MOST_FRAMES:
             start = 0
             while fitting := bisect_right(waiting, length - start, key=lengths.__getitem__):
                 line = waiting.pop(fitting - 1)

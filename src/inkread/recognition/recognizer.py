@@ -49,6 +49,10 @@ class Recognizer:
         self._opinion = opinion.SecondOpinion(model, self._trunk, classifier, runtime)
         self._thorough = thorough
 
+    def prepare(self) -> None:
+        """Start loading what every line needs, while the caller does something else."""
+        self._first.prepare()
+
     def read(self, crops: Sequence[Rgb]) -> list[Transcript]:
         return self.finish(self.draft(crops))
 

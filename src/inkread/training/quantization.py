@@ -77,11 +77,10 @@ class _Editor:
 
         The grid must differ from an image's own, or OpenVINO drops it and runs the layer in float.
         """
-        scale, zero = (high / 255, 0) if low == 0 else (max(high, -low) / 127, 128)
-        grid: dict[str, Array] = {
-            f"{tensor}.scale": np.array(scale, np.float32),
-            f"{tensor}.zero": np.array(zero, np.uint8),
-        }
+        scale = high / 255 if low == 0 else max(high, -low) / 127
+        grid: dict[str, Array] = {f"{tensor}.scale": np.array(scale, np.float32)}
+        if low < 0:
+            grid[f"{tensor}.zero"] = np.array(128, np.uint8)
         self.weights.update(grid)
         users = [node for node in self.nodes if tensor in node.input]
         for node in users:

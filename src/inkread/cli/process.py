@@ -1,0 +1,28 @@
+"""Settings of the whole process, which the command may make and the library must not."""
+
+import logging
+import os
+import sys
+import warnings
+from contextlib import suppress
+from typing import NoReturn
+
+
+def prepare() -> None:
+    """Call before NumPy, OpenCV or OpenVINO is imported."""
+    # The reader spreads work over the cores itself; these pools would only spin beside it.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "1")
+    # OpenVINO does without its model converter, which is slow to import.
+    sys.modules.setdefault("openvino.tools.ovc", None)  # type: ignore[arg-type]
+    # A damaged file gets one line from us, not Pillow's remarks as well.
+    warnings.filterwarnings("ignore", module=r"PIL\.")
+    logging.getLogger("PIL").setLevel(logging.CRITICAL)
+
+
+def leave(status: int) -> NoReturn:
+    """End at once: taking the compiled networks apart would be a tenth of a short run."""
+    for stream in sys.stdout, sys.stderr:
+        with suppress(OSError, AttributeError):
+            stream.flush()
+    os._exit(status)
