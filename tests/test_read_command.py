@@ -55,9 +55,8 @@ def test_a_folder_is_mirrored_and_bad_files_do_not_stop_it(cli, save, tmp_path, 
     for name, line in zip(names, NOTICE, strict=True):
         save(f"in/{name}", line)
     (tmp_path / "in/cut.png").write_bytes(encoded(page(NOTICE))[:900])
-    (tmp_path / "in/cut.tif").write_bytes(
-        encoded(page(NOTICE), "TIFF", compression="tiff_lzw")[:900]
-    )
+    tiff = encoded(page(NOTICE), "TIFF", compression="tiff_lzw")
+    (tmp_path / "in/cut.tif").write_bytes(tiff[:200] + b"\xff" * 700 + tiff[900:])
     (tmp_path / "in/._a.png").write_bytes(b"resource fork")
     (tmp_path / "in/notes.txt").write_text("no image")
     done = cli("read", "in", "--output", "out", "--threads", threads)

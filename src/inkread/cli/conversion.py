@@ -6,6 +6,7 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from inkread.cli import process
 from inkread.cli.plan import Format
 from inkread.errors import InkreadError, InputError, OutputError
 from inkread.outputs import json_lines
@@ -58,4 +59,5 @@ class Conversion:
 def _reader(model: Path | None, accurate: bool, threads: int) -> "Reader":
     from inkread.reader import Reader
 
+    process.hush_libtiff()
     return Reader(model=model, accurate=accurate, threads=threads)

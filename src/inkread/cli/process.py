@@ -20,6 +20,16 @@ def prepare() -> None:
     logging.getLogger("PIL").setLevel(logging.CRITICAL)
 
 
+def hush_libtiff() -> None:
+    """It prints its own complaints about a damaged file, and Pillow has no switch for that."""
+    import ctypes
+
+    from PIL import Image
+
+    with suppress(OSError, AttributeError):  # where it is linked statically
+        ctypes.CDLL(Image.core.__file__).TIFFSetErrorHandler(None)
+
+
 def leave(status: int) -> NoReturn:
     """End at once: taking the compiled networks apart would be a tenth of a short run."""
     for stream in sys.stdout, sys.stderr:
