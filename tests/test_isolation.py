@@ -29,6 +29,23 @@ def test_no_torch_no_network_and_nothing_written(python, notice, tmp_path):
     assert list(home.iterdir()) == []
 
 
+FORKED = """
+import inkread, multiprocessing
+reader = inkread.Reader(threads=2)
+def text(path):
+    return reader.read(path).text
+first = text("notice.png")
+with multiprocessing.get_context("fork").Pool(2) as pool:
+    print(pool.map_async(text, ["notice.png"] * 3).get(60) == [first] * 3)
+"""
+
+
+@pytest.mark.skipif(platform.system() != "Linux", reason="forking is only safe on Linux")
+def test_a_used_reader_works_in_a_forked_child(python, notice, tmp_path):
+    notice.save(tmp_path / "notice.png")
+    assert python("-c", FORKED).out == "True\n"
+
+
 def test_help_loads_nothing_heavy(python):
     done = python("-X", "importtime", "-m", "inkread", "read", "--help")
     assert "--output" in done.out

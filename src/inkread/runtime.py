@@ -33,7 +33,7 @@ class Runtime:
 
     def __init__(self, threads: int = 1) -> None:
         self.threads = threads
-        self._pool = ThreadPoolExecutor(threads, "inkread") if threads > 1 else None
+        self._pool = _per_process(lambda: ThreadPoolExecutor(threads, "inkread"))
 
     def open(self, file: Path | bytes, *, coarse: bool = False) -> Network:
         """If `coarse`, the layers that are not INT8 run in 16 bits on CPUs that gain by it."""
@@ -47,7 +47,7 @@ class Runtime:
         # With its instruction set capped, OpenVINO still picks bfloat16, and then finds no kernel.
         if not coarse or "ONEDNN_MAX_CPU_ISA" in os.environ:
             options["INFERENCE_PRECISION_HINT"] = "f32"
-        return _OpenVinoNetwork(file, options)
+        return _ForkSafe(lambda: _OpenVinoNetwork(file, options))
 
     def prepare(self, networks: Iterable[Network]) -> None:
         """Get networks ready on a spare core, if there is one. A call will report any failure."""
@@ -56,12 +56,30 @@ class Runtime:
             for network in networks:
                 network.prepare()
 
-        if self._pool:
-            self._pool.submit(one_by_one)
+        if self.threads > 1:
+            self._pool().submit(one_by_one)
 
     def map(self, work: Callable[[Job], Outcome], jobs: Iterable[Job]) -> list[Outcome]:
         jobs = list(jobs)
-        return list(self._pool.map(work, jobs) if self._pool and len(jobs) > 1 else map(work, jobs))
+        spread = self._pool().map if min(self.threads, len(jobs)) > 1 else map
+        return list(spread(work, jobs))
+
+
+def _per_process(make: Callable[[], Outcome]) -> Callable[[], Outcome]:
+    """A forked child has none of its parent's threads, so it would wait on their objects for ever."""
+    by_process = cache(lambda _: make())
+    return lambda: by_process(os.getpid())
+
+
+class _ForkSafe:
+    def __init__(self, make: Callable[[], Network]) -> None:
+        self._own = _per_process(make)
+
+    def __call__(self, *inputs: Array) -> list[Array]:
+        return self._own()(*inputs)
+
+    def prepare(self) -> None:
+        self._own().prepare()
 
 
 class _OpenVinoNetwork:

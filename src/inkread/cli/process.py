@@ -24,10 +24,10 @@ def hush_libtiff() -> None:
     """It prints its own complaints about a damaged file, and Pillow has no switch for that."""
     import ctypes
 
-    from PIL import Image
+    from PIL import _imaging
 
     with suppress(OSError, AttributeError):  # where it is linked statically
-        ctypes.CDLL(Image.core.__file__).TIFFSetErrorHandler(None)
+        ctypes.CDLL(_imaging.__file__).TIFFSetErrorHandler(None)
 
 
 def leave(status: int) -> NoReturn:
