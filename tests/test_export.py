@@ -51,9 +51,9 @@ def images(batch, height, width):
     return pixels, torch.from_numpy(pixels).permute(0, 3, 1, 2).float()
 
 
-def encode(networks, pixels):
-    (visual,) = networks["visual"](pixels)
-    return networks["context"](visual, np.zeros_like(visual[..., :1]))
+def encode(networks, pixels, prefix=""):
+    (visual,) = networks[f"{prefix}visual"](pixels)
+    return networks[f"{prefix}context"](visual, np.zeros_like(visual[..., :1]))
 
 
 def assert_close(arrays, tensors):
@@ -75,6 +75,11 @@ def test_a_gap_keeps_packed_lines_apart(networks):
     gaps = (np.arange(49) == 24).astype(np.float32).reshape(1, -1, 1)
     packed = networks["context"](row, gaps)[0][0]
     np.testing.assert_allclose([packed[:24], packed[25:]], encode(networks, pixels)[0], atol=1e-3)
+
+
+def test_skimmer_graphs_equal_torch(scatter, networks):
+    pixels, planes = images(2, 32, 160)
+    assert_close(encode(networks, pixels, "skimmer_")[:2], scatter.skimmer(planes)[2:])
 
 
 def test_detector_graph_equals_torch():

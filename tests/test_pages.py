@@ -11,6 +11,7 @@ from drawing import NOTICE, bounds, squeezed
 from PIL import Image
 
 import inkread
+from inkread.recognition import opinion
 
 
 def texts(reader, image):
@@ -177,6 +178,39 @@ def test_repeated_digits_are_counted_right(reader):
     numbers = ["".join(rng.choice("0179") * rng.randint(1, 4) for _ in range(3)) for _ in range(60)]
     crops = [drawing.tight(number, rng.randint(14, 30), 3) for number in numbers]
     assert [each.text for each in reader.recognize(crops)] == numbers
+
+
+def test_the_second_opinion_rescues_bent_words(reader, monkeypatch):
+    words = [
+        "GARDEN",
+        "MARKET",
+        "COFFEE",
+        "SCHOOL",
+        "BAKERY",
+        "STREET",
+        "DINER",
+        "HOTEL",
+        "MUSEUM",
+        "CINEMA",
+    ]
+    crops = []
+    for word in words:
+        flat = np.pad(
+            np.asarray(drawing.tight(word, 40, 4).convert("L")), ((70, 0), (0, 0)), "edge"
+        )
+        lifts = 70 * np.sin(np.linspace(0, math.pi, flat.shape[1]))
+        crops.append(
+            np.stack([np.roll(x, -int(up)) for x, up in zip(flat.T, lifts, strict=True)], 1)
+        )
+
+    def exact():
+        return sum(
+            each.text == word for each, word in zip(reader.recognize(crops), words, strict=True)
+        )
+
+    helped = exact()
+    monkeypatch.setattr(opinion, "WIDEST_ASPECT", 0)
+    assert helped >= max(8, exact() + 2)
 
 
 def test_a_shared_reader_gives_each_thread_its_own_result(reader):

@@ -20,7 +20,7 @@ from inkread.inputs import Source
 from inkread.layout import order, orientation, sifting, tight
 from inkread.layout.words import build_line
 from inkread.recognition.crops import cut
-from inkread.recognition.recognizer import Draft, Recognizer
+from inkread.recognition.recognizer import FULL, Draft, Recognizer, economical
 from inkread.results import Block, Document, Page, Reading, Region
 from inkread.runtime import Runtime
 from inkread.transcript import PlacedText
@@ -52,9 +52,8 @@ class Reader:
         folder = None if model is None else Path(model)
         runtime = Runtime(threads or usable_cores())
         self._detector = Detector(model_folder.load(folder, "detector"), runtime, thorough=accurate)
-        self._recognizer = Recognizer(
-            model_folder.load(folder, "recognizer"), runtime, thorough=accurate
-        )
+        self._recognizer = Recognizer(model_folder.load(folder, "recognizer"), runtime)
+        self._accurate = accurate
 
     def read(self, source: Source) -> Document:
         """Read a path, bytes, a binary file, a PIL image or an RGB array."""
@@ -106,7 +105,8 @@ class Reader:
     def _draft(self, page: Rgb, bands: list[Band]) -> list[tuple[Band, Draft]]:
         """A first reading of each band that may be text, with the band turned to match."""
         paper = paper_colour(page)
-        drafts = self._recognizer.draft([cut(page, band, paper) for band in bands])
+        efforts = [FULL] * len(bands) if self._accurate else economical(bands)
+        drafts = self._recognizer.draft([cut(page, band, paper) for band in bands], efforts)
         return [
             (band.reversed() if draft.flipped else band, draft)
             for band, draft in zip(bands, drafts, strict=True)
@@ -114,10 +114,8 @@ class Reader:
         ]
 
     def _finish(self, drafts: list[tuple[Band, Draft]]) -> list[PlacedText]:
-        bands = [band for band, _ in drafts]
-        prominent = list(map(sifting.is_prominent, bands))
-        transcripts = self._recognizer.finish([draft for _, draft in drafts], prominent)
-        return list(map(PlacedText, bands, transcripts))
+        transcripts = self._recognizer.finish([draft for _, draft in drafts])
+        return list(map(PlacedText, (band for band, _ in drafts), transcripts))
 
 
 def read(source: Source) -> Document:

@@ -66,7 +66,7 @@ class Runtime:
 
 
 def _per_process(make: Callable[[], Outcome]) -> Callable[[], Outcome]:
-    """A forked child has none of its parent's threads, so it would wait on their objects for ever."""
+    """A forked child has none of its parent's threads, and would wait on them for ever."""
     by_process = cache(lambda _: make())
     return lambda: by_process(os.getpid())
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from rapidfuzz import fuzz
 
-from inkread.geometry import Band, coverage
+from inkread.geometry import coverage
 from inkread.transcript import PlacedText
 
 # At TEXT, about half of a line's characters are right. Below HOPELESS, no rereading gets it there.
@@ -14,11 +14,6 @@ TEXT, HOPELESS = 0.57, 0.3
 def is_promising(draft: PlacedText) -> bool:
     """Whether a first reading is worth finishing."""
     return _credibility(draft) >= HOPELESS or draft.band.score > 0.75
-
-
-def is_prominent(band: Band) -> bool:
-    """Large, surely text, and so worth a second opinion. Small print lacks pixels, not effort."""
-    return band.height >= 24 and band.score >= 0.7
 
 
 def sift(lines: Sequence[PlacedText]) -> list[PlacedText]:

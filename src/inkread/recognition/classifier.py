@@ -11,7 +11,6 @@ from inkread.model_folder import Model
 from inkread.runtime import Network, Runtime
 
 MAYBE_HANZI = -4.5  # logit
-SPACE_ODDS = 6  # many training labels leave spaces out, so the network doubts them too much
 CACHED_VALUES = 150_000  # about as many probabilities per call stay in the processor's cache
 
 
@@ -62,12 +61,7 @@ class Classifier:
                     classes[best],
                     table[np.arange(len(best)), best],
                 )
-        return self._favour_spaces(peaks)
-
-    def _favour_spaces(self, peaks: Peaks) -> Peaks:
-        odds = np.where(peaks.best == self._classes.get(" "), SPACE_ODDS, 1)
-        total = 1 + (odds - 1) * peaks.chance
-        return Peaks(peaks.blank / total, peaks.best, peaks.chance * odds / total)
+        return peaks
 
 
 def _run(network: Network, embeddings: Array) -> Array:

@@ -29,7 +29,8 @@ def best_path(peaks: Peaks) -> Path:
     starts = np.flatnonzero((label != BLANK) & (label != before))
     ends = np.flatnonzero((label != BLANK) & (label != after))
     confidences = np.maximum(support[starts], chance[ends])
-    return Path(label[starts], confidences, (starts + ends) / 2, float(support.prod()))
+    middles = (starts + ends) / 2
+    return Path(label[starts], confidences, middles, float(support.prod()))
 
 
 def likelihoods(table: Array, texts: Sequence[Sequence[int]]) -> Array:

@@ -23,17 +23,20 @@ WIDTH_STEP = 16
 END_PADDING = 4
 # The ResNet takes a longer line in windows. Half their overlap is more than a frame can see.
 WIDEST, OVERLAP = 1024, 160
-KEPT_FRAMES = 64
+LONG, CERTAIN = 64, 0.99  # frames, probability
 LINES_AT_ONCE = 128
 
 
 @dataclass(frozen=True, eq=False)
 class View:
-    """A transcript and the frames behind it, which a second opinion needs."""
+    """A transcript and the frames behind it, which a second opinion needs.
+
+    Long and certain lines get none, so their frames are dropped to bound a dense page's memory.
+    """
 
     transcript: Transcript
-    embeddings: Array  # empty for a line of over KEPT_FRAMES, to bound a dense page's memory
-    features: Array  # the decoder's input; empty unless the line was rectified
+    embeddings: Array
+    features: Array  # the decoder's input
 
 
 class _Line(NamedTuple):
@@ -101,11 +104,9 @@ class Encoder:
                 means[frames.UPSIDE_DOWN],
                 means[frames.SIDEWAYS],
             )
-            kept = span if len(visuals[line]) <= KEPT_FRAMES else slice(0)
-            decoded = span if lines[line].rectified else slice(0)
-            views[line] = View(
-                transcript.tidied(), embeddings[row, kept].copy(), features[row, decoded].copy()
-            )
+            needed = len(visuals[line]) <= LONG and path.probability < CERTAIN
+            kept = row, span if needed or lines[line].rectified else slice(0)
+            views[line] = View(transcript.tidied(), embeddings[kept].copy(), features[kept].copy())
         return views
 
 

@@ -24,6 +24,7 @@ from inkread.transcript import Transcript
 
 WIDEST_ASPECT = 6  # that the rectifier was trained on
 UNSEEN = 1e-9  # the least probability that a head gives a reading, so that none has a veto
+DECODER_VOTES = 2  # for each vote of CTC
 NUMBER = re.compile(r"\d\D?\d")
 
 
@@ -50,24 +51,27 @@ class SecondOpinion:
 
     def _weigh(self, line: View, word: View) -> Transcript:
         first, second = line.transcript, word.transcript
-        if first.text == second.text:
-            return max(first, _placed_like(second, first), key=lambda each: each.probability)
         if len(second.text) > LONGEST:
             return first
-        proposals = {self._classifier.classes(each.text): each for each in (first, second)}
-        support = []
+        # Where both read the same, the surer one speaks for that text.
+        readings = sorted((first, second), key=lambda each: each.probability)
+        proposals = {self._classifier.classes(each.text): each for each in readings}
+        support: list[Sequence[float]] = []
         # The decoder miscounts repeated digits, so it has no say on numbers.
         if not NUMBER.search(first.text):
-            spellings = self._decoder.spell(word.features, list(proposals))
-            for spelling in spellings:
+            on_word = self._decoder.spell(word.features, list(proposals))
+            for spelling in on_word:
                 proposals.setdefault(spelling.classes, self._transcript(spelling))
-            support.append([math.prod(each.chances) for each in spellings[: len(proposals)]])
+            on_line = self._decoder.spell(line.features, list(proposals))
+            for spellings in on_word, on_line:
+                chances = [math.prod(each.chances) for each in spellings[: len(proposals)]]
+                support += [chances] * DECODER_VOTES
         for view in line, word:
             table = self._classifier.probabilities(view.embeddings)
             support.append(ctc.likelihoods(table, list(proposals)).tolist())
-        means = np.exp(np.log(np.add(support, UNSEEN)).mean(0))
+        means = np.exp(np.log(np.array(support) + UNSEEN).mean(0))
         winner = list(proposals.values())[means.argmax()]
-        return replace(_placed_like(winner, first), probability=float(means.max())).tidied()
+        return replace(_placed_like(winner, first), probability=min(float(means.max()), 1)).tidied()
 
     def _transcript(self, spelling: Spelling) -> Transcript:
         count = len(spelling.classes)

@@ -1,11 +1,13 @@
-"""Spends on each crop what it needs: the skimmer, then the full trunk, then a second opinion."""
+"""Spends on each crop what it needs: the skimmer, the full trunk, then a second opinion."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from inkread.arrays import Rgb
+from inkread.geometry import Band
 from inkread.model_folder import Model
 from inkread.recognition import opinion
 from inkread.recognition.classifier import Classifier
@@ -13,18 +15,46 @@ from inkread.recognition.encoder import Encoder, View
 from inkread.runtime import Runtime
 from inkread.transcript import Transcript
 
-# A transcript of at least this probability is final.
-SURE_SKIM, SURE = 0.9, 0.9
-# A line that the detector has straightened seldom gains from the rectifier, so needs more doubt.
-SURE_ON_PAGE = 0.5
+# The skimmer can read clean print, which shows in the detector's score and the height in pixels.
+# A page needs some length of it, in heights, to repay running a second network.
+CLEAN, SHARP, WORTH_SKIMMING = 0.8, 18, 150
+# The skimmer's reading stands at this probability per height of its length, and at this in all.
+SKIMMED_SURE, SKIMMED_LEAST = 0.9, 0.6
+# Below these probabilities a line gets a second opinion. One that the detector has straightened
+# seldom gains by it, and small print never does: it lacks pixels, not effort.
+CROP_SURE, BAND_SURE = 0.95, 0.3
+LARGE, SURELY_TEXT = 40, 0.75
+
+
+class Effort(NamedTuple):
+    """Either try the skimmer first, or ask a second opinion below the probability `sure`."""
+
+    skim: bool
+    sure: float
+
+
+FULL, LEAST = Effort(skim=False, sure=CROP_SURE), Effort(skim=True, sure=0)
+
+
+def economical(bands: Sequence[Band]) -> list[Effort]:
+    """The effort that each line of a page repays."""
+    clean = {band for band in bands if band.score >= CLEAN and band.height >= SHARP}
+    skim = sum(band.length / band.height for band in clean) >= WORTH_SKIMMING
+    return [LEAST if skim and band in clean else _unskimmed(band) for band in bands]
+
+
+def _unskimmed(band: Band) -> Effort:
+    prominent = band.height >= LARGE and band.score >= SURELY_TEXT
+    return Effort(skim=False, sure=BAND_SURE if prominent else 0)
 
 
 @dataclass(frozen=True, eq=False)
 class Draft:
-    """The first reading of a crop. `crop` is the right way up, so turned if `flipped`."""
+    """The CTC reading of a crop. `crop` is the right way up, so turned if `flipped`."""
 
     crop: Rgb
     view: View
+    effort: Effort
     flipped: bool = False
 
     @property
@@ -33,9 +63,7 @@ class Draft:
 
 
 class Recognizer:
-    """If `thorough`, it skips the skimmer and treats lines of a page like any other crop."""
-
-    def __init__(self, model: Model, runtime: Runtime, *, thorough: bool = False) -> None:
+    def __init__(self, model: Model, runtime: Runtime) -> None:
         classifier = Classifier(model, runtime)
 
         def encoder(prefix: str) -> Encoder:
@@ -43,55 +71,54 @@ class Recognizer:
             context = runtime.open(model.networks[f"{prefix}context"], coarse=True)
             return Encoder(visual, context, classifier, runtime)
 
-        self._trunk = self._first = encoder("")
-        if "skimmer_visual" in model.networks and not thorough:
-            self._first = encoder("skimmer_")
+        self._trunk = encoder("")
+        self._skimmer = encoder("skimmer_") if "skimmer_visual" in model.networks else None
         self._opinion = opinion.SecondOpinion(model, self._trunk, classifier, runtime)
-        self._thorough = thorough
 
     def prepare(self) -> None:
-        """Start loading what every line needs, while the caller does something else."""
-        self._first.prepare()
+        """Start loading what every page needs, while the caller does something else."""
+        self._trunk.prepare()
 
-    def read(self, crops: Sequence[Rgb]) -> list[Transcript]:
-        return self.finish(self.draft(crops))
+    def read(self, crops: Sequence[Rgb], effort: Effort = FULL) -> list[Transcript]:
+        return self.finish(self.draft(crops, [effort] * len(crops)))
 
-    def draft(self, crops: Sequence[Rgb]) -> list[Draft]:
-        """Enough to tell which way up each crop is, and to be done with the easy ones."""
-        drafts = list(map(Draft, crops, self._first.read(crops)))
+    def draft(self, crops: Sequence[Rgb], efforts: Sequence[Effort]) -> list[Draft]:
+        """Enough to tell whether each crop is text, and which way up."""
+        drafts = list(map(Draft, crops, self._views(crops, efforts), efforts))
         suspects = [k for k, draft in enumerate(drafts) if draft.transcript.upside_down > 0]
         turned = [np.ascontiguousarray(crops[k][::-1, ::-1]) for k in suspects]
-        for k, crop, view in zip(suspects, turned, self._first.read(turned), strict=True):
+        views = self._views(turned, [efforts[k] for k in suspects])
+        for k, crop, view in zip(suspects, turned, views, strict=True):
             if _reads_better(view.transcript, drafts[k].transcript):
-                drafts[k] = Draft(crop, view, flipped=True)
+                drafts[k] = Draft(crop, view, efforts[k], flipped=True)
         return drafts
 
-    def finish(
-        self, drafts: Sequence[Draft], prominent: Sequence[bool] | None = None
-    ) -> list[Transcript]:
-        """For the lines of a page, `prominent` says which may deserve a second opinion."""
-        views = [draft.view for draft in drafts]
-        if self._first is not self._trunk:
-            doubtful = [
-                k for k, view in enumerate(views) if view.transcript.probability < SURE_SKIM
-            ]
-            reread = self._trunk.read([drafts[k].crop for k in doubtful])
-            for k, view in zip(doubtful, reread, strict=True):
-                views[k] = view
-
-        sure = [SURE] * len(drafts)
-        if prominent is not None and not self._thorough:
-            sure = [SURE_ON_PAGE * each for each in prominent]
-        transcripts = [view.transcript for view in views]
+    def finish(self, drafts: Sequence[Draft]) -> list[Transcript]:
         asked = [
-            k
-            for k, transcript in enumerate(transcripts)
-            if transcript.probability < sure[k] and opinion.suits(drafts[k].crop, transcript)
+            draft
+            for draft in drafts
+            if draft.transcript.probability < draft.effort.sure
+            and opinion.suits(draft.crop, draft.transcript)
         ]
-        opinions = self._opinion.give([drafts[k].crop for k in asked], [views[k] for k in asked])
-        for k, transcript in zip(asked, opinions, strict=True):
-            transcripts[k] = transcript
-        return transcripts
+        given = self._opinion.give([each.crop for each in asked], [each.view for each in asked])
+        opinions = dict(zip(asked, given, strict=True))
+        return [opinions.get(draft, draft.transcript) for draft in drafts]
+
+    def _views(self, crops: Sequence[Rgb], efforts: Sequence[Effort]) -> list[View]:
+        views: dict[int, View] = {}
+        if self._skimmer:
+            easy = [k for k, effort in enumerate(efforts) if effort.skim]
+            skimmed = zip(easy, self._skimmer.read([crops[k] for k in easy]), strict=True)
+            views = {k: view for k, view in skimmed if _stands(view.transcript, crops[k])}
+        hard = [k for k in range(len(crops)) if k not in views]
+        views.update(zip(hard, self._trunk.read([crops[k] for k in hard]), strict=True))
+        return [views[k] for k in range(len(crops))]
+
+
+def _stands(skimmed: Transcript, crop: Rgb) -> bool:
+    """A long line costs more to read again, so it is allowed more doubt."""
+    length = max(crop.shape[1] / crop.shape[0], 2)
+    return bool(skimmed.text) and skimmed.probability >= max(SKIMMED_SURE**length, SKIMMED_LEAST)
 
 
 def _reads_better(turned: Transcript, original: Transcript) -> bool:

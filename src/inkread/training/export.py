@@ -22,7 +22,7 @@ from inkread.geometry import Band
 from inkread.imaging import paper_colour, resize
 from inkread.model_folder import Model, Role
 from inkread.recognition.crops import cut
-from inkread.recognition.recognizer import Recognizer
+from inkread.recognition.recognizer import FULL, LEAST, Effort, Recognizer
 from inkread.runtime import Runtime
 from inkread.training import checkpoints, graphs
 from inkread.training.models.ctpn import Ctpn
@@ -127,15 +127,15 @@ def _export_recognizer(
     }
     folders.add("recognizer", floats, int8, model.config.alphabet)
 
-    def exact(exported: Model, runtime: Runtime, *, thorough: bool = False) -> float:
-        transcripts = Recognizer(exported, runtime, thorough=thorough).read(crops)
+    def exact(exported: Model, runtime: Runtime, effort: Effort = FULL) -> float:
+        transcripts = Recognizer(exported, runtime).read(crops, effort)
         read = (metrics.loose(transcript.text) for transcript in transcripts)
         return 100 * sum(map(str.__eq__, read, map(metrics.loose, texts))) / len(texts)
 
     name = f"exact readings of {len(texts)} lines"
     return [
         folders.check(name, "recognizer", exact),
-        folders.check(f"{name}, accurate", "recognizer", partial(exact, thorough=True)),
+        folders.check(f"{name}, skimmed first", "recognizer", partial(exact, effort=LEAST)),
     ]
 
 
