@@ -18,7 +18,7 @@ from inkread.recognition.packing import Grid, pack
 from inkread.runtime import Network, Runtime
 from inkread.transcript import Transcript
 
-SQUEEZE = 0.92  # lines read as well at this share of their width
+SQUEEZE = 0.9  # lines read as well at this share of their width
 WIDTH_STEP = 16
 END_PADDING = 4
 # The ResNet takes a longer line in windows. Half their overlap is more than a frame can see.
