@@ -1,5 +1,6 @@
 """Reads many files at once, a file per process, since threads would queue for the interpreter."""
 
+import atexit
 import multiprocessing
 import os
 import signal
@@ -43,6 +44,7 @@ def in_processes(
 def _prepare_worker() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent handles it
     process.prepare()
+    atexit.register(process.leave, 0)
     threading.Thread(target=_end_with_parent, daemon=True).start()
 
 

@@ -17,13 +17,14 @@ from inkread.transcript import Transcript
 
 # The skimmer can read clean print, which shows in the detector's score and the height in pixels.
 # A page needs some length of it, in heights, to repay running a second network.
-CLEAN, SHARP, WORTH_SKIMMING = 0.8, 18, 150
+CLEAN, SHARP, WORTH_SKIMMING = 0.8, 21, 150
 # The skimmer's reading stands at this probability per height of its length, and at this in all.
 SKIMMED_SURE, SKIMMED_LEAST = 0.9, 0.6
 # Below these probabilities a line gets a second opinion. One that the detector has straightened
 # seldom gains by it, and small print never does: it lacks pixels, not effort.
 CROP_SURE, BAND_SURE = 0.95, 0.3
-LARGE, SURELY_TEXT = 40, 0.75
+LARGE, SURELY_TEXT = 40, 0.8
+SUSPECT = 1.0  # logit from which a line is also tried upside down
 
 
 class Effort(NamedTuple):
@@ -85,7 +86,7 @@ class Recognizer:
     def draft(self, crops: Sequence[Rgb], efforts: Sequence[Effort]) -> list[Draft]:
         """Enough to tell whether each crop is text, and which way up."""
         drafts = list(map(Draft, crops, self._views(crops, efforts), efforts))
-        suspects = [k for k, draft in enumerate(drafts) if draft.transcript.upside_down > 0]
+        suspects = [k for k, draft in enumerate(drafts) if draft.transcript.upside_down > SUSPECT]
         turned = [np.ascontiguousarray(crops[k][::-1, ::-1]) for k in suspects]
         views = self._views(turned, [efforts[k] for k in suspects])
         for k, crop, view in zip(suspects, turned, views, strict=True):
