@@ -13,6 +13,7 @@ import numpy as np
 import inkread
 from inkread.arrays import Rgb
 from inkread.evaluation.datasets import Label
+from inkread.evaluation.scoring import found_lines
 
 
 @dataclass(frozen=True)
@@ -23,12 +24,9 @@ class Engine:
 
 def ours(*, accurate: bool) -> Engine:
     reader = inkread.Reader(threads=1, accurate=accurate)
-
-    def read_page(page: Rgb) -> list[Label]:
-        lines = reader.read(page).pages[0].lines
-        return [Label(np.array(line.polygon), line.text) for line in lines]
-
-    return Engine(read_page, lambda crops: [each.text for each in reader.recognize(crops)])
+    return Engine(
+        partial(found_lines, reader), lambda crops: [each.text for each in reader.recognize(crops)]
+    )
 
 
 def rapidocr(runtime: str, *, enlarge: bool) -> Engine:

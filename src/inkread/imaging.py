@@ -35,7 +35,7 @@ def paper_colour(image: Rgb) -> Colour:
 def nearest_size(size: float, step: int) -> int:
     """The multiple of `step` nearest to `size` among 1 to 8, 10, 12, 14, 16, 20, 24... steps.
 
-    The runtime compiles and keeps kernels for each input shape that it meets, so images are
+    The runtime compiles and keeps kernels for each input shape that it meets, so lines are
     stretched a little to one of few shapes.
     """
     step <<= max(int(math.log2(max(size / step, 1))) - 2, 0)

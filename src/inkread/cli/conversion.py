@@ -52,7 +52,8 @@ class Conversion:
         document = Document(source if isinstance(source, str) else None, tuple(pages))
         if self.format is Format.JSON:
             return json_lines.write(document)
-        return f"{document.text}\n".encode() if document.text else b""
+        text = document.text
+        return f"{text}\n".encode() if text else b""
 
 
 @cache

@@ -29,6 +29,7 @@ SUFFIXES = {
     Format.JSON: (".json", ".jsonl"),
     Format.OVERLAY: (".png", ".jpg", ".jpeg"),
 }
+FORMAT_OF = {suffix: format for format, suffixes in SUFFIXES.items() for suffix in suffixes}
 
 
 @dataclass(frozen=True)
@@ -57,7 +58,8 @@ def make_plan(arguments: Sequence[str], chosen: Format | None, output: str | Non
     problems: list[InputError] = []
     jobs = _named_apart([job for each in arguments for job in _expand(each, folder, problems)])
     many = len(arguments) > 1 or any(os.path.isdir(each) for each in arguments)  # noqa: PTH112
-    plan = Plan(jobs, problems, chosen or _format_of(file), many, folder, file)
+    implied = FORMAT_OF.get(file.suffix.lower() if file else "", Format.TEXT)
+    plan = Plan(jobs, problems, chosen or implied, many, folder, file)
     if plan.format is Format.OVERLAY and many and not folder:
         raise click.UsageError("overlays of several images need a folder as --output")
     inputs = {_identity(Path(job.source)) for job in jobs} - {None}
@@ -73,20 +75,11 @@ def _destination(output: str | None, chosen: Format | None) -> tuple[Path | None
     path = Path(output)
     if output.endswith(("/", os.sep)) or path.is_dir() or not (path.suffix or path.exists()):
         return path, None
-    if (
-        chosen is None
-        and path.suffix
-        and not any(path.suffix.lower() in s for s in SUFFIXES.values())
-    ):
+    if chosen is None and path.suffix and path.suffix.lower() not in FORMAT_OF:
         raise click.UsageError(
             f"no format writes {path.suffix} files: give --format, or end a folder's name with /"
         )
     return None, path
-
-
-def _format_of(file: Path | None) -> Format:
-    suffix = file.suffix.lower() if file else ""
-    return next((format for format, known in SUFFIXES.items() if suffix in known), Format.TEXT)
 
 
 def _expand(argument: str, skipped: Path | None, problems: list[InputError]) -> Iterator[Job]:

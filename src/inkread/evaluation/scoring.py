@@ -52,6 +52,11 @@ class Score:
         self.mistakes = heapq.nlargest(WORST, self.mistakes, lambda m: m.comparison.tally.edits)
 
 
+def found_lines(reader: Reader, page: Rgb) -> list[Label]:
+    """What a reader makes of a page, in the form of labels."""
+    return [Label(np.array(line.polygon), line.text) for line in reader.read(page).pages[0].lines]
+
+
 def score(reader: Reader, dataset: Dataset, fold: Fold, advance: Callable[[int], None]) -> Score:
     """An image that cannot be read is listed as a failure, and all its text counts as missed."""
     result = Score(dataset.name)
@@ -67,8 +72,7 @@ def score(reader: Reader, dataset: Dataset, fold: Fold, advance: Callable[[int],
             return np.full((32, 32, 3), 255, np.uint8)
 
     for page in dataset.pages:
-        lines = reader.read(load(page.image, page.image.name)).pages[0].lines
-        result.add_page(page, [Label(np.array(line.polygon), line.text) for line in lines], fold)
+        result.add_page(page, found_lines(reader, load(page.image, page.image.name)), fold)
         advance(1)
     for start in range(0, len(dataset.crops), CROPS_AT_ONCE):
         crops = dataset.crops[start : start + CROPS_AT_ONCE]

@@ -14,7 +14,7 @@ from inkread.frames import is_hanzi
 from inkread.imaging import resize
 from inkread.results import Line, Page
 
-SHORTEST, WIDEST = 600, 2000  # a page is scaled so that its longer side and its width are within
+LEAST_LONG_SIDE, MOST_SHORT_SIDE = 600, 2000  # of a page as it is drawn
 SURE, DOUBTFUL = (0, 130, 60), (215, 60, 0)
 LEAST_SURE = 0.7
 CHINESE_FONTS = (
@@ -48,9 +48,8 @@ def write(pages: Iterable[tuple[Rgb, Page]], image_format: str = "PNG") -> bytes
 
 
 def _draw(image: Rgb, page: Page) -> Image.Image:
-    scale = min(
-        max(SHORTEST / max(page.width, page.height), 1), WIDEST / min(page.width, page.height)
-    )
+    short, long = sorted((page.width, page.height))
+    scale = min(max(LEAST_LONG_SIDE / long, 1), MOST_SHORT_SIDE / short)
     width, height = (max(round(side * scale), 1) for side in (page.width, page.height))
     picture = Image.new("RGB", (2 * width, height), "white")
     picture.paste(Image.fromarray(resize(image, width, height)))

@@ -23,7 +23,8 @@ WIDTH_STEP = 16
 END_PADDING = 4
 # The ResNet takes a longer line in windows. Half their overlap is more than a frame can see.
 WIDEST, OVERLAP = 1024, 160
-LONG, CERTAIN = 64, 0.99  # frames, probability
+# In frames, and as a probability. Each must lie beyond any line that may get a second opinion.
+LONG, CERTAIN = 64, 0.99
 LINES_AT_ONCE = 128
 
 

@@ -160,11 +160,9 @@ def _width(crop: Rgb) -> int:
 
 
 def _lines_of(dataset: Dataset) -> list[tuple[Rgb, str]]:
-    sample = Dataset(
-        dataset.name, spread(dataset.pages, CHECK_PAGES), spread(dataset.crops, CHECK_LINES)
-    )
-    lines = [(inputs.first_page(crop.image), crop.text) for crop in sample.crops]
-    return lines + [line for page in sample.pages for line in _cut_lines(page)]
+    crops, pages = spread(dataset.crops, CHECK_LINES), spread(dataset.pages, CHECK_PAGES)
+    lines = [(inputs.first_page(crop.image), crop.text) for crop in crops]
+    return lines + [line for page in pages for line in _cut_lines(page)]
 
 
 def _cut_lines(page: LabelledPage) -> list[tuple[Rgb, str]]:
