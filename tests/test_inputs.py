@@ -1,6 +1,8 @@
 import io
 import random
+import shutil
 import struct
+import subprocess
 import zlib
 
 import numpy as np
@@ -9,6 +11,8 @@ from drawing import NOTICE, encoded, page
 from PIL import Image
 
 from inkread import InkreadError, InputError, inputs
+from inkread.inputs import limits
+from inkread.inputs.sheet import Request
 
 GREY = np.arange(256, dtype=np.uint8).reshape(8, 32)
 RGB = np.dstack([GREY] * 3)
@@ -58,7 +62,7 @@ def test_booleans_are_black_and_white():
         (io.StringIO("text"), "binary file"),
         (b"", "empty"),
         (b"plain words", "not an image"),
-        (b"%PDF-1.7", "PDF"),
+        (b"%PDF-1.7", "PDF is cut short"),
         ("missing.png", "missing.png: No such file"),
         ("a\0b", "file name"),
     ],
@@ -117,14 +121,105 @@ def test_recognize_refuses_a_crop_that_is_not_in_a_list(reader, single):
 
 
 @pytest.mark.filterwarnings("ignore")
-@pytest.mark.parametrize("kind", ["PNG", "JPEG", "TIFF", "GIF", "WEBP", "BMP"])
+@pytest.mark.parametrize("kind", ["PNG", "JPEG", "TIFF", "GIF", "WEBP", "BMP", "AVIF"])
 def test_damaged_files_raise_only_our_errors(kind):
     rng, whole, refused = random.Random(0), encoded(Image.fromarray(RGB), kind), 0
     for _ in range(100):
         data = bytearray(whole[: rng.choice([None, rng.randrange(1, len(whole))])])
         data[rng.randrange(min(len(data), 200))] = rng.randrange(256)
         try:
-            assert all(each.shape[2] == 3 for each in inputs.pages(data))
+            assert all(each.pixels.shape[2] == 3 for each in inputs.sheets(data, Request()))
         except InkreadError:
             refused += 1
     assert refused > 20
+
+
+def tiff_of(images, **options):
+    return encoded(images[0], "TIFF", save_all=True, append_images=images[1:], **options)
+
+
+@pytest.mark.skipif(not shutil.which("heif-enc"), reason="needs libheif's encoder")
+def test_heic_by_content_and_damaged(reader, notice, tmp_path):
+    notice.save(tmp_path / "a.png")
+    subprocess.run(["heif-enc", "-q90", "a.png", "-o", "a.heic"], cwd=tmp_path, check=True)
+    data = (tmp_path / "a.heic").read_bytes()
+    assert reader.read(data).text.splitlines() == NOTICE
+    for length in 40, len(data) // 2:
+        with pytest.raises(InputError, match="damaged or cut short"):
+            reader.read(data[:length])
+
+
+@pytest.mark.parametrize("kind", ["TIFF", "PNG", "JPEG"])
+@pytest.mark.parametrize("turned", [False, True])
+def test_oblong_pixels_are_made_square(reader, kind, turned):
+    whole, exif = page(NOTICE, 40), Image.Exif()
+    fax, dpi = whole.resize((whole.width, whole.height // 2), Image.Resampling.BOX), (200, 100)
+    if turned:
+        fax, dpi, exif[0x0112] = fax.rotate(90, expand=True), dpi[::-1], 6
+    (read,) = reader.read(encoded(fax, kind, dpi=dpi, exif=exif)).pages
+    assert (read.width, read.height, read.dpi) == (*whole.size, 200)
+    assert read.text.splitlines() == NOTICE
+
+
+@pytest.mark.parametrize(
+    ("pages", "numbers"),
+    [
+        ("2", [2]),
+        (2, [2]),
+        ("4, 1-2,2", [1, 2, 4]),
+        ("3-", [3, 4]),
+        ("3-9", [3, 4]),
+        ([4, 1], [1, 4]),
+    ],
+)
+def test_choosing_pages(reader, pages, numbers):
+    data = tiff_of([Image.new("L", (10 * number, 10)) for number in range(1, 5)])
+    found = [(each.number, each.width) for each in reader.pages(data, pages=pages)]
+    assert found == [(number, 10 * number) for number in numbers]
+
+
+@pytest.mark.parametrize(("pages", "cause"), [("1,2", "no page 2"), ("a", "1-3,7"), ([0], "1-3,7")])
+def test_pages_that_cannot_be_chosen(reader, pages, cause):
+    for source in RGB, encoded(Image.fromarray(RGB)):
+        with pytest.raises(InputError, match=cause):
+            reader.read(source, pages=pages)
+
+
+def test_a_thumbnail_is_no_page(reader):
+    small = Image.new("L", (8, 8))
+    small.encoderinfo = {"tiffinfo": {254: 1}}
+    data = tiff_of([Image.new("L", (80, 80)), small, Image.new("L", (90, 90))])
+    assert [(each.number, each.width) for each in reader.pages(data)] == [(1, 80), (2, 90)]
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("compression", ["raw", "tiff_lzw", "group4"])
+def test_a_cut_tiff_never_loses_pages_quietly(compression):
+    data = tiff_of([Image.fromarray(GREY > 99)] * 3, compression=compression)
+    for length in range(1, len(data)):
+        try:
+            found = [each.pixels for each in inputs.sheets(data[:length], Request())]
+        except InputError:
+            continue
+        assert np.array_equal(found, [(RGB > 99) * 255] * 3), length
+
+
+@pytest.mark.parametrize("kind", ["PNG", "JPEG", "TIFF"])
+def test_pillows_own_limit_neither_applies_nor_changes(monkeypatch, kind):
+    data = encoded(Image.new("L", (2000, 2000), 7), kind)
+    monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", 1_500_000)
+    assert inputs.first_page(data).shape == (2000, 2000, 3)
+    assert Image.MAX_IMAGE_PIXELS == 1_500_000
+
+
+def test_limits_on_pages_and_bytes(monkeypatch):
+    data = tiff_of([Image.fromarray(GREY)] * 3)
+    monkeypatch.setattr(limits, "MOST_PAGES", 2)
+    with pytest.raises(InputError, match="too many pages"):
+        inputs.first_page(data)
+    monkeypatch.setattr(limits, "MOST_BYTES", 100)
+    stream = io.BytesIO(b"." + data)
+    stream.read(1)
+    for source in data, io.BytesIO(data), stream:
+        with pytest.raises(InputError, match="file is too large"):
+            inputs.first_page(source)

@@ -1,8 +1,13 @@
+import io
 import json
 import os
 import subprocess
 import sys
+import zipfile
+from xml.etree import ElementTree
 
+import pdfs
+import pikepdf
 import pytest
 from drawing import NOTICE, encoded, page
 from PIL import Image
@@ -38,7 +43,7 @@ def test_json_from_standard_input(cli, notice):
     assert (document["version"], document["source"]) == (1, None)
     assert (first["width"], first["height"], first["angle"]) == (*notice.size, 0)
     assert [line["text"] for line in first["lines"]] == NOTICE
-    assert first["blocks"] == [{"lines": [number]} for number in range(5)]
+    assert [block["lines"] for block in first["blocks"]] == [[number] for number in range(5)]
     word = first["lines"][2]["words"][0]
     assert [char["text"] for char in word["chars"]] == list("Tickets")
     assert set(word["chars"][0]) == {"text", "confidence", "polygon"}
@@ -127,6 +132,8 @@ def test_an_output_that_cannot_be_written_is_one_line(cli, save):
         ["-o", "a.docx"],
         ["--model", "none"],
         [".", "-f", "overlay"],
+        ["--pages", "3-1"],
+        ["--pages", "0"],
     ],
 )
 def test_wrong_usage(cli, save, options):
@@ -145,3 +152,72 @@ def test_long_work_shows_progress_on_a_terminal(save, tmp_path):
     done = subprocess.run(command, stdout=subprocess.PIPE, stderr=terminal, env=env, check=True)
     assert b"4/4" in os.read(screen, 1 << 16)
     assert done.stdout.decode().count(TEXT) == 4
+
+
+def test_a_pdf_from_standard_input_becomes_searchable(cli, notice):
+    encryption = pikepdf.Encryption(owner="o", user="secret")
+    data = pdfs.saved(pdfs.scan(page(["skipped"]), notice), encryption=encryption)
+    refused = cli("read", "-", "-f", "pdf", stdin=data)
+    assert (refused.returncode, refused.out) == (1, "")
+    assert refused.err == "inkread: standard input: the PDF is encrypted, and needs its password\n"
+    done = cli(
+        "read", "-", "-f", "pdf", "--pages", "2", stdin=data, env={"INKREAD_PASSWORD": "secret"}
+    )
+    assert pdfs.pdfium(done.stdout, "secret").split() == TEXT.split()
+
+
+def test_a_folder_is_searched_by_content_and_stems_do_not_clash(cli, save, tmp_path, notice):
+    save("in/scan.png")
+    save("in/scan")
+    (tmp_path / "in/scan.pdf").write_bytes(pdfs.saved(pdfs.scan(notice)))
+    (tmp_path / "in/notes.txt").write_text("BMW and P1 are no pictures")
+    assert cli("read", "in", "-o", "out", "-f", "pdf").returncode == 0
+    found = {path.name: pdfs.pdfium(path).split() for path in (tmp_path / "out").iterdir()}
+    assert found == dict.fromkeys(["scan.pdf", "scan.png.pdf", "scan.pdf.pdf"], TEXT.split())
+
+
+@pytest.mark.parametrize("threads", [1, 2])
+def test_several_images_make_one_pdf(cli, save, tmp_path, threads):
+    for number, line in enumerate(NOTICE):
+        save(f"in/{number}.png", line)
+    (tmp_path / "in/2a.png").write_bytes(b"")
+    done = cli("read", "in", "-o", "all.pdf", "--threads", threads)
+    assert (done.returncode, done.err) == (1, "inkread: in/2a.png: the file is empty\n")
+    assert pdfs.pdfium(tmp_path / "all.pdf").split() == TEXT.split()
+    done = cli("read", "all.pdf", "in", "-o", "more.pdf")
+    assert (done.returncode, "give a folder" in done.err) == (2, True)
+
+
+@pytest.mark.parametrize("suffix", ["md", "csv", "xlsx", "hocr", "xml"])
+def test_several_inputs_share_one_valid_file(cli, save, tmp_path, suffix):
+    first, second = save("=a.png", NOTICE[0]), save("b.png", NOTICE[1])
+    assert cli("read", first.name, second.name, "-o", f"all.{suffix}").returncode == 0
+    data = (tmp_path / f"all.{suffix}").read_bytes()
+    if suffix == "xlsx":
+        data = zipfile.ZipFile(io.BytesIO(data)).read("xl/sharedStrings.xml")
+    if suffix in ("md", "csv"):
+        assert data.decode("utf-8-sig").startswith(("# =a.png\n", "'=a.png\r\n"))
+    else:
+        ElementTree.fromstring(data)
+    assert data.index(NOTICE[0].encode()) < data.index(NOTICE[1].encode())
+
+
+def test_a_file_that_fails_midway_leaves_nothing(cli, notice, tmp_path):
+    pdf = pdfs.scan(notice, notice)
+    pdf.pages[1].Resources.XObject.Im0.write(b"no JPEG", filter=pikepdf.Name.DCTDecode)
+    data = pdfs.saved(pdf)
+    for options in [], ["-o", "out.txt"], ["-o", "out.pdf"]:
+        done = cli("read", "-", *options, stdin=data)
+        assert (done.returncode, done.out, "page 2" in done.err) == (1, "", True)
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("suffix", ["pdf", "json", "xlsx"])
+def test_a_full_disk_leaves_no_partial_output(python, save, tmp_path, suffix):
+    pytest.importorskip("resource")
+    limited = "import resource as r; r.setrlimit(r.RLIMIT_FSIZE, (2000, 2000))"
+    (tmp_path / "out").mkdir()
+    arguments = "read", save("a.png"), "-o", f"out/a.{suffix}"
+    done = python("-B", "-c", f"{limited}; from inkread import cli; cli.main()", *arguments)
+    assert (done.returncode, done.err.count("\n"), "cannot be written" in done.err) == (1, 1, True)
+    assert not list((tmp_path / "out").iterdir())

@@ -10,7 +10,8 @@ from inkread import anchors
 from inkread.detection import chains, proposals, tiling
 from inkread.geometry import Band
 from inkread.imaging import nearest_size, resize
-from inkread.layout import order
+from inkread.layout.boxes import Frame
+from inkread.layout.rows import rows
 from inkread.layout.sifting import sift
 from inkread.recognition import ctc
 from inkread.recognition.classifier import Peaks
@@ -104,9 +105,11 @@ def test_rows_follow_the_tilt_of_the_page(degrees):
         for y in range(9)
         for x in range(3)
     ]
-    shuffle = np.random.default_rng(0).permutation(len(grid))
-    rows = order.rows([grid[k] for k in shuffle])
-    assert [shuffle[row].tolist() for row in rows] == np.arange(27).reshape(9, 3).tolist()
+    outlines = [each.outline.tolist() for each in grid]
+    frame = Frame.along(outlines, 90 * (degrees // 90 > 0))
+    boxes = [frame.box(outline) for outline in outlines]
+    found = rows(np.random.default_rng(0).permutation(boxes))
+    assert found == [boxes[start : start + 3] for start in range(0, 27, 3)]
 
 
 def test_fragments_go_and_neighbours_stay():

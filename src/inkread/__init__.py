@@ -1,16 +1,21 @@
 """Fast offline OCR for Chinese and English."""
 
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from inkread.errors import InkreadError, InputError, ModelError, OutputError
-from inkread.results import Block, Char, Document, Line, Page, Reading, Region, Word
+from inkread.results import Block, Cell, Char, Document, Line, Page, Reading, Region, Table, Word
+from inkread.version import VERSION
 
 if TYPE_CHECKING:
+    from inkread.outputs.json_lines import from_json
+    from inkread.outputs.saving import write
     from inkread.reader import Reader, read
 
-__version__ = "0.1.0"
+__version__ = VERSION
 __all__ = [
     "Block",
+    "Cell",
     "Char",
     "Document",
     "InkreadError",
@@ -22,15 +27,22 @@ __all__ = [
     "Reader",
     "Reading",
     "Region",
+    "Table",
     "Word",
+    "from_json",
     "read",
+    "write",
 ]
+_LATE = {
+    "Reader": "inkread.reader",
+    "read": "inkread.reader",
+    "write": "inkread.outputs.saving",
+    "from_json": "inkread.outputs.json_lines",
+}
 
 
 def __getattr__(name: str) -> Any:
     """Load NumPy and OpenCV on first use, so that `inkread --help` is quick."""
-    if name in ("Reader", "read"):
-        from inkread import reader
-
-        return getattr(reader, name)
+    if name in _LATE:
+        return getattr(import_module(_LATE[name]), name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -6,7 +6,7 @@ class InkreadError(Exception):
 
 
 class InputError(InkreadError):
-    """An image, array or label file cannot be read."""
+    """An image, PDF, array, result or label file cannot be read."""
 
 
 class OutputError(InkreadError):

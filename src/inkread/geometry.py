@@ -100,6 +100,13 @@ def as_polygon(points: Array, width: int, height: int) -> Polygon:
     return tuple(map(tuple, on_page(points, width, height).tolist()))
 
 
+def middle_line(outline: Polygon) -> tuple[complex, complex, float]:
+    """Its two ends as complex numbers, and the mean height there, which is at least a pixel."""
+    half = len(outline) // 2
+    a, b, c, d = (complex(*outline[k]) for k in (0, half - 1, half, -1))
+    return (a + d) / 2, (b + c) / 2, max((abs(a - d) + abs(b - c)) / 2, 1)
+
+
 def on_page(points: Array, width: int, height: int) -> Array:
     """Points (..., 2) as results give them: inside the page, to a tenth of a pixel."""
     inside: Array = np.minimum(np.maximum(points, 0.0), (width, height))

@@ -32,6 +32,12 @@ def paper_colour(image: Rgb) -> Colour:
     return red, green, blue
 
 
+def is_blank(image: Rgb) -> bool:
+    """Whether it is all one colour. Most pages show otherwise in a sample of their rows."""
+    parts = image[:: len(image) // 16 + 1], image
+    return all(part.min() == part.max() for part in parts)
+
+
 def nearest_size(size: float, step: int) -> int:
     """The multiple of `step` nearest to `size` among 1 to 8, 10, 12, 14, 16, 20, 24... steps.
 

@@ -1,8 +1,8 @@
-"""The path of a page: load, detect, orient, recognize, order."""
+"""The path of a page: load, detect, orient, recognize, arrange."""
 
 import os
-from collections.abc import Iterable, Iterator
-from functools import cache
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache, partial
 from itertools import islice
 from pathlib import Path
 from typing import cast
@@ -15,22 +15,27 @@ from inkread.cores import usable_cores
 from inkread.detection.detector import Detector
 from inkread.errors import InputError, ModelError
 from inkread.geometry import Band, as_polygon
-from inkread.imaging import paper_colour
+from inkread.imaging import is_blank, paper_colour
 from inkread.inputs import Source
-from inkread.layout import order, orientation, sifting, tight
-from inkread.layout.words import build_line
+from inkread.inputs.sheet import Request, Sheet
+from inkread.layout import orientation, sifting, tight
+from inkread.layout.arrangement import arrange
+from inkread.layout.boxes import Frame
+from inkread.layout.rows import rows
+from inkread.layout.words import build_line, embedded_line
 from inkread.recognition.crops import cut
-from inkread.recognition.recognizer import FULL, Draft, Recognizer, economical
-from inkread.results import Block, Document, Page, Reading, Region
+from inkread.recognition.recognizer import FULL, PLAIN, Draft, Recognizer, economical
+from inkread.results import Document, Page, Reading, Region
 from inkread.runtime import Runtime
-from inkread.transcript import PlacedText
+from inkread.selection import Pages, Selection
+from inkread.transcript import PlacedText, Transcript
 
 CROPS_AT_ONCE = 256
 _UPRIGHT = {90: cv2.ROTATE_90_COUNTERCLOCKWISE, 180: cv2.ROTATE_180, 270: cv2.ROTATE_90_CLOCKWISE}
 
 
 class Reader:
-    """Reads images. One reader can be shared between threads.
+    """Reads images and PDFs. One reader can be shared between threads.
 
     `model` is a model folder; the shipped one fills in for what it lacks. `threads` is how many
     cores the reader may use, all by default. `accurate` trades speed for a closer look at pages
@@ -55,24 +60,46 @@ class Reader:
         self._recognizer = Recognizer(model_folder.load(folder, "recognizer"), runtime)
         self._accurate = accurate
 
-    def read(self, source: Source) -> Document:
-        """Read a path, bytes, a binary file, a PIL image or an RGB array."""
-        return Document(inputs.path_of(source), tuple(self.pages(source)))
+    def read(
+        self,
+        source: Source,
+        *,
+        pages: Pages = None,
+        password: str | None = None,
+        force: bool = False,
+    ) -> Document:
+        """Read a path, bytes, a binary file, a PIL image or an RGB array.
 
-    def pages(self, source: Source) -> Iterator[Page]:
+        `pages` is numbers from 1, or text such as "1-3,7". A PDF's own text is kept where it is
+        sound, unless `force` is set.
+        """
+        found = self.pages(source, pages=pages, password=password, force=force)
+        return Document(inputs.path_of(source), tuple(found))
+
+    def pages(
+        self,
+        source: Source,
+        *,
+        pages: Pages = None,
+        password: str | None = None,
+        force: bool = False,
+    ) -> Iterator[Page]:
         """Like `read`, one page at a time."""
-        return map(self._read_page, inputs.pages(source))
+        request = Request(Selection.of(pages), password, None if force else self._read_bands)
+        return map(self._read_sheet, inputs.sheets(source, request))
 
     def detect(self, image: Source) -> list[Region]:
         """Where the lines of an image's first page stand, row by row, without reading them."""
         page = inputs.first_page(image)
-        height, width = page.shape[:2]
-        bands = self._detector.detect(page)
-        return [
-            Region(as_polygon(bands[k].outline, width, height), round(bands[k].score, 3))
-            for row in order.rows(bands)
-            for k in row
+        regions = [
+            Region(as_polygon(band.outline, *page.shape[1::-1]), round(band.score, 3))
+            for band in self._detector.detect(page)
         ]
+        frame = Frame.along((region.polygon for region in regions), 0)
+        if sum(frame.crosses(region.polygon) for region in regions) > 2 / 3 * len(regions):
+            frame = Frame(frame.turn * 1j)
+        by_box = {frame.box(region.polygon): region for region in regions}
+        return [by_box[box] for row in rows(by_box) for box in row]
 
     def recognize(self, crops: Iterable[Source]) -> list[Reading]:
         """Read images that each hold one line of text."""
@@ -84,23 +111,40 @@ class Reader:
             readings += [Reading(t.text, t.confidence) for t in self._recognizer.read(some)]
         return readings
 
-    def _read_page(self, page: Rgb) -> Page:
+    def _read_sheet(self, sheet: Sheet) -> Page:
+        height, width = sheet.pixels.shape[:2]
+        angle, placed = self._find_text(sheet)
+        lines = [embedded_line(each, width, height) for each in sheet.embedded]
+        lines += [build_line(band, text, width, height) for band, text in placed]
+        blocks = arrange(sheet.pixels, lines, angle, partial(self._read_bands, sheet.pixels))
+        return Page(
+            width, height, angle, tuple(blocks), sheet.number, sheet.dpi, sheet.text_replaced
+        )
+
+    def _find_text(self, sheet: Sheet) -> tuple[int, list[PlacedText]]:
+        """The page's angle, and the text that it does not hold already."""
+        page, known = sheet.pixels, [each.band for each in sheet.embedded]
+        if is_blank(page):
+            return orientation.page_angle([], sheet.embedded), []
         self._recognizer.prepare()
-        height, width = page.shape[:2]
-        drafts = self._draft(page, self._detector.detect(page))
-        angle = orientation.page_angle(PlacedText(band, draft.transcript) for band, draft in drafts)
+        drafts = self._draft(page, sifting.unknown(self._detector.detect(page), known))
+        votes = (PlacedText(band, draft.transcript) for band, draft in drafts)
+        angle = orientation.page_angle(votes, sheet.embedded)
+        back = orientation.turning_back(angle, *page.shape[1::-1])
         if angle:  # start again, so that a turned page gives what the upright one does
             page = cast(Rgb, cv2.rotate(page, _UPRIGHT[angle]))
-            drafts = self._draft(page, self._detector.detect(page))
+            known = [band.mapped(cv2.invertAffineTransform(back)) for band in known]
+            drafts = self._draft(page, sifting.unknown(self._detector.detect(page), known))
         lines = sifting.sift(self._finish(drafts))
-        if whole := tight.whole_band([line.band for line in lines], *page.shape[1::-1]):
+        whole = tight.whole_band([line.band for line in lines], *page.shape[1::-1])
+        if whole and not known:
             (reading,) = self._finish(self._draft(page, [whole]))
             lines = tight.choose(reading, lines)
+        return angle, [PlacedText(band.mapped(back), text) for band, text in lines]
 
-        back = orientation.turning_back(angle, width, height)
-        built = [build_line(band.mapped(back), text, width, height) for band, text in lines]
-        rows = order.rows([line.band for line in lines])
-        return Page(width, height, angle, tuple(Block(tuple(built[k] for k in r)) for r in rows))
+    def _read_bands(self, page: Rgb, bands: Sequence[Band]) -> list[Transcript]:
+        paper = paper_colour(page)
+        return self._recognizer.read([cut(page, band, paper) for band in bands], PLAIN)
 
     def _draft(self, page: Rgb, bands: list[Band]) -> list[tuple[Band, Draft]]:
         """A first reading of each band that may be text, with the band turned to match."""
@@ -118,9 +162,11 @@ class Reader:
         return list(map(PlacedText, (band for band, _ in drafts), transcripts))
 
 
-def read(source: Source) -> Document:
-    """Read with a shared reader that has the default settings."""
-    return _default_reader().read(source)
+def read(
+    source: Source, *, pages: Pages = None, password: str | None = None, force: bool = False
+) -> Document:
+    """Like `Reader.read`, with a shared reader that has the default settings."""
+    return _default_reader().read(source, pages=pages, password=password, force=force)
 
 
 @cache

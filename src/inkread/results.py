@@ -1,10 +1,20 @@
 """What reading returns. Coordinates are pixels of the page as a viewer shows it."""
 
+import math
+from collections.abc import Iterable
 from dataclasses import dataclass, field
+from typing import Literal
 
 Point = tuple[float, float]
 # Clockwise, with the first edge running in the reading direction. A curved line has over 4 points.
 Polygon = tuple[Point, ...]
+Kind = Literal["paragraph", "heading", "item", "row", "table"]
+
+
+def bounds(polygons: Iterable[Polygon]) -> tuple[int, int, int, int]:
+    """Left, top, right and bottom of the whole pixels around them."""
+    xs, ys = zip(*(point for polygon in polygons for point in polygon), strict=True)
+    return math.floor(min(xs)), math.floor(min(ys)), math.ceil(max(xs)), math.ceil(max(ys))
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,33 +36,84 @@ class Word:
 
 @dataclass(frozen=True, slots=True)
 class Line:
-    """`confidence` estimates the chance that all of `text` is right."""
+    """`confidence` estimates the chance that all of `text` is right.
+
+    An `embedded` line was not read from pixels: it is a PDF's own text.
+    """
 
     text: str
     confidence: float
     polygon: Polygon
     words: tuple[Word, ...] = field(repr=False)
+    embedded: bool = False
+
+    @property
+    def chars(self) -> tuple[Char, ...]:
+        return tuple(char for word in self.words for char in word.chars)
+
+
+@dataclass(frozen=True, slots=True)
+class Cell:
+    """`row` and `column` count from 0. A merged cell spans several."""
+
+    row: int
+    column: int
+    row_span: int
+    column_span: int
+    text: str
+    lines: tuple[Line, ...] = field(repr=False)
+
+
+@dataclass(frozen=True, slots=True)
+class Table:
+    """`cells` run row by row and fill the grid, so some may be empty."""
+
+    cells: tuple[Cell, ...]
+
+    @property
+    def rows(self) -> list[list[str]]:
+        """The texts as a full grid. A merged cell's text stands in its first place."""
+        height = max(cell.row + cell.row_span for cell in self.cells)
+        width = max(cell.column + cell.column_span for cell in self.cells)
+        grid = [[""] * width for _ in range(height)]
+        for cell in self.cells:
+            grid[cell.row][cell.column] = cell.text
+        return grid
 
 
 @dataclass(frozen=True, slots=True)
 class Block:
-    """Lines that are read as one unit, such as a label and the value beside it."""
+    """Lines that are read as one unit. A row is lines side by side, such as a label and its value.
 
-    lines: tuple[Line, ...]
+    `level` is 1 for the largest headings, and 0 for other kinds.
+    """
 
-    @property
-    def text(self) -> str:
-        return " ".join(line.text for line in self.lines)
+    kind: Kind
+    text: str
+    lines: tuple[Line, ...] = field(repr=False)
+    level: int = 0
+    table: Table | None = field(default=None, repr=False)
 
 
 @dataclass(frozen=True, slots=True)
 class Page:
-    """`angle` is how far the content is turned clockwise from upright: 0, 90, 180 or 270."""
+    """`angle` is how far the content is turned clockwise from upright: 0, 90, 180 or 270.
+
+    `number` counts the source's pages from 1. `dpi` is None if the source states none.
+    `text_replaced` says that a PDF's own text was set aside here, as garbage or by `force`.
+    """
 
     width: int
     height: int
     angle: int
     blocks: tuple[Block, ...]
+    number: int = 1
+    dpi: float | None = None
+    text_replaced: bool = False
+
+    @property
+    def tables(self) -> tuple[Table, ...]:
+        return tuple(block.table for block in self.blocks if block.table)
 
     @property
     def lines(self) -> tuple[Line, ...]:

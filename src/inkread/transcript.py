@@ -49,3 +49,13 @@ class PlacedText(NamedTuple):
 
     band: Band
     transcript: Transcript
+
+
+class EmbeddedText(NamedTuple):
+    """A line of a PDF's own text. Each character runs from `starts` to `ends` along the band."""
+
+    band: Band
+    text: str
+    starts: Array
+    ends: Array
+    column: bool

@@ -3,33 +3,24 @@
 import os
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
-from enum import StrEnum
 from pathlib import Path
 
 import click
 
 from inkread.errors import InputError
+from inkread.files import identity
+from inkread.formats import FORMAT_OF, SUFFIXES, Format
+from inkread.signatures import kind_of
 
 STDIN = "-"
-# What a folder is searched for. Kinds that cannot be read are listed too, to be reported.
-WANTED = re.compile(
+# In a folder, a file that is named like an input is reported if it is none. Others go by content,
+# except for a camera's raw files, which begin like a TIFF.
+NAMED_AS_INPUT = re.compile(
     r"\.(jpe?g|jpe|jfif|png|tiff?|webp|avif|bmp|gif|jp2|j2k|p[bgpn]m|hei[cf]|pdf)$", re.IGNORECASE
 )
-
-
-class Format(StrEnum):
-    TEXT = "text"
-    JSON = "json"
-    OVERLAY = "overlay"
-
-
-SUFFIXES = {
-    Format.TEXT: (".txt",),
-    Format.JSON: (".json", ".jsonl"),
-    Format.OVERLAY: (".png", ".jpg", ".jpeg"),
-}
-FORMAT_OF = {suffix: format for format, suffixes in SUFFIXES.items() for suffix in suffixes}
+RAW = re.compile(r"\.(arw|cr2|dng|nef|nrw|pef|srw)$", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -52,6 +43,15 @@ class Plan:
     def target(self, job: Job) -> Path | None:
         return self.folder / f"{job.name}{SUFFIXES[self.format][0]}" if self.folder else self.file
 
+    def own_target(self, job: Job) -> Path | None:
+        """Its target, unless other inputs share it."""
+        return self.target(job) if self.folder or not self.many else None
+
+    @property
+    def merges(self) -> bool:
+        """Whether several inputs make one file of a format whose files cannot just be joined."""
+        return self.many and not self.folder and self.format not in (Format.TEXT, Format.JSON)
+
 
 def make_plan(arguments: Sequence[str], chosen: Format | None, output: str | None) -> Plan:
     folder, file = _destination(output, chosen)
@@ -62,9 +62,15 @@ def make_plan(arguments: Sequence[str], chosen: Format | None, output: str | Non
     plan = Plan(jobs, problems, chosen or implied, many, folder, file)
     if plan.format is Format.OVERLAY and many and not folder:
         raise click.UsageError("overlays of several images need a folder as --output")
-    inputs = {_identity(Path(job.source)) for job in jobs} - {None}
+    if plan.merges and plan.format is Format.PDF:
+        for job in (job for job in jobs if _kind(Path(job.source)) == "PDF"):
+            raise click.UsageError(
+                f"{job.source} would lose its bookmarks and encryption in a shared PDF: "
+                "give a folder as --output"
+            )
+    inputs = {identity(Path(job.source)) for job in jobs} - {None}
     for target in {plan.target(job) for job in jobs}:
-        if target and _identity(target) in inputs:
+        if target and identity(target) in inputs:
             raise click.UsageError(f"{target} is an input and would be overwritten")
     return plan
 
@@ -90,7 +96,7 @@ def _expand(argument: str, skipped: Path | None, problems: list[InputError]) -> 
     elif found := sorted(_walk(argument, skipped, problems), key=_natural_order):
         yield from (Job(str(path), path.relative_to(argument)) for path in found)
     else:
-        problems.append(InputError(f"{argument}: the folder holds no images"))
+        problems.append(InputError(f"{argument}: the folder holds no images or PDFs"))
 
 
 def _walk(root: str, skipped: Path | None, problems: list[InputError]) -> Iterator[Path]:
@@ -99,15 +105,27 @@ def _walk(root: str, skipped: Path | None, problems: list[InputError]) -> Iterat
     def note(error: OSError) -> None:
         problems.append(InputError(f"{error.filename}: {error.strerror}"))
 
-    seen = {_identity(Path(root)), skipped and _identity(skipped)}
+    seen = {identity(Path(root)), skipped and identity(skipped)}
     for parent, folders, files in os.walk(root, onerror=note, followlinks=True):
         visible, folders[:] = sorted(name for name in folders if not name.startswith(".")), []
         for name in visible:
-            if (identity := _identity(Path(parent, name))) not in seen:  # links can form a loop
-                seen.add(identity)
+            if (own := identity(Path(parent, name))) not in seen:  # links can form a loop
+                seen.add(own)
                 folders.append(name)
-        wanted = (name for name in files if WANTED.search(name) and not name.startswith("."))
-        yield from (Path(parent, name) for name in wanted)
+        paths = (Path(parent, name) for name in files if not name.startswith("."))
+        yield from filter(_is_input, paths)
+
+
+def _is_input(path: Path) -> bool:
+    return bool(NAMED_AS_INPUT.search(path.name) or (not RAW.search(path.name) and _kind(path)))
+
+
+def _kind(path: Path) -> str | None:
+    with suppress(OSError):
+        if path.is_file():  # a pipe would be used up
+            with path.open("rb") as file:
+                return kind_of(file)
+    return None
 
 
 def _natural_order(path: Path) -> list[int | str]:
@@ -125,11 +143,3 @@ def _named_apart(jobs: list[Job]) -> list[Job]:
         return list(by_path.values())
     shared = os.path.commonpath(list(by_path))
     return [Job(job.source, Path(path).relative_to(shared)) for path, job in by_path.items()]
-
-
-def _identity(path: Path) -> tuple[int, int] | None:
-    try:
-        status = path.stat()
-    except OSError:
-        return None
-    return status.st_dev, status.st_ino

@@ -15,9 +15,11 @@ def prepare() -> None:
     os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "1")
     # OpenVINO does without its model converter, which is slow to import.
     sys.modules.setdefault("openvino.tools.ovc", None)  # type: ignore[arg-type]
-    # A damaged file gets one line from us, not Pillow's remarks as well.
+    # A damaged file gets one line from us, not the libraries' remarks as well.
     warnings.filterwarnings("ignore", module=r"PIL\.")
-    logging.getLogger("PIL").setLevel(logging.CRITICAL)
+    warnings.filterwarnings("ignore", module="pikepdf")
+    for library in "PIL", "pikepdf":
+        logging.getLogger(library).setLevel(logging.CRITICAL)
 
 
 def hush_libtiff() -> None:

@@ -1,20 +1,29 @@
 """`inkread read`."""
 
 import sys
-from collections.abc import Generator, Iterator
-from contextlib import closing
-from pathlib import Path
+from collections.abc import Generator
+from contextlib import ExitStack, closing
+from typing import IO, Any
 
 import click
 
-from inkread.cli import options, terminal
-from inkread.cli.conversion import Conversion
-from inkread.cli.plan import STDIN, Format, Job, Plan, make_plan
+from inkread.cli import delivery, options, terminal
+from inkread.cli.conversion import Conversion, Outcome, Task
+from inkread.cli.plan import STDIN, make_plan
 from inkread.cores import usable_cores
-from inkread.errors import InkreadError, OutputError
-from inkread.files import write_whole
+from inkread.errors import InputError
+from inkread.formats import BINARY, Format
+from inkread.selection import Selection
 
 FILES_PER_WORKER = 3  # fewer do not repay starting a process
+
+
+def _checked_pages(_context: object, _option: object, pages: str | None) -> str | None:
+    try:
+        Selection.of(pages)
+    except InputError as error:
+        raise click.BadParameter(str(error)) from error
+    return pages
 
 
 @click.command("read")
@@ -26,6 +35,14 @@ FILES_PER_WORKER = 3  # fewer do not repay starting a process
     help="By default what the extension of --output says, or text.",
 )
 @click.option("--output", "-o", metavar="PATH", help="A file, or a folder for a file per input.")
+@click.option("--pages", metavar="1-3,7", callback=_checked_pages, help="Read only these pages.")
+@click.option("--password", envvar="INKREAD_PASSWORD", show_envvar=True, help="For encrypted PDFs.")
+@click.option(
+    "--force", is_flag=True, help="Read PDFs from their pixels even where they have text."
+)
+@click.option(
+    "--discard-signature", is_flag=True, help="Make a signed PDF searchable, without its signature."
+)
 @options.threads
 @options.model
 @options.accurate
@@ -34,69 +51,45 @@ def command(
     format: Format | None,
     output: str | None,
     threads: int | None,
-    model: Path | None,
-    accurate: bool,
+    **settings: Any,
 ) -> None:
-    """Read the text in images, folders of images, or - for standard input."""
+    """Read the text in images and PDFs, folders of them, or - for standard input."""
     plan = make_plan(inputs, format, output)
-    if plan.format is Format.OVERLAY and not (plan.folder or plan.file) and sys.stdout.isatty():
-        raise click.UsageError("an overlay is a picture; give --output")
+    if plan.format in BINARY and not (plan.folder or plan.file) and sys.stdout.isatty():
+        raise click.UsageError(f"{plan.format} is not for a terminal; give --output")
     for problem in plan.problems:
         terminal.complain(problem)
 
     cores = threads or usable_cores()
-    workers = max(min(cores, len(plan.jobs) // FILES_PER_WORKER), 1)
-    jpeg = plan.file is not None and plan.file.suffix.lower() in (".jpg", ".jpeg")
-    convert = Conversion(plan.format, "JPEG" if jpeg else "PNG", model, accurate, cores // workers)
-    with (
-        terminal.ProgressBar("Reading", len(plan.jobs)) as bar,
-        closing(_outcomes(plan, convert, workers, bar)) as outcomes,
-    ):
-        all_read = _deliver(plan, outcomes, bar)
+    workers = 1 if STDIN in inputs else max(min(cores, len(plan.jobs) // FILES_PER_WORKER), 1)
+    convert = Conversion(
+        Format.JSON if plan.merges else plan.format, threads=cores // workers, **settings
+    )
+    with ExitStack() as stack:
+        piped = _standard_input(stack) if STDIN in inputs else None
+        tasks = [
+            Task(piped if piped and job.source == STDIN else job.source, plan.own_target(job))
+            for job in plan.jobs
+        ]
+        bar = stack.enter_context(terminal.ProgressBar("Reading", len(tasks)))
+        outcomes = stack.enter_context(closing(_outcomes(tasks, convert, workers, bar)))
+        all_read = delivery.deliver(plan, tasks, outcomes, bar)
     if plan.problems or not all_read:
         raise SystemExit(1)
 
 
+def _standard_input(stack: ExitStack) -> IO[bytes]:
+    """As a file that can be read twice."""
+    from inkread import inputs
+
+    return stack.enter_context(inputs.copied(sys.stdin.buffer))
+
+
 def _outcomes(
-    plan: Plan, convert: Conversion, workers: int, bar: terminal.ProgressBar
-) -> Generator[bytes | InkreadError]:
-    sources = (sys.stdin.buffer.read() if job.source == STDIN else job.source for job in plan.jobs)
+    tasks: list[Task], convert: Conversion, workers: int, bar: terminal.ProgressBar
+) -> Generator[Outcome]:
     if workers > 1:
         from inkread.cli.workers import in_processes
 
-        return in_processes(convert, sources, workers)
-    return (convert(each, lambda page: bar.advance(0, f"page {page}")) for each in sources)
-
-
-def _deliver(
-    plan: Plan, outcomes: Iterator[bytes | InkreadError], bar: terminal.ProgressBar
-) -> bool:
-    """Send each result where it belongs. Returns whether every input got there."""
-    gathered, delivered = [], 0
-    for job, outcome in zip(plan.jobs, outcomes, strict=True):
-        if isinstance(outcome, bytes) and plan.folder and (target := plan.target(job)):
-            try:
-                write_whole(target, outcome)
-            except OutputError as error:
-                outcome = error
-        if isinstance(outcome, InkreadError):
-            with bar.aside():
-                terminal.complain(outcome)
-        elif plan.file:
-            gathered.append(_headed(plan, job, outcome, first=not delivered))
-        elif not plan.folder:
-            with bar.aside(sys.stdout.isatty()):
-                terminal.emit(_headed(plan, job, outcome, first=not delivered))
-        delivered += isinstance(outcome, bytes)
-        bar.advance()
-    if plan.file and delivered:
-        write_whole(plan.file, b"".join(gathered))
-    return delivered == len(plan.jobs)
-
-
-def _headed(plan: Plan, job: Job, content: bytes, *, first: bool) -> bytes:
-    """Texts that share one stream each get a line that names their source."""
-    if plan.format is not Format.TEXT or not plan.many:
-        return content
-    gap = "" if first else "\n"
-    return f"{gap}==> {terminal.one_line(job.source)} <==\n".encode() + content
+        return in_processes(convert.in_worker, tasks, workers)
+    return (convert(task, lambda page: bar.advance(0, f"page {page}")) for task in tasks)

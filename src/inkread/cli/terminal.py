@@ -4,9 +4,10 @@ import sys
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from typing import IO, TYPE_CHECKING
 
-from inkread.errors import OutputError
+from inkread import files
+from inkread.outputs.result import one_line
 
 if TYPE_CHECKING:
     from rich.progress import Progress
@@ -18,11 +19,6 @@ def complain(problem: object) -> None:
     print(f"inkread: {one_line(str(problem))}", file=sys.stderr, flush=True)
 
 
-def one_line(text: str) -> str:
-    """File names can hold line breaks and terminal escapes."""
-    return "".join(c if c.isprintable() or c in "\u3000\xa0" else ascii(c)[1:-1] for c in text)
-
-
 def as_table(rows: Sequence[Sequence[str]]) -> str:
     """Plain aligned columns: the first to the left, the figures to the right."""
     cells = [[one_line(cell) for cell in row] for row in rows]
@@ -31,14 +27,10 @@ def as_table(rows: Sequence[Sequence[str]]) -> str:
     return "".join(f"{line}\n" for line in lines)
 
 
-def emit(content: bytes) -> None:
-    try:
-        sys.stdout.buffer.write(content)
+def emit(content: bytes | IO[bytes]) -> None:
+    with files.writing("standard output"):
+        files.pour(content, sys.stdout.buffer)
         sys.stdout.buffer.flush()
-    except BrokenPipeError:
-        raise  # the command line library ends quietly on this
-    except OSError as error:
-        raise OutputError(f"standard output: cannot be written: {error.strerror}") from error
 
 
 class ProgressBar:

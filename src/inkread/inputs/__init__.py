@@ -2,18 +2,23 @@
 
 import io
 import os
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import IO
 
 import numpy as np
 from PIL import Image
 
+from inkread import files
 from inkread.arrays import Array, Rgb
 from inkread.errors import InputError
-from inkread.inputs import images, pixels
+from inkread.inputs import images, limits, pixels
+from inkread.inputs.sheet import Request, Sheet
+from inkread.signatures import HEAD, kind_of
 
-Source = str | os.PathLike[str] | bytes | bytearray | memoryview | IO[bytes] | Image.Image | Array
+File = str | os.PathLike[str] | bytes | bytearray | memoryview | IO[bytes]
+Source = File | Image.Image | Array
 
 
 def path_of(source: Source) -> str | None:
@@ -27,38 +32,80 @@ def is_one_image(given: object) -> bool:
     return isinstance(given, str | os.PathLike | bytes | Image.Image | io.IOBase)
 
 
-def pages(source: Source) -> Iterator[Rgb]:
-    """Decode one page at a time. An error names the source if it is a path."""
-    path = path_of(source)
-    try:
-        yield from _decode(source)
-    except (InputError, OSError) as error:
-        cause = getattr(error, "strerror", None) or str(error)
-        raise InputError(cause if path is None else f"{path}: {cause}") from error
+def sheets(source: Source, request: Request) -> Generator[Sheet]:
+    """Decode one page at a time."""
+    with blaming(source):
+        if isinstance(source, np.ndarray | Image.Image):
+            request.pages.among(1)
+            if isinstance(source, np.ndarray):
+                yield Sheet(pixels.from_array(source))
+            else:
+                yield images.as_shown(source)
+            return
+        with opened(source) as file:
+            if kind_of(file) == "PDF":
+                from inkread.inputs import pdf
+
+                yield from pdf.sheets(file, request)
+            else:
+                yield from images.sheets(file, request.pages)
 
 
 def first_page(source: Source) -> Rgb:
-    return next(pages(source))
+    with closing(sheets(source, Request())) as pages:
+        return next(pages).pixels
 
 
-def _decode(source: Source) -> Iterator[Rgb]:
-    if isinstance(source, np.ndarray):
-        yield pixels.from_array(source)
-    elif isinstance(source, Image.Image):
-        yield images.as_shown(source)
-    elif isinstance(source, bytes | bytearray | memoryview):
-        yield from images.pages(io.BytesIO(source))
+@contextmanager
+def blaming(source: Source) -> Iterator[None]:
+    """Make failures an InputError that names the source, if it is a path."""
+    try:
+        yield
+    except (InputError, OSError, MemoryError) as error:
+        cause = getattr(error, "strerror", None) or str(error)
+        if isinstance(error, MemoryError):
+            cause = "too large for the memory that is free"
+        path = path_of(source)
+        raise InputError(cause if path is None else f"{path}: {cause}") from error
+
+
+@contextmanager
+def opened(source: File) -> Iterator[IO[bytes]]:
+    """The source as a file that can be rewound, of a size within the limit."""
+    if isinstance(source, bytes | bytearray | memoryview):
+        limits.check_bytes(len(source))
+        yield io.BytesIO(source)
     elif isinstance(source, str | os.PathLike):
         if "\0" in os.fspath(source):
             raise InputError("not a valid file name")
-        with Path(source).open("rb") as file:
-            yield from _decode(file)
+        with Path(source).open("rb") as file, opened(file) as checked:
+            yield checked
     elif isinstance(source, io.TextIOBase) or not hasattr(source, "read"):
         raise InputError(
             f"cannot read a {type(source).__name__}: "
             "give a path, bytes, a binary file, a PIL image or a NumPy array"
         )
-    elif hasattr(source, "seekable") and source.seekable() and source.tell() == 0:
-        yield from images.pages(source)
+    elif isinstance(source, io.IOBase) and source.seekable() and source.tell() == 0:
+        limits.check_bytes(source.seek(0, os.SEEK_END))
+        source.seek(0)
+        try:
+            yield source
+        finally:
+            if not source.closed:
+                source.seek(0)  # a searchable PDF is made from the same file again
     else:
-        yield from _decode(source.read())
+        with copied(source) as copy, opened(copy) as checked:
+            yield checked
+
+
+@contextmanager
+def copied(stream: IO[bytes]) -> Iterator[IO[bytes]]:
+    """The rest of a stream as a file. Copying stops where it is sure that it will be refused."""
+    with files.spool() as copy:
+        with files.writing("the temporary folder"):
+            while copy.tell() <= limits.MOST_BYTES and (part := stream.read(1 << 20)):
+                copy.write(part)
+                if copy.tell() == len(part) >= HEAD and not kind_of(io.BytesIO(part)):
+                    break
+            copy.seek(0)
+        yield copy

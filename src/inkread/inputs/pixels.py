@@ -7,22 +7,13 @@ import numpy as np
 
 from inkread.arrays import Array, Rgb
 from inkread.errors import InputError
-
-MOST_PIXELS = 178_000_000
-TOO_LARGE = f"the image is larger than the limit of {MOST_PIXELS // 10**6} megapixels"
-
-
-def check_size(width: int, height: int) -> None:
-    if not width or not height:
-        raise InputError("the image has no pixels")
-    if width * height > MOST_PIXELS:
-        raise InputError(TOO_LARGE)
+from inkread.inputs import limits
 
 
 def from_array(array: Array) -> Rgb:
     """Grey, grey with alpha, RGB or RGBA; channels last or first; integers, floats or booleans."""
     array = _channels_last(array)
-    check_size(array.shape[1], array.shape[0])
+    limits.check_pixels(array.shape[1], array.shape[0])
     has_alpha = array.shape[2] in (2, 4)
     colour = _as_bytes(array[..., :-1] if has_alpha else array)
     if colour.shape[2] == 1:

@@ -1,1 +1,4 @@
-"""Putting lines together: orientation, duplicates, words and reading order."""
+"""Putting lines together: orientation, duplicates, words, tables and reading order.
+
+Distances are in sizes of the text unless they are said to be pixels.
+"""

@@ -6,18 +6,20 @@ from collections.abc import Iterable
 import numpy as np
 
 from inkread.arrays import Array
-from inkread.transcript import PlacedText, Transcript
+from inkread.transcript import EmbeddedText, PlacedText, Transcript
 
 MAJORITY = 0.6
 LEAST_VOTES = 2.5  # legible characters
 
 
-def page_angle(lines: Iterable[PlacedText]) -> int:
+def page_angle(lines: Iterable[PlacedText], embedded: Iterable[EmbeddedText] = ()) -> int:
     """How far the content is turned clockwise: 0, 90, 180 or 270."""
     votes = [0.0] * 4
     for band, transcript in lines:
         quarters = round(band.angle / (math.pi / 2)) - is_column(transcript)
         votes[quarters % 4] += len(transcript.text) * transcript.legibility**4
+    for band, text, _, _, column in embedded:
+        votes[(round(band.angle / (math.pi / 2)) - column) % 4] += len(text)
     most = max(votes)
     return 90 * votes.index(most) if most >= max(MAJORITY * sum(votes), LEAST_VOTES) else 0
 

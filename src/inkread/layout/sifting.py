@@ -4,16 +4,34 @@ from collections.abc import Sequence
 
 from rapidfuzz import fuzz
 
-from inkread.geometry import coverage
+from inkread.geometry import Band, coverage
 from inkread.transcript import PlacedText
 
 # At TEXT, about half of a line's characters are right. Below HOPELESS, no rereading gets it there.
 TEXT, HOPELESS = 0.57, 0.3
+KNOWN = 0.4  # of a band
 
 
 def is_promising(draft: PlacedText) -> bool:
     """Whether a first reading is worth finishing."""
     return _credibility(draft) >= HOPELESS or draft.band.score > 0.75
+
+
+def unknown(found: list[Band], known: Sequence[Band]) -> list[Band]:
+    """The bands that do not lie on text which a PDF holds already."""
+    if not known:
+        return found
+    bands = [*found, *known]
+    return [
+        band
+        for band, covered in zip(found, coverage(bands), strict=False)
+        if sum(
+            share
+            for other, share in covered.items()
+            if other >= len(found) and bands[other].height < 2.5 * band.height
+        )
+        < KNOWN
+    ]
 
 
 def sift(lines: Sequence[PlacedText]) -> list[PlacedText]:

@@ -1,34 +1,71 @@
-"""Builds a line's words and characters from where each character peaked."""
+"""Builds lines with their words and characters, and parts of lines."""
 
 import math
 import re
-import unicodedata
-from functools import cache
 
 import numpy as np
 
 from inkread.arrays import Array
+from inkread.characters import usual_width
 from inkread.geometry import Band, as_polygon, distances_in_crop, on_page
 from inkread.results import Char, Line, Word
-from inkread.transcript import Transcript
+from inkread.transcript import EmbeddedText, Transcript
 
 WIDEST = 1.25  # times its usual width, for a character that stands apart
 
 
 def build_line(band: Band, transcript: Transcript, width: int, height: int) -> Line:
     """`width` and `height` are the page's."""
-    text = transcript.text
-    starts, ends = _extents(band, transcript)
-    above, below = on_page(band.edges_at(np.concatenate([starts, ends])), width, height).tolist()
+    confidences = transcript.confidences.round(3).tolist()
+    words = _words(band, transcript.text, confidences, _extents(band, transcript), width, height)
+    outline = as_polygon(band.outline, width, height)
+    return Line(transcript.text, transcript.confidence, outline, words)
+
+
+def embedded_line(source: EmbeddedText, width: int, height: int) -> Line:
+    band, text, starts, ends, _ = source
+    words = _words(band, text, [1.0] * len(text), (starts, ends), width, height)
+    return Line(text, 1.0, as_polygon(band.outline, width, height), words, embedded=True)
+
+
+def part_of(line: Line, start: int, stop: int) -> Line:
+    """The line that holds `line.chars[start:stop]` of a straight line."""
+    words, passed = [], 0
+    for word in line.words:
+        chars = word.chars[max(start - passed, 0) : max(stop - passed, 0)]
+        passed += len(word.chars)
+        if chars:
+            words.append(_word("".join(char.text for char in chars), chars, straight=True))
+    first, last = words[0].polygon, words[-1].polygon
+    text, outline = " ".join(word.text for word in words), (first[0], *last[1:3], first[3])
+    sure = max(line.confidence, round(math.prod(word.confidence for word in words), 3))
+    return Line(text, sure, outline, tuple(words), line.embedded)
+
+
+def standing_alone(line: Line, char: Char) -> Line:
+    """A character of a column, as a level line."""
+    char = Char(char.text, char.confidence, (char.polygon[3], *char.polygon[:3]))
+    word = Word(char.text, char.confidence, char.polygon, (char,))
+    return Line(char.text, char.confidence, char.polygon, (word,), line.embedded)
+
+
+def _words(
+    band: Band,
+    text: str,
+    confidences: list[float],
+    extents: tuple[Array, Array],
+    width: int,
+    height: int,
+) -> tuple[Word, ...]:
+    above, below = on_page(band.edges_at(np.concatenate(extents)), width, height).tolist()
     above, below = list(map(tuple, above)), list(map(tuple, below))
     count = len(text)
     corners = zip(above[:count], above[count:], below[count:], below[:count], strict=True)
-    chars = list(map(Char, text, transcript.confidences.round(3).tolist(), corners))
-    words = tuple(
+    chars = list(map(Char, text, confidences, corners))
+    return tuple(
         _word(match[0], tuple(chars[match.start() : match.end()]), band.straight)
         for match in re.finditer("[^ ]+", text)
     )
-    return Line(text, transcript.confidence, as_polygon(band.outline, width, height), words)
 
 
 def _word(text: str, chars: tuple[Char, ...], straight: bool) -> Word:
@@ -40,21 +77,11 @@ def _word(text: str, chars: tuple[Char, ...], straight: bool) -> Word:
 
 
 def _extents(band: Band, transcript: Transcript) -> tuple[Array, Array]:
-    """Where each character starts and ends along the band."""
+    """Where each character starts and ends along the band, from where it peaked."""
     centres = distances_in_crop(band, transcript.centres).clip(0, band.length)
-    usual = np.array([_usual_width(character) for character in transcript.text])
+    usual = np.array([usual_width(character) for character in transcript.text])
     # Neighbours share the distance between them by their usual widths.
     between = centres[:-1] + (centres[1:] - centres[:-1]) * usual[:-1] / (usual[:-1] + usual[1:])
     bounds = np.concatenate([[0], between, [band.length]])
     reach = WIDEST / 2 * usual * max(band.height, min(band.length / usual.sum(), 2 * band.height))
     return np.maximum(bounds[:-1], centres - reach), np.minimum(bounds[1:], centres + reach)
-
-
-@cache
-def _usual_width(character: str) -> float:
-    """In heights of the line."""
-    if character in " iljI.,:;!|'‘’()[]，。、：；":
-        return 0.32
-    if unicodedata.east_asian_width(character) in "WF":
-        return 1.0
-    return 0.85 if character in "mwMW@%—…" else 0.68 if character.isupper() else 0.56

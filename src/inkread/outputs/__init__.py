@@ -1,1 +1,1 @@
-"""Writers: a document in, the bytes of a file out."""
+"""Writers. Each takes results a page at a time, so a long document is never held whole."""

@@ -1,18 +1,23 @@
 """A picture of each page with its lines outlined, and beside it the text where it was found."""
 
-import io
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import cache, lru_cache
+from typing import IO
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
+from inkread import inputs
 from inkread.arrays import Array, Rgb
 from inkread.errors import OutputError
 from inkread.frames import is_hanzi
 from inkread.imaging import resize
+from inkread.inputs.limits import MOST_PIXELS
+from inkread.inputs.sheet import Request
+from inkread.outputs.result import Result
 from inkread.results import Line, Page
+from inkread.selection import Selection
 
 LEAST_LONG_SIDE, MOST_SHORT_SIDE = 600, 2000  # of a page as it is drawn
 SURE, DOUBTFUL = (0, 130, 60), (215, 60, 0)
@@ -32,9 +37,9 @@ CHINESE_FONTS = (
 )
 
 
-def write(pages: Iterable[tuple[Rgb, Page]], image_format: str = "PNG") -> bytes:
+def write(results: Iterable[Result], file: IO[bytes], image_format: str = "PNG") -> None:
     """Several pages stand one below the other."""
-    pictures = [_draw(image, page) for image, page in pages]
+    pictures = [picture for result in results for picture in _pictures(result)]
     size = max(each.width for each in pictures), sum(each.height for each in pictures)
     sheet, top = Image.new("RGB", size, "white"), 0
     for picture in pictures:
@@ -42,14 +47,27 @@ def write(pages: Iterable[tuple[Rgb, Page]], image_format: str = "PNG") -> bytes
         top += picture.height
     if image_format == "JPEG" and max(size) > 65_500:
         raise OutputError("the overlay is too long for JPEG; write it as PNG")
-    file = io.BytesIO()
     sheet.save(file, image_format, compress_level=1, quality=90)
-    return file.getvalue()
+
+
+def _pictures(result: Result) -> Iterator[Image.Image]:
+    pages, area = {}, 0.0
+    for page in result.pages:
+        pages[page.number] = page
+        area += 2 * page.width * page.height * _scale(page) ** 2
+        if area > MOST_PIXELS and len(pages) > 1:
+            raise OutputError(f"an overlay of {len(pages)} such pages is too large; choose fewer")
+    for sheet in inputs.sheets(result.original, Request(Selection.of(pages), result.password)):
+        yield _draw(sheet.pixels, pages[sheet.number])
+
+
+def _scale(page: Page) -> float:
+    short, long = sorted((page.width, page.height))
+    return min(max(LEAST_LONG_SIDE / long, 1), MOST_SHORT_SIDE / short)
 
 
 def _draw(image: Rgb, page: Page) -> Image.Image:
-    short, long = sorted((page.width, page.height))
-    scale = min(max(LEAST_LONG_SIDE / long, 1), MOST_SHORT_SIDE / short)
+    scale = _scale(page)
     width, height = (max(round(side * scale), 1) for side in (page.width, page.height))
     picture = Image.new("RGB", (2 * width, height), "white")
     picture.paste(Image.fromarray(resize(image, width, height)))

@@ -35,6 +35,7 @@ class Effort(NamedTuple):
 
 
 FULL, LEAST = Effort(skim=False, sure=CROP_SURE), Effort(skim=True, sure=0)
+PLAIN = Effort(skim=False, sure=0)
 
 
 def economical(bands: Sequence[Band]) -> list[Effort]:

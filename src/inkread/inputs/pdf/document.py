@@ -1,0 +1,70 @@
+"""Opens a PDF in pdfium, or says why it cannot be."""
+
+import os
+import re
+import threading
+from typing import IO
+
+import pypdfium2
+from pypdfium2 import raw
+
+from inkread.errors import InputError
+from inkread.inputs import limits
+
+LOCK = threading.RLock()  # pdfium takes one call at a time, even on different documents
+TAIL = 1 << 20  # bytes in which the end of the last revision must lie
+
+
+class Document:
+    def __init__(self, file: IO[bytes], password: str | None) -> None:
+        if _is_cut_short(file):
+            raise InputError("the PDF is cut short: its end is missing")
+        self._file, self._password = file, None
+        with LOCK:
+            try:
+                self.handle = self._open()
+            except InputError:  # one password may be given for a folder in which some need none
+                self._password = password
+                self.handle = self._open()
+            self.count = len(self.handle)
+        try:
+            limits.check_pages(self.count)
+        except InputError:
+            self.close()
+            raise
+
+    def reopen(self) -> None:
+        with LOCK:
+            self.handle.close()
+            self.handle = self._open()
+
+    def close(self) -> None:
+        with LOCK:
+            self.handle.close()
+
+    def _open(self) -> pypdfium2.PdfDocument:
+        try:
+            return pypdfium2.PdfDocument(self._file, self._password)
+        except pypdfium2.PdfiumError as error:
+            if error.err_code == raw.FPDF_ERR_SECURITY:
+                raise InputError("the PDF is encrypted in a way that is not supported") from error
+            if error.err_code == raw.FPDF_ERR_PASSWORD and self._is_encrypted():
+                cause = "the password is wrong" if self._password else "needs its password"
+                raise InputError(f"the PDF is encrypted, and {cause}") from error
+            raise InputError("the PDF is damaged or has no pages") from error
+
+    def _is_encrypted(self) -> bool:
+        """The last error code stands until the next, also after a file that opens with no pages."""
+        self._file.seek(0)
+        return b"/Encrypt" in self._file.read(TAIL) + _tail(self._file)
+
+
+def _is_cut_short(file: IO[bytes]) -> bool:
+    """pdfium would quietly show what is left of such a file."""
+    _, end, rest = _tail(file).rpartition(b"startxref")
+    return not (end and re.match(rb"\s*\d", rest)) or bool(re.search(rb"\d \d+ obj", rest))
+
+
+def _tail(file: IO[bytes]) -> bytes:
+    file.seek(max(file.seek(0, os.SEEK_END) - TAIL, 0))
+    return file.read()

@@ -1,0 +1,31 @@
+"""A page as it comes out of a file, before it is read."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+from inkread.arrays import Rgb
+from inkread.geometry import Band
+from inkread.selection import Selection
+from inkread.transcript import EmbeddedText, Transcript
+
+ReadBands = Callable[[Rgb, Sequence[Band]], list[Transcript]]
+
+
+@dataclass(frozen=True, eq=False)
+class Sheet:
+    """`embedded` is the PDF's own text that can be trusted; `pixels` need not show it."""
+
+    pixels: Rgb
+    number: int = 1
+    dpi: float | None = None
+    embedded: Sequence[EmbeddedText] = ()
+    text_replaced: bool = False
+
+
+@dataclass(frozen=True)
+class Request:
+    """`proofreader` checks a PDF's own text against its ink. Without one, none is taken."""
+
+    pages: Selection = field(default_factory=Selection)
+    password: str | None = field(default=None, repr=False)
+    proofreader: ReadBands | None = None

@@ -1,0 +1,118 @@
+"""From a page's lines to its blocks in reading order."""
+
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+
+from inkread.arrays import Rgb
+from inkread.layout import (
+    aligned,
+    columns,
+    figures,
+    paragraphs,
+    ruled,
+    rules,
+    seams,
+    strays,
+    vertical,
+    wording,
+)
+from inkread.layout.boxes import Box, Figure, Frame, Inset, Piece, cut, inset, joined, usual_size
+from inkread.layout.ink import Ink
+from inkread.layout.rows import interlocked, rows
+from inkread.layout.words import build_line
+from inkread.results import Block, Line
+
+FEWEST_LINES = 3  # fewer make no list or table
+TOUCHING, AFTER_MARKER = 0.45, 2.2
+
+
+def arrange(page: Rgb, lines: Sequence[Line], angle: int, read: strays.Reading) -> list[Block]:
+    """`angle` is how far the content of `page` is turned. `read` reads what was passed over."""
+    if not lines:
+        return []
+    frame = Frame.along((line.polygon for line in lines), angle)
+    pieces = list(seams.trimmed([frame.piece(line) for line in lines], frame))
+    size, found = usual_size(pieces), rules.Rules([], [])
+    drawn: list[Figure] = []
+    if len(lines) >= FEWEST_LINES:
+        ink = Ink(page, frame, pieces)
+        found, drawn = rules.find(ink), figures.find(ink, pieces)
+        pieces = _with_cells_apart(pieces, frame, found)
+        for band, transcript in strays.find(ink, frame, found, pieces, read):
+            pieces.append(frame.piece(build_line(band, transcript, *page.shape[1::-1])))
+    pieces = [
+        part
+        for piece in pieces
+        for part in cut(piece, frame, found.crossing(piece.left, piece.right, piece.y))
+    ]
+    tables, pieces = ruled.extract(pieces, found, size)
+    level, down = _by_direction(pieces, frame)
+    if sum(len(piece.text) for piece in down) > 2 * sum(len(piece.text) for piece in level):
+        passages = [down]
+    else:
+        passages = list(vertical.passages(down))
+    turned = Frame(frame.turn * 1j)  # in which columns are rows, the rightmost on top
+    body, notes = [*level, *tables], []
+    for passage in passages:
+        own = [turned.piece(piece.spans[0].line) for piece in passage]
+        passed = inset(passage, list(_in_order(own, [], size, with_tables=False)))
+        if len(passage) < 3 <= len(body) and not any(_is_above_or_below(passed, b) for b in body):
+            notes += passed.blocks  # in the margin, where it would interrupt the text
+        else:
+            tables.append(passed)
+    return [*_in_order(level, [*tables, *drawn], size, with_tables=True), *notes]
+
+
+def _is_above_or_below(one: Box, other: Box) -> bool:
+    return one.left < other.right and other.left < one.right
+
+
+def _by_direction(pieces: list[Piece], frame: Frame) -> tuple[list[Piece], list[Piece]]:
+    """Those that are level, and those that run down or up the page."""
+    level: list[Piece] = []
+    down: list[Piece] = []
+    for piece in pieces:
+        line = piece.spans[0].line
+        crosses = (
+            piece.width < 2 * piece.height and len(line.text) > 1 and frame.crosses(line.polygon)
+        )
+        (down if crosses else level).append(piece)
+    return level, down
+
+
+def _with_cells_apart(pieces: list[Piece], frame: Frame, found: rules.Rules) -> list[Piece]:
+    level, down = _by_direction(pieces, frame)
+    parts = (vertical.divided(piece.spans[0].line, frame, level, found) for piece in down)
+    return level + [frame.piece(line) for lines in parts for line in lines]
+
+
+def _in_order(
+    pieces: list[Piece], others: list[Box], size: float, *, with_tables: bool
+) -> Iterator[Block]:
+    boxes: list[Box] = [*(phrase for row in rows(pieces) for phrase in _phrases(row)), *others]
+    for region in columns.regions(boxes) if boxes else []:
+        # Text beside an inset follows it, unless it starts higher.
+        region = [box for box in region if not isinstance(box, Figure)]
+        region.sort(key=lambda box: box.top + box.size / 2 if isinstance(box, Inset) else box.y)
+        for _, group in groupby(region, type):
+            run = list(group)
+            for row in rows(box for box in run if isinstance(box, Inset)):
+                yield from (block for each in row for block in each.blocks)
+            texts = interlocked(rows(box for box in run if isinstance(box, Piece)))
+            for part in aligned.divide(texts) if with_tables else [texts]:
+                yield from [part] if isinstance(part, Block) else paragraphs.blocks(part, size)
+
+
+def _phrases(row: list[Piece]) -> Iterator[Piece]:
+    """Pieces that nearly touch belong together, and so do a list's marker and its text."""
+    phrase = [row[0]]
+    for piece in row[1:]:
+        last = phrase[-1]
+        gap = (piece.left - last.right) / max(piece.size, last.size)
+        marks = gap < AFTER_MARKER and len(phrase) == 1 and wording.MARKER.fullmatch(last.text)
+        if gap < TOUCHING or (marks and wording.is_wordy(piece.text)):
+            phrase.append(piece)
+        else:
+            yield joined(phrase)
+            phrase = [piece]
+    yield joined(phrase)

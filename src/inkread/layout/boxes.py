@@ -1,0 +1,239 @@
+"""Lines as boxes, in a frame that is turned so that the page's text is level."""
+
+import cmath
+import math
+import re
+from bisect import bisect
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from inkread.arrays import Array
+from inkread.characters import is_wide
+from inkread.geometry import middle_line
+from inkread.layout.wording import is_wordy
+from inkread.layout.words import part_of
+from inkread.results import Block, Line, Polygon
+
+# The detector's box hugs the ink, so it is higher for some characters than for others.
+_DEEP = re.compile(r"[gjpqyQ,;(){}\[\]@/|\u2e80-\uffff]")
+DEEP_HEIGHT, SHALLOW_HEIGHT, SHALLOW_LIFT = 1.12, 0.88, 0.1
+SHORTEST_PROSE = 6.5
+RULED_STEP = 1.2  # between two characters that have room for a rule between them
+CELL_GAP = 0.85  # a gap between words that may be one between cells or columns
+
+
+@dataclass(eq=False)
+class Box:
+    """`y` is its middle. `size` is the size of its text: for a line, about its height."""
+
+    left: float
+    right: float
+    y: float
+    height: float
+    size: float
+    slope: float = 0.0
+
+    @property
+    def width(self) -> float:
+        return self.right - self.left
+
+    @property
+    def x(self) -> float:
+        return (self.left + self.right) / 2
+
+    @property
+    def top(self) -> float:
+        return self.y - self.height / 2
+
+    @property
+    def bottom(self) -> float:
+        return self.y + self.height / 2
+
+    @property
+    def is_prose(self) -> bool:
+        return False
+
+    def y_at(self, x: float) -> float:
+        return self.y + self.slope * (min(max(x, self.left), self.right) - self.x)
+
+
+class Span(NamedTuple):
+    """The characters `line.chars[start:stop]`, or all if `stop` is None."""
+
+    line: Line
+    start: int = 0
+    stop: int | None = None
+
+    def as_line(self) -> Line:
+        whole = self.stop is None or self.stop - self.start == len(self.line.chars)
+        return self.line if whole else part_of(self.line, self.start, self.stop or 0)
+
+
+@dataclass(eq=False)
+class Piece(Box):
+    """Text without a wide gap in it: a line, a part of one, or several that nearly touch."""
+
+    spans: Sequence[Span] = ()
+
+    @cached_property
+    def text(self) -> str:
+        return " ".join(span.as_line().text for span in self.spans)
+
+    @cached_property
+    def is_prose(self) -> bool:
+        """Whether it could be a line of a column."""
+        return self.width >= SHORTEST_PROSE * self.size and is_wordy(self.text)
+
+
+@dataclass(eq=False)
+class Inset(Box):
+    """A part of the page that is laid out already, such as a ruled table."""
+
+    blocks: list[Block] = field(default_factory=list)
+
+
+@dataclass(eq=False)
+class Figure(Box):
+    """Something that is not text."""
+
+
+@dataclass(frozen=True)
+class Frame:
+    """`turn` is the direction on the page of the frame's x axis, as a complex number."""
+
+    turn: complex
+
+    @classmethod
+    def along(cls, outlines: Iterable[Polygon], angle: float) -> "Frame":
+        """The median direction, by length, of the lines that run at about `angle` degrees."""
+        rough = cmath.rect(1, math.radians(angle))
+        ends = [middle_line(outline) for outline in outlines]
+        runs = np.array([end - start for start, end, _ in ends], complex) / rough
+        across = np.abs(runs.imag) > np.abs(runs.real)
+        runs[across] /= 1j
+        runs *= np.sign(runs.real)
+        # A longer line shows its direction much more exactly.
+        weights = (np.abs(runs) / [height for *_, height in ends]) ** 2
+        if not weights.any():
+            return cls(rough)
+        tilt = np.quantile(np.angle(runs), 0.5, weights=weights, method="inverted_cdf")
+        return cls(rough * cmath.rect(1, float(tilt)))
+
+    def crosses(self, outline: Polygon) -> bool:
+        """Whether a line runs across the frame rather than along it."""
+        start, end, _ = middle_line(outline)
+        run = (end - start) / self.turn
+        return abs(run.imag) > abs(run.real)
+
+    def box(self, outline: Polygon) -> Box:
+        start, end, height = middle_line(outline)
+        start, end = sorted((start / self.turn, end / self.turn), key=lambda point: point.real)
+        run, y = end - start, (start + end).imag / 2
+        if abs(run.imag) > run.real:
+            return Box(start.real - height / 2, end.real + height / 2, y, abs(run.imag), height)
+        return Box(start.real, end.real, y, height, height, run.imag / max(run.real, 1))
+
+    def piece(self, line: Line) -> Piece:
+        box = self.box(line.polygon)
+        piece = Piece(box.left, box.right, box.y, box.height, box.size, box.slope, [Span(line)])
+        if not line.embedded:
+            deep = _DEEP.search(line.text)
+            piece.size /= DEEP_HEIGHT if deep else SHALLOW_HEIGHT
+            piece.y += 0 if deep else SHALLOW_LIFT * piece.size
+            # Hanzi stand an em apart, which is a finer measure, unless they are spaced out.
+            if deep and 0.8 * len(line.text) < (wide := sum(map(is_wide, line.text))) > 1:
+                ems = (wide + len(line.text)) / 2 + (0.1 if line.text[-1].isalnum() else -0.4)
+                pitch = piece.width / ems
+                piece.size = pitch if 0.75 < pitch / piece.size < 1.15 else piece.size
+        return piece
+
+    def x(self, point: tuple[float, float]) -> float:
+        return point[0] * self.turn.real + point[1] * self.turn.imag
+
+    def to_page(self, points: Array) -> Array:
+        """For points (..., 2)."""
+        cos, sin = self.turn.real, self.turn.imag
+        turned: Array = points @ np.array([[cos, sin], [-sin, cos]])
+        return turned
+
+
+def cut(piece: Piece, frame: Frame, rules: Sequence[float] = ()) -> list[Piece]:
+    """Divide a whole line at its wide gaps, and at the x of each rule that crosses it."""
+    line = piece.spans[0].line
+    forwards = frame.x(line.polygon[0]) < frame.x(line.polygon[1])
+    if len(line.polygon) > 4 or not forwards or piece.height > 2 * piece.size:
+        return [piece]
+    cuts, spaces, passed = set(), [], 0
+    for word, following in pairwise(line.words):
+        passed += len(word.chars)
+        spaces.append(passed)
+        gap = frame.x(following.polygon[0]) - frame.x(word.polygon[1])
+        spread = len(word.text) == len(following.text) == 1 and is_wide(word.text)  # as in 姓 名
+        if gap > CELL_GAP * piece.size and not (spread and is_wide(following.text)):
+            cuts.add(passed)
+    if not cuts and not rules:
+        return [piece]
+    extents = [(frame.x(char.polygon[0]), frame.x(char.polygon[1])) for char in line.chars]
+    centres = [(start + end) / 2 for start, end in extents]
+    for x in rules:  # text that merely runs over a rule stays whole
+        place = bisect(centres, x)
+        near = [
+            k for k in spaces if centres[k - 1] - piece.size / 2 < x < centres[k] + piece.size / 2
+        ]
+        if (
+            near
+            or not 0 < place < len(centres)
+            or centres[place] - centres[place - 1] > RULED_STEP * piece.size
+        ):
+            cuts.add(min(near, key=lambda k: abs(k - place), default=place))
+    parts = []
+    for start, stop in pairwise(sorted(cuts | {0, len(extents)})):
+        left, right = extents[start][0], extents[stop - 1][1]
+        box = left, right, piece.y_at((left + right) / 2), piece.height, piece.size, piece.slope
+        parts.append(Piece(*box, [Span(line, start, stop)]))
+    return parts
+
+
+def joined(pieces: Sequence[Piece]) -> Piece:
+    """Neighbours in a row as one piece."""
+    if len(pieces) == 1:
+        return pieces[0]
+    main = max(pieces, key=lambda piece: piece.width)
+    left, right = pieces[0].left, max(piece.right for piece in pieces)
+    spans = [span for piece in pieces for span in piece.spans]
+    y = main.y + main.slope * ((left + right) / 2 - main.x)
+    return Piece(left, right, y, main.height, main.size, main.slope, spans)
+
+
+def lines_of(pieces: Iterable[Piece]) -> tuple[Line, ...]:
+    """Parts of a line that end up side by side are a line again."""
+    spans: list[Span] = []
+    for span in (span for piece in pieces for span in piece.spans):
+        if spans and spans[-1].line is span.line and spans[-1].stop == span.start:
+            spans[-1] = spans[-1]._replace(stop=span.stop)
+        else:
+            spans.append(span)
+    return tuple(span.as_line() for span in spans)
+
+
+def hull(boxes: Sequence[Box]) -> Box:
+    left, right = min(box.left for box in boxes), max(box.right for box in boxes)
+    top, bottom = min(box.top for box in boxes), max(box.bottom for box in boxes)
+    return Box(left, right, (top + bottom) / 2, bottom - top, usual_size(boxes))
+
+
+def inset(boxes: Sequence[Box], blocks: list[Block]) -> Inset:
+    box = hull(boxes)
+    return Inset(box.left, box.right, box.y, box.height, box.size, 0, blocks)
+
+
+def usual_size(boxes: Sequence[Box]) -> float:
+    """The size of most of the text."""
+    ranked = sorted((box.size, max(box.width / box.size, 1)) for box in boxes)
+    remaining = sum(length for _, length in ranked) / 2
+    return next(size for size, length in ranked if (remaining := remaining - length) <= 0)

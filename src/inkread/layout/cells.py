@@ -1,0 +1,64 @@
+"""Builds a table from pieces whose places in a grid are known."""
+
+from collections.abc import Sequence
+from itertools import groupby, product
+from typing import NamedTuple
+
+from inkread.characters import usual_width
+from inkread.frames import is_hanzi
+from inkread.layout import wording
+from inkread.layout.boxes import Piece, joined, lines_of
+from inkread.layout.rows import rows
+from inkread.results import Block, Cell, Line, Table
+
+LONG = 9
+PADDING = 2.5  # that a cell may have beside its text, on both sides together
+
+
+class Slot(NamedTuple):
+    """`width` is the room that the cell's text has, in pixels."""
+
+    rows: range
+    columns: range
+    width: float
+    pieces: list[Piece]
+
+
+def table(slots: Sequence[Slot]) -> Block:
+    """Places that no slot takes become empty cells."""
+    taken = {place for slot in slots for place in product(slot.rows, slot.columns)}
+    height, width = (max(place[axis] for place in taken) + 1 for axis in (0, 1))
+    free = (place for place in product(range(height), range(width)) if place not in taken)
+    cells = [*map(_cell, slots), *(Cell(*place, 1, 1, "", ()) for place in free)]
+    cells.sort(key=lambda cell: (cell.row, cell.column))
+    filled = groupby((cell for cell in cells if cell.text), lambda cell: cell.row)
+    text = "\n".join(" ".join(cell.text for cell in row).replace("\n", " ") for _, row in filled)
+    lines = tuple(line for cell in cells for line in cell.lines)
+    return Block("table", text, lines, table=Table(tuple(cells)))
+
+
+def _goes_on(above: str, text: str) -> bool:
+    figures = text[0].isdigit() and above[-1].isdigit()
+    return not (figures or wording.MARKER.match(text) or wording.change_script(above, text))
+
+
+def _cell(slot: Slot) -> Cell:
+    """Text that only wrapped is joined; lines that were meant as lines stay so."""
+    paragraphs: list[list[str]] = []
+    lines: list[Line] = []
+    room = 0.0
+    for piece in map(joined, rows(slot.pieces)):
+        own = lines_of([piece])
+        text = " ".join(line.text for line in own)
+        needed = sum(map(usual_width, wording.first_word(text))) + PADDING
+        if paragraphs and room < needed * piece.size and _goes_on(paragraphs[-1][-1], text):
+            paragraphs[-1].append(text)
+        else:
+            paragraphs.append([text])
+        lines += own
+        # Nobody ends a long line of Chinese on purpose without a mark.
+        unfinished = is_hanzi(text[-1]) and piece.width > LONG * piece.size
+        room = 0 if unfinished else slot.width - piece.width
+    text = "\n".join(map(wording.unwrapped, paragraphs))
+    place = slot.rows.start, slot.columns.start, len(slot.rows), len(slot.columns)
+    return Cell(*place, text, tuple(lines))

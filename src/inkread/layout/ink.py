@@ -1,0 +1,63 @@
+"""A small, level, grey copy of the page, in which to look for what is not text."""
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+
+from inkread.arrays import Array, Rgb
+from inkread.imaging import resize
+from inkread.layout.boxes import Box, Frame, hull
+
+SIZE = 13  # of the text in the copy, in pixels
+MARGIN = 14  # around the text; a table's empty cells reach past it
+MOST_PIXELS = 24_000_000
+
+
+class Ink:
+    """A point of the frame lies at (point - `origin`) * `scale` in `grey`.
+
+    `text` is a mask of the text with its surroundings, and `core` of the text alone.
+    """
+
+    def __init__(self, page: Rgb, frame: Frame, boxes: Sequence[Box]) -> None:
+        text, (height, width) = hull(boxes), page.shape[:2]
+        corners = [complex(x, y) / frame.turn for x in (0, width) for y in (0, height)]
+        sides = np.array([(corner.real, corner.imag) for corner in corners])
+        margin = MARGIN * text.size
+        self.origin = np.maximum((text.left - margin, text.top - margin), sides.min(0))
+        extent = np.minimum((text.right + margin, text.bottom + margin), sides.max(0)) - self.origin
+        self.scale = min(SIZE / text.size, 1, (MOST_PIXELS / max(extent.prod(), 1)) ** 0.5)
+        self.size = text.size
+
+        shape = np.maximum(np.array([width, height]) * self.scale, 1).round()
+        small = cv2.cvtColor(resize(page, *shape.astype(int).tolist()), cv2.COLOR_RGB2GRAY)
+        unit = self.origin + np.array([[0.5, 0.5], [1.5, 0.5], [0.5, 1.5]]) / self.scale
+        first, across, down = frame.to_page(unit) * shape / (width, height) - 0.5
+        matrix = np.stack([across - first, down - first, first], 1)
+        size = np.maximum(extent * self.scale, 1).astype(int).tolist()
+        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+        self.grey = cv2.warpAffine(small, matrix, size, None, flags, cv2.BORDER_REPLICATE)
+        self.text, self.core = self._cover(boxes, 0.15), self._cover(boxes, -0.05)
+
+    def pixels(self, sizes: float) -> int:
+        """An odd count, so that a kernel of this length has a middle."""
+        return int(sizes * self.size * self.scale) // 2 * 2 + 1
+
+    def to_frame(self, points: Array) -> Array:
+        moved: Array = points / self.scale + self.origin
+        return moved
+
+    def _cover(self, boxes: Sequence[Box], margin: float) -> Array:
+        """A mask of the boxes, with this margin above and below, and a little at the ends."""
+        mask = np.zeros_like(self.grey)
+        left, right, y, height, size, slope = np.array(
+            [(box.left, box.right, box.y, box.height, box.size, box.slope) for box in boxes]
+        ).T
+        half, rise = height / 2 + margin * size, slope * (right - left) / 2
+        left, right = left - 0.25 * size, right + 0.25 * size
+        xs, ys = [left, right, right, left], [-rise - half, rise - half, rise + half, half - rise]
+        quads = (np.stack([xs, y + np.array(ys)]).T - self.origin) * self.scale
+        for quad in quads.astype(np.int32, order="C"):
+            cv2.fillConvexPoly(mask, quad, 255)
+        return mask

@@ -1,0 +1,91 @@
+"""Finds ruled lines. They are sought as edges, so the border of a shaded cell counts too."""
+
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from inkread.arrays import Array
+from inkread.layout.ink import Ink
+
+LEAST_CONTRAST = 14  # grey levels
+SHORTEST_ACROSS, SHORTEST_DOWN = 2.5, 1.3
+MOST_IN_TEXT = 0.93  # the strokes of a line of text can form a rule, but not outside it
+STEEPEST = 0.12
+MOST_RULES = 3000
+
+
+class Rule(NamedTuple):
+    """It runs along one axis from `start` to `end`, and lies at `place` on the other."""
+
+    start: float
+    end: float
+    place: float
+    slope: float
+
+    @property
+    def middle(self) -> float:
+        return (self.start + self.end) / 2
+
+    @property
+    def length(self) -> float:
+        return self.end - self.start
+
+    def at(self, along: float) -> float:
+        return self.place + self.slope * (along - (self.start + self.end) / 2)
+
+
+class Rules(NamedTuple):
+    across: list[Rule]
+    down: list[Rule]
+
+    def crossing(self, left: float, right: float, y: float) -> list[float]:
+        """The x of each upright rule between `left` and `right` at this height."""
+        places = (rule.at(y) for rule in self.down if rule.start < y < rule.end)
+        return [x for x in places if left < x < right]
+
+    def touch(self, x: float, y: float, slack: float) -> bool:
+        """Whether a rule across passes through a point."""
+        near = (rule for rule in self.across if rule.start - slack < x < rule.end + slack)
+        return any(abs(rule.at(x) - y) < slack for rule in near)
+
+
+def find(ink: Ink) -> Rules:
+    """Upright rules alone make no table."""
+    across = _along(ink, 0, SHORTEST_ACROSS)
+    return Rules(across, _along(ink, 1, SHORTEST_DOWN) if len(across) > 1 else [])
+
+
+def _along(ink: Ink, axis: int, shortest: float) -> list[Rule]:
+    """`axis` is 0 for x and 1 for y."""
+
+    def kernel(along: int, across: int) -> Array:
+        return np.ones((along, across) if axis else (across, along), np.uint8)
+
+    edges = cv2.morphologyEx(ink.grey, cv2.MORPH_GRADIENT, kernel(1, 3))
+    edges = cv2.threshold(edges, LEAST_CONTRAST, 255, cv2.THRESH_BINARY)[1]
+    long = cv2.morphologyEx(edges, cv2.MORPH_OPEN, kernel(ink.pixels(0.8 * shortest), 1))
+    # An edge fades where a darker rule crosses it.
+    long = cv2.morphologyEx(long, cv2.MORPH_CLOSE, kernel(ink.pixels(0.5), 1))
+    outside = cv2.subtract(long, ink.core)
+    if axis:  # a line of text may have been found right across the rule
+        outside = cv2.bitwise_and(cv2.dilate(outside, kernel(ink.pixels(shortest), 1)), long)
+    found = []
+    for contour in cv2.findContours(outside, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:
+        x, y, width, height = cv2.boundingRect(contour)
+        length, thickness = (height, width) if axis else (width, height)
+        if length < ink.pixels(shortest) or thickness > STEEPEST * length + ink.pixels(0.6):
+            continue
+        if cv2.mean(ink.text[y : y + height, x : x + width])[0] > 255 * MOST_IN_TEXT:
+            continue
+        moments = cv2.moments(outside[y : y + height, x : x + width], True)
+        slope = moments["mu11"] / max(moments["mu02" if axis else "mu20"], 1)
+        centre = (
+            x + 0.5 + moments["m10"] / moments["m00"],
+            y + 0.5 + moments["m01"] / moments["m00"],
+        )
+        start, end, middle = ink.to_frame(
+            np.array([(x, y), (x + width, y + height), centre])
+        ).tolist()
+        found.append(Rule(start[axis], end[axis], middle[1 - axis], slope))
+    return sorted(found, key=lambda rule: -rule.length)[:MOST_RULES]

@@ -1,0 +1,161 @@
+"""Small things that the detector passes over: a lone digit or dash in a table, a list's bullets.
+
+Any speck resembles them, so they count only where the text around them makes a row and a column.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from inkread.geometry import Band
+from inkread.layout.boxes import Frame, Piece
+from inkread.layout.ink import Ink
+from inkread.layout.rules import Rules
+from inkread.layout.wording import BULLETS, NUMBER, is_wordy
+from inkread.transcript import PlacedText, Transcript
+
+Reading = Callable[[Sequence[Band]], list[Transcript]]
+
+SURE = 0.85
+LEAST_CONTRAST = 40  # grey levels
+MOST_PER_LINE = 4  # more blots than this are a picture or noise
+BULLET_REACH, COLUMN_REACH = 2.8, 7
+
+
+class _Blot(NamedTuple):
+    left: float
+    right: float
+    y: float
+    height: float
+    fill: float
+
+
+def find(
+    ink: Ink, frame: Frame, rules: Rules, pieces: Sequence[Piece], read: Reading
+) -> list[PlacedText]:
+    blots = _blots(ink, MOST_PER_LINE * len(pieces))
+    if not blots:
+        return []
+    left, right, y, size = np.array([(p.left, p.right, p.y, p.size) for p in pieces]).T
+    is_item = np.array([piece.text[0] in BULLETS + "-–" for piece in pieces])
+    is_number = np.array([bool(NUMBER.fullmatch(piece.text)) for piece in pieces])
+    marks, bullets, doubtful = [], [], []
+    for blot in blots:
+        gaps = np.maximum(left - blot.right, blot.left - right)
+        gaps[np.abs(y - blot.y) > 0.3 * size] = np.inf
+        mate = pieces[nearest := int(gaps.argmin())]
+        if not 0.3 * mate.size < gaps[nearest] < np.inf:
+            continue
+        x, width, height = (blot.left + blot.right) / 2, blot.right - blot.left, blot.height
+        if rules.touch(x, blot.y, 0.3 * mate.size):
+            continue
+        leads = (gaps < BULLET_REACH * mate.size) & (left > x) & (right - left > 1.5 * size)
+        near = (np.abs(y - blot.y) < COLUMN_REACH * size) & np.isinf(gaps)
+        in_column = (near & (left < x) & (x < right) & (right - left < 12 * size)).any()
+        dot = blot.fill > 0.6 and 0.6 < width / height < 1.6 and 0.17 < height / mate.size < 1.12
+        dash = height < 0.25 * mate.size and 1.6 * height < width < 1.3 * mate.size
+        band = _band(frame, blot, mate.size)
+        if (
+            (dot or dash)
+            and leads.any()
+            and mate.left > x
+            and is_wordy(mate.text)
+            and not (in_column and dash)
+        ):
+            listed = (near & is_item & (np.abs(left - blot.left) < size)).any()
+            bullets.append((x, listed, _mark(band, "•" if dot else "-")))
+        elif (
+            dash
+            and (near & is_number & (left < x) & (x < right)).any()
+            and gaps[nearest] > mate.size
+            and not mate.is_prose
+        ):
+            marks.append(_mark(band, "-"))
+        elif (
+            0.55 < height / mate.size < 1.15
+            and gaps[nearest] > 0.7 * mate.size
+            and (in_column or _is_stacked(blot, blots, mate.size))
+        ):
+            doubtful.append(band)
+
+    xs = np.array([x for x, _, _ in bullets])
+    marks += [
+        mark
+        for x, listed, mark in bullets
+        if listed or (np.abs(xs - x) < 0.25 * ink.size).sum() > 1
+    ]
+    readings = map(PlacedText, doubtful, read(doubtful) if doubtful else [])
+    return marks + [each for each in readings if _is_sure(each.transcript)]
+
+
+def _blots(ink: Ink, most: int) -> list[_Blot]:
+    """Patches of ink that are no larger than a short word, clear of the text and the rules."""
+    dark_text = cv2.mean(ink.grey, ink.text)[0] < np.median(ink.grey[::8, ::8])
+    square = np.ones((ink.pixels(1.1),) * 2, np.uint8)
+    depth = cv2.morphologyEx(
+        ink.grey, cv2.MORPH_BLACKHAT if dark_text else cv2.MORPH_TOPHAT, square
+    )
+    least = max(cv2.mean(depth, ink.text)[0], LEAST_CONTRAST)
+    marked = cv2.subtract(cv2.threshold(depth, least, 255, cv2.THRESH_BINARY)[1], ink.text)
+    outlines = cv2.findContours(marked, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0]
+    unit = ink.size * ink.scale
+    if len(outlines) > 20 * most:
+        return []
+    # Characters side by side make one blot; a rule beside them stays out of it.
+    small = [tuple(box) for box in map(cv2.boundingRect, outlines) if max(box[2:]) < 1.4 * unit]
+    blots: list[tuple[int, int, int, int]] = []
+    for x, y, width, height in sorted(box for box in small if box[2] * box[3] > 2):
+        for k in range(len(blots) - 1, max(len(blots) - 60, -1), -1):
+            left, top, right, bottom = blots[k]
+            if (
+                x - right < 0.45 * unit
+                and y < bottom + 0.2 * unit
+                and top < y + height + 0.2 * unit
+            ):
+                blots[k] = left, min(top, y), max(right, x + width), max(bottom, y + height)
+                break
+        else:
+            blots.append((x, y, x + width, y + height))
+    found = []
+    for left, top, right, bottom in blots if len(blots) <= most else []:
+        if (
+            bottom - top < 1.4 * unit
+            and right - left < 5 * unit
+            and _stands_clear(ink, left, top, right, bottom)
+        ):
+            fill = cv2.mean(marked[top:bottom, left:right])[0] / 255
+            (x0, y0), (x1, y1) = ink.to_frame(np.array([(left, top), (right, bottom)])).tolist()
+            found.append(_Blot(x0, x1, (y0 + y1) / 2, y1 - y0, fill))
+    return found
+
+
+def _stands_clear(ink: Ink, left: int, top: int, right: int, bottom: int) -> bool:
+    """Whether the paper above a patch is like that below it, as it is not at a picture's edge."""
+    if top < 2 or bottom + 2 > len(ink.grey):
+        return False
+    above, below = (cv2.mean(ink.grey[y : y + 1, left:right])[0] for y in (top - 2, bottom + 1))
+    return abs(above - below) < LEAST_CONTRAST / 2
+
+
+def _is_stacked(blot: _Blot, blots: list[_Blot], size: float) -> bool:
+    return any(
+        size < abs(other.y - blot.y) < COLUMN_REACH * size
+        and abs(other.right - blot.right) < size / 2
+        for other in blots
+    )
+
+
+def _band(frame: Frame, blot: _Blot, size: float) -> Band:
+    half, margin = max(blot.height + 0.15 * size, 0.88 * size) / 2, 0.08 * size
+    xs, ys = (blot.left - margin, blot.right + margin), (blot.y - half, blot.y + half)
+    return Band(frame.to_page(np.array([[(x, y) for x in xs] for y in ys])))
+
+
+def _mark(band: Band, text: str) -> PlacedText:
+    return PlacedText(band, Transcript(text, SURE, np.array([SURE]), np.array([0.5])))
+
+
+def _is_sure(reading: Transcript) -> bool:
+    return reading.probability >= SURE and any(map(str.isalnum, reading.text))

@@ -1,0 +1,70 @@
+"""What a text's own characters say about its place in the layout."""
+
+import re
+from collections.abc import Iterable
+
+from inkread.characters import is_wide
+
+BULLETS = "•●○◦■□▪◆◇►▶➢✓√★☆※·"
+_NUMERAL = "[一二三四五六七八九十]{1,3}"
+MARKER = re.compile(
+    rf"[{BULLETS}]|[-–—*](?= |$)|\d{{1,3}}[.．](?!\d)|\d{{1,3}}[)）、]|[a-z][.)](?= |$)|[①-⑳]"
+    rf"|[(（](?:\d{{1,3}}|[a-z]|[ivx]{{2,4}}|{_NUMERAL})[)）]|{_NUMERAL}、"
+)
+NUMBER = re.compile(r"[-–+(]?(?:[$€£¥￥]|RM)? ?\d[\d,.]*[%)元]?")
+LEADER = re.compile(r"(?: ?[.·…．]){5,} ?| ?……+ ?(?=\d+$)")
+_LABEL = re.compile(r"[^,，。;；\d]{1,24}[:：](?!/)|.*[:：]$")
+_ENDING = re.compile(r"[.!?:。！？：…][\"'”’)）」』]*$")
+_RUNNING = re.compile(r"^[a-z]{2}|^a |[，。；]|[a-z][,;](?: |$)|[a-z]{2}\. [A-Z]")
+_BROKEN_WORD = re.compile(r"(?:^|[^\w-])(?!(?i:well|self|non|half|e)-)[^\W\d_]+-$")
+_CHINESE_MARKS = "“”‘’—…·"
+
+
+def is_wordy(text: str) -> bool:
+    return 2 * sum(map(str.isalpha, text)) > len(text) - text.count(" ")
+
+
+def is_labelled(text: str) -> bool:
+    """Whether it is a field's label, or begins with one."""
+    return bool(_LABEL.match(text))
+
+
+def ends_sentence(text: str) -> bool:
+    return bool(_ENDING.search(text))
+
+
+def is_running(text: str) -> bool:
+    """Whether it shows signs of being cut out of sentences."""
+    return bool(_RUNNING.search(text))
+
+
+def change_script(above: str, below: str) -> bool:
+    """Whether one line is Chinese and the next is not, as a title and its translation are."""
+    return (
+        any(map(is_wide, above)) != any(map(is_wide, below)) and is_wordy(above) and is_wordy(below)
+    )
+
+
+def first_word(text: str) -> str:
+    """What would have had to fit on the line above. Chinese takes a following mark with it."""
+    if is_wide(text[0]):
+        return text[:2]
+    return re.split("[ \u2e80-\uffff]", text, maxsplit=1)[0]
+
+
+def unwrapped(lines: Iterable[str]) -> str:
+    """Chinese joins without a space and English with one. A word that was hyphenated heals."""
+    parts: list[str] = []
+    for line in lines:
+        last = parts[-1] if parts else ""
+        if line[0].islower() and _BROKEN_WORD.search(last) and not is_wide(last[-2]):
+            parts[-1] = last[:-1]
+        elif last and not re.search(r"\w-$", last) and not _meet_in_chinese(last, line):
+            parts.append(" ")
+        parts.append(line)
+    return "".join(parts)
+
+
+def _meet_in_chinese(before: str, after: str) -> bool:
+    seam = before.rstrip(_CHINESE_MARKS)[-1:] + after.lstrip(_CHINESE_MARKS)[:1]
+    return any(is_wide(each) and not "가" <= each <= "힣" for each in seam)  # Korean has spaces

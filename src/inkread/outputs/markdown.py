@@ -1,0 +1,85 @@
+"""CommonMark, with GitHub's tables. What was read is escaped, so it can never become markup."""
+
+import re
+from collections.abc import Iterable, Iterator
+from operator import add
+from typing import IO
+
+from inkread.outputs.result import Result
+from inkread.results import Block, Table
+
+_INLINE = re.compile(
+    r"[\\`*|]|(?<![^\W_])_|_(?![^\W_])|~(?=.*~)|\[(?=.*\][(:\[])|\$(?=\S.*\S\$(?!\d))"
+)
+_ENTITY = re.compile(r"&(?=#?\w+;)")
+_TAG = re.compile(r"<(?=[A-Za-z/!?]|\S*@)")
+_OPENING = re.compile(r"^(\d+(?=[.)](?: |$))|(?=>|#+(?: |$)|[-+](?: |-|$)))")
+_BULLET = re.compile(r"(?:[•●○◦■▪◆◇►▶➢·]|[-–—] ) ?")
+_LEADER = re.compile(r"(?: ?[.·…]){6,} ?")
+_NUMBER = re.compile(r"(\d{1,3}[.)]) ?")
+
+
+def write(results: Iterable[Result], file: IO[bytes]) -> None:
+    for index, part in enumerate(part for result in results for part in _parts(result)):
+        file.write(b"\n" * (index > 0) + part.encode() + b"\n")
+
+
+def _parts(result: Result) -> Iterator[str]:
+    if result.titled:
+        yield f"# {_escaped(result.title)}"
+    for page in result.pages:
+        items: list[str] = []
+        for block in page.blocks:
+            if item := _item(block):
+                items.append(item)
+                continue
+            yield from ["\n".join(items)] if items else []
+            items = []
+            yield _block(block)
+        yield from ["\n".join(items)] if items else []
+
+
+def _item(block: Block) -> str | None:
+    """Markdown has bullets and numbers. Other markers, and check boxes, stay in the text."""
+    if block.kind != "item":
+        return None
+    if bullet := _BULLET.match(block.text):
+        return f"- {_escaped(block.text[bullet.end() :])}"
+    if number := _NUMBER.match(block.text):
+        return f"{number[1]} {_escaped(block.text[number.end() :])}"
+    return None
+
+
+def _block(block: Block) -> str:
+    if block.table:
+        return _table(block.table)
+    if block.kind == "heading":
+        return "#" * block.level + " " + re.sub(r" (?=#+$)", r" \\", _inline(block.text))
+    return _escaped(_LEADER.sub(" … ", block.text))
+
+
+def _table(table: Table) -> str:
+    header, *body = (
+        [_inline(text).replace("\n", "<br>") for text in row] for row in _narrowed(table)
+    )
+    return "\n".join(f"| {' | '.join(row)} |" for row in (header, ["---"] * len(header), *body))
+
+
+def _narrowed(table: Table) -> list[list[str]]:
+    """Markdown has no merged cells, so the columns that only they call for are folded together."""
+    columns: list[tuple[str, ...]] = []
+    merged = any(cell.column_span > 1 for cell in table.cells)
+    for column in zip(*table.rows, strict=True):
+        if merged and columns and not any(map(all, zip(columns[-1], column, strict=True))):
+            columns[-1] = tuple(map(add, columns[-1], column))
+        else:
+            columns.append(column)
+    return [list(row) for row in zip(*columns, strict=True)]
+
+
+def _escaped(text: str) -> str:
+    return _OPENING.sub(r"\1\\", _inline(text))
+
+
+def _inline(text: str) -> str:
+    return _TAG.sub("&lt;", _ENTITY.sub("&amp;", _INLINE.sub(r"\\\g<0>", text)))

@@ -1,0 +1,92 @@
+"""Searchable PDF: the pages as they were, with the text laid invisibly on them."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from itertools import chain
+from typing import IO
+
+import numpy as np
+import pikepdf
+from PIL import Image
+
+from inkread import files, inputs
+from inkread.errors import InputError, OutputError
+from inkread.outputs.pdf import layers, originals, placing
+from inkread.outputs.pdf.album import Album
+from inkread.outputs.result import Result
+from inkread.signatures import kind_of
+
+
+def write(results: Iterable[Result], file: IO[bytes]) -> None:
+    results = iter(results)
+    first = next(results)
+    if _is_pdf(first):
+        _add_text(first, file)
+    else:
+        _from_images(chain([first], results), file)
+
+
+def _is_pdf(result: Result) -> bool:
+    source = result.original
+    if isinstance(source, np.ndarray | Image.Image):
+        return False
+    with inputs.blaming(source), inputs.opened(source) as original:
+        is_pdf = kind_of(original) == "PDF"
+    if is_pdf and result.titled:
+        raise OutputError(f"{result.title}: a PDF cannot share one output with other inputs")
+    return is_pdf
+
+
+def _add_text(result: Result, file: IO[bytes]) -> None:
+    """Pages that were not read stay as they are."""
+    pages = iter(result.pages)
+    first = next(pages)  # the reader has the better words for a file that cannot be opened
+    with _original(result) as pdf:
+        if originals.is_signed(pdf) and not result.discard_signature:
+            raise OutputError(
+                "the PDF is signed, and adding text would void the signature; "
+                "--discard-signature accepts that"
+            )
+        originals.unsign(pdf)
+        placer = placing.Placer(pdf)
+        for page in chain([first], pages):
+            if page.number > len(pdf.pages):
+                raise pikepdf.PdfError(f"page {page.number} is missing")
+            placer.place(pdf.pages[page.number - 1], layers.of(page))
+        _save(pdf, file)
+
+
+@contextmanager
+def _original(result: Result) -> Iterator[pikepdf.Pdf]:
+    source = result.original
+    assert not isinstance(source, np.ndarray | Image.Image)
+    if inputs.path_of(source) is None and hasattr(source, "seek"):
+        source.seek(0)  # the reader is at work in the same file
+    try:
+        with inputs.opened(source) as original, originals.opened(original, result.password) as pdf:
+            yield pdf
+    except pikepdf.PdfError as error:
+        with inputs.blaming(source):
+            raise InputError("the PDF is too damaged to have text added") from error
+
+
+def _from_images(results: Iterable[Result], file: IO[bytes]) -> None:
+    with files.spool() as pictures:
+        album, texts = Album(pictures), []
+        for result in results:
+            _is_pdf(result)
+            own = [layers.of(page) for page in result.pages]
+            album.add(result.original, own)
+            texts += own
+        album.finish()
+        with originals.opened(pictures, None) as pdf:
+            placer = placing.Placer(pdf)
+            for page, layer in zip(pdf.pages, texts, strict=True):
+                placer.place(page, layer)
+            _save(pdf, file)
+
+
+def _save(pdf: pikepdf.Pdf, file: IO[bytes]) -> None:
+    """Every stream that was there is copied as it is."""
+    keep = {"encryption": True} if pdf.is_encrypted else {"deterministic_id": True}
+    pdf.save(file, compress_streams=False, fix_metadata_version=False, **keep)  # type: ignore[arg-type]

@@ -1,0 +1,95 @@
+"""A PDF of one image per page. It is written as it goes, since pikepdf would hold every image."""
+
+from collections.abc import Iterator, Sequence
+from typing import IO
+
+import numpy as np
+from PIL import Image
+
+from inkread import inputs
+from inkread.inputs import images
+from inkread.outputs.pdf import pictures
+from inkread.outputs.pdf.layers import Layer
+from inkread.outputs.pdf.pictures import Picture
+from inkread.selection import Selection
+
+POINTS, LONGEST_SIDE, SHORTEST_SIDE = 72, 14_400, 3  # the sides are PDF's limits, in points
+SCREEN_DPI, A4_INCHES = 96, 8.27
+CATALOG, TREE = 1, 2
+# From the image's unit square to the page's, for each EXIF orientation.
+_ORIENTING = {
+    1: "1 0 0 1 0 0",
+    2: "-1 0 0 1 1 0",
+    3: "-1 0 0 -1 1 1",
+    4: "1 0 0 -1 0 1",
+    5: "0 -1 -1 0 1 1",
+    6: "0 -1 1 0 0 1",
+    7: "0 1 1 0 0 0",
+    8: "0 1 -1 0 1 0",
+}
+
+
+class Album:
+    def __init__(self, file: IO[bytes]) -> None:
+        self._file = file
+        self._offsets: dict[int, int] = {CATALOG: 0, TREE: 0}
+        self._pages: list[int] = []
+        file.write(b"%PDF-1.5\n")
+
+    def add(self, source: inputs.Source, layers: Sequence[Layer]) -> None:
+        """The pages of `source` that the layers were read from."""
+        for layer, picture in zip(layers, _pictures(source, layers), strict=True):
+            colours = picture.colours
+            if picture.profile:
+                profile = self._put(f"/N {picture.channels}", picture.profile)
+                colours = f"[/ICCBased {profile} 0 R]"
+            entries = f"/Type/XObject/Subtype/Image/ColorSpace {colours}{picture.entries}"
+            image = self._put(entries, picture.data)
+            width, height = _page_size(layer)
+            drawing = (
+                f"q {width} 0 0 {height} 0 0 cm {_ORIENTING[picture.orientation]} cm /Scan Do Q"
+            )
+            content = self._put("", drawing.encode())
+            page = f"/Type/Page/Parent {TREE} 0 R/MediaBox[0 0 {width} {height}]"
+            parts = f"/Resources<</XObject<</Scan {image} 0 R>>>>/Contents {content} 0 R"
+            self._pages.append(self._put(page + parts))
+
+    def finish(self) -> None:
+        kids = " ".join(f"{page} 0 R" for page in self._pages)
+        self._put(f"/Type/Pages/Count {len(self._pages)}/Kids[{kids}]", number=TREE)
+        self._put(f"/Type/Catalog/Pages {TREE} 0 R", number=CATALOG)
+        start, size = self._file.tell(), len(self._offsets) + 1
+        rows = "".join(f"{offset:010} 00000 n \n" for offset in self._offsets.values())
+        trailer = f"trailer<</Size {size}/Root {CATALOG} 0 R>>\nstartxref\n{start}\n%%EOF\n"
+        self._file.write(f"xref\n0 {size}\n0000000000 65535 f \n{rows}{trailer}".encode())
+        self._file.seek(0)
+
+    def _put(self, entries: str, stream: bytes | None = None, number: int | None = None) -> int:
+        number = number or len(self._offsets) + 1
+        self._offsets[number] = self._file.tell()
+        if stream is None:
+            self._file.write(f"{number} 0 obj\n<<{entries}>>\nendobj\n".encode())
+        else:
+            self._file.write(
+                f"{number} 0 obj\n<<{entries}/Length {len(stream)}>>\nstream\n".encode()
+            )
+            self._file.write(stream)
+            self._file.write(b"\nendstream\nendobj\n")
+        return number
+
+
+def _pictures(source: inputs.Source, layers: Sequence[Layer]) -> Iterator[Picture]:
+    if isinstance(source, np.ndarray | Image.Image):
+        yield pictures.of_pixels(inputs.first_page(source))
+        return
+    with inputs.blaming(source), inputs.opened(source) as file:
+        for _, image in images.frames(file, Selection.of(layer.number for layer in layers)):
+            yield pictures.of_file(image, file)
+
+
+def _page_size(layer: Layer) -> tuple[float, float]:
+    """An image that states no resolution is taken for a screen's, or else made as wide as A4."""
+    short, long = sorted((layer.width, layer.height))
+    scale = POINTS / (layer.dpi or max(SCREEN_DPI, short / A4_INCHES))
+    scale = min(max(scale, SHORTEST_SIDE / short), LONGEST_SIDE / long)
+    return round(layer.width * scale, 3), round(layer.height * scale, 3)

@@ -1,0 +1,41 @@
+"""What a writer is given."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from inkread.errors import OutputError
+from inkread.results import Page
+
+if TYPE_CHECKING:
+    from inkread.inputs import Source
+
+
+@dataclass(frozen=True)
+class Result:
+    """The pages of one input. They may be read only as they are taken, and so only once.
+
+    `titled` asks for the name to be shown, because other inputs share the output.
+    """
+
+    name: str | None
+    pages: Iterable[Page]
+    source: "Source | None" = None
+    password: str | None = field(default=None, repr=False)
+    discard_signature: bool = False
+    titled: bool = False
+
+    @property
+    def original(self) -> "Source":
+        if self.source is None:
+            raise OutputError("this format shows the pages themselves, so it needs their source")
+        return self.source
+
+    @property
+    def title(self) -> str:
+        return one_line(self.name or "standard input")
+
+
+def one_line(text: str) -> str:
+    """File names can hold line breaks, terminal escapes and bytes that are no text."""
+    return "".join(c if c.isprintable() or c in "\u3000\xa0" else ascii(c)[1:-1] for c in text)

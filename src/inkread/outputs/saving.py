@@ -1,0 +1,66 @@
+"""Chooses the writer for a format, and puts what it writes where it belongs."""
+
+import os
+from collections.abc import Iterable
+from importlib import import_module
+from pathlib import Path
+from typing import IO, TYPE_CHECKING
+
+from inkread import files
+from inkread.errors import OutputError
+from inkread.formats import FORMAT_OF, Format
+from inkread.outputs.result import Result
+from inkread.results import Document, Page
+
+if TYPE_CHECKING:
+    from inkread.inputs import Source
+
+# Imported when needed: some take longer to load than a small image does to read.
+_MODULES = {Format.JSON: "json_lines", Format.CSV: "csv_file"}
+
+
+def write(
+    document: Document | Iterable[Page],
+    output: str | os.PathLike[str] | IO[bytes],
+    format: str | None = None,
+    *,
+    source: "Source | None" = None,
+    password: str | None = None,
+    discard_signature: bool = False,
+) -> None:
+    """Write a document, or the pages from `Reader.pages`, to a path or a binary file.
+
+    Without `format`, the extension of the path decides. A searchable PDF and an overlay need the
+    `source` that was read, unless the document knows its path.
+    """
+    path = Path(output) if isinstance(output, str | os.PathLike) else None
+    chosen = format or FORMAT_OF.get(path.suffix.lower() if path else "")
+    if chosen not in tuple(Format):
+        raise OutputError(f"give a format, or an extension that has one: {', '.join(Format)}")
+    name = os.fspath(source) if isinstance(source, str | os.PathLike) else None
+    if isinstance(document, Document):
+        name, document = name or document.source, document.pages
+    if path and name and (same := files.identity(path)) and same == files.identity(Path(name)):
+        raise OutputError(f"{path} is the input and would be overwritten")
+    result = Result(name, document, name if source is None else source, password, discard_signature)
+    with render([result], Format(chosen), path) as content:
+        if isinstance(output, str | os.PathLike):
+            files.write_whole(Path(output), content)
+        else:
+            with files.writing("the output"):
+                files.pour(content, output)
+
+
+def render(results: Iterable[Result], format: Format, path: Path | None = None) -> IO[bytes]:
+    """The whole output, rewound, for the caller to close. `path` is where it is meant to go."""
+    writer = import_module(f"inkread.outputs.{_MODULES.get(format, format)}")
+    jpeg = format is Format.OVERLAY and path and path.suffix.lower() in (".jpg", ".jpeg")
+    content = files.spool()
+    with files.writing("the temporary folder"):
+        try:
+            writer.write(results, content, *["JPEG"] * bool(jpeg))
+            content.seek(0)
+        except BaseException:
+            content.close()
+            raise
+    return content

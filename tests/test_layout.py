@@ -1,0 +1,244 @@
+import articles
+import drawing
+import pytest
+from drawing import placed, squeezed
+from PIL import Image, ImageDraw
+
+from inkread.layout.wording import unwrapped
+
+
+def font(size, chinese):
+    return drawing.font(size)
+
+
+def blocks(reader, image):
+    (page,) = reader.read(image).pages
+    return [(block.kind, "".join(block.text.split())) for block in page.blocks]
+
+
+def grid(rows, xs, top=60, pitch=46, size=22):
+    return [
+        (x, top + pitch * k, size, text)
+        for k, row in enumerate(rows)
+        for x, text in zip(xs, row, strict=False)
+        if text
+    ]
+
+
+def test_generated_articles_are_read_in_order(reader):
+    pages = [articles.article(seed, font) for seed in range(16)]
+    right = [articles.is_in_order(each, reader.read(each.image).pages[0]) for each in pages]
+    assert sum(right) >= 15
+
+
+@pytest.mark.parametrize("style", ["grid", "open", "across", "three", "none", "shaded"])
+def test_generated_tables(reader, style):
+    pages = [articles.table_page(seed, font, style) for seed in range(3)]
+    right, found, printed = sum(
+        articles.cell_counts(p, reader.read(p.image).pages[0]) for p in pages
+    )
+    assert 2 * right / (found + printed) >= 0.95
+
+
+@pytest.mark.parametrize("chinese", [False, True])
+@pytest.mark.parametrize("indented", [False, True])
+def test_headings_and_paragraphs(reader, chinese, indented):
+    setter = articles.Typesetter(1, font)
+    setter.chinese, setter.indented, setter.size, setter.pitch = chinese, indented, 26, 40
+    y = setter.title(100, 100, 700, 2)
+    for _ in range(3):
+        y = setter.paragraph(100, y, 700, 1900)
+    article = setter.finish(1.5)
+    (page,) = reader.read(article.image).pages
+    wanted = [
+        ("heading", 1, article.headings[0]),
+        *(("paragraph", 0, p) for p in article.paragraphs),
+    ]
+    assert [(block.kind, block.level, block.text) for block in page.blocks] == wanted
+
+
+@pytest.mark.parametrize(
+    ("lines", "text"),
+    [
+        (["今天天气", "很好"], "今天天气很好"),
+        (["fine", "weather"], "fine weather"),
+        (["他说：“好”", "“走”"], "他说：“好”“走”"),
+        (["使用", "Python"], "使用Python"),
+        (["an inter-", "national fair"], "an international fair"),
+        (
+            ["a well-", "known state-of-", "the-art COVID-", "19 test"],
+            "a well-known state-of-the-art COVID-19 test",
+        ),
+        (["from here -", "and on"], "from here - and on"),
+    ],
+)
+def test_wrapped_lines_join(lines, text):
+    assert unwrapped(lines) == text
+
+
+@pytest.mark.parametrize("angle", [0, 90, 180])
+def test_two_columns_of_short_level_lines(reader, angle):
+    left = ["春天来到山间小村，", "溪水绕过青石台阶。", "农人忙着整理田地，", "孩子在门前读书。"]
+    right = ["秋天到了收获时节，", "谷场堆满金色稻穗。", "货车驶向远方城市，", "老人坐在树下休息。"]
+    image = placed((760, 260), grid(zip(left, right, strict=True), (40, 420), size=26))
+    (page,) = reader.read(image.rotate(angle, expand=True)).pages
+    assert "".join(page.text.split()) == "".join(left + right)
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        [
+            ("Name of the applicant:", "Margaret Wilson Taylor"),
+            ("Place of employment:", "Northern Harbour Board"),
+            ("Reason for the visit:", "Annual safety inspection"),
+            ("Person to be contacted:", "Head of the front office"),
+        ],
+        [
+            ("Roasted vegetable soup", "12.50"),
+            ("Grilled salmon with rice", "28.00"),
+            ("Sparkling mineral water", "4.20"),
+            ("Total including service", "44.70"),
+        ],
+        [
+            ("姓名：王小明", "性别：男"),
+            ("民族：汉", "电话：13800138000"),
+            ("住址：南京市中山路", "邮编：210008"),
+        ],
+        [
+            ("1 Introduction to the subject", "1"),
+            ("2 Methods and materials", "7"),
+            ("3 Results of the trial", "15"),
+            ("4 Discussion and outlook", "23"),
+        ],
+    ],
+)
+def test_labels_keep_their_values(reader, rows):
+    text = reader.read(placed((820, 260), grid(rows, (40, 480)))).text
+    assert squeezed(text.splitlines()) == squeezed(map("".join, rows))
+
+
+def test_contents_lines_keep_their_page_numbers(reader):
+    rows = [
+        ("第一章 总则", "3"),
+        ("第二章 组织机构", "8"),
+        ("第三章 财务管理", "17"),
+        ("附录", "126"),
+    ]
+    image = placed((820, 260), grid(rows, (40, 720)))
+    for _, y, size, text in grid(rows, (40,)):
+        for x in range(int(52 + drawing.font(size).getlength(text)), 705, 8):
+            ImageDraw.Draw(image).ellipse((x, y + 6, x + 1, y + 7), "black")
+    found = blocks(reader, image)
+    assert [text.replace(".", "").replace("…", "") for _, text in found] == squeezed(
+        map("".join, rows)
+    )
+    assert "table" not in dict(found)
+
+
+@pytest.mark.parametrize(
+    "markers", [["•"] * 3, ["●"] * 3, ["1.", "2.", "3."], ["(a)", "(b)", "(c)"]]
+)
+@pytest.mark.parametrize("tab", [40, 62])
+def test_items_keep_their_markers(reader, markers, tab):
+    items = ["Bring your own cup", "请提前十分钟到场", "No pets in the hall"]
+    rows = list(zip(markers, items, strict=True))
+    image = placed(
+        (560, 260), [(40, 24, 22, "Please note the following"), *grid(rows, (40, 40 + tab), 70)]
+    )
+    found = [(kind, text.replace("●", "•")) for kind, text in blocks(reader, image)[1:]]
+    assert found == [("item", text.replace("●", "•")) for text in squeezed(map("".join, rows))]
+
+
+@pytest.mark.parametrize("pitch", [32, 46])
+def test_lone_characters_stay_in_their_cells(reader, pitch):
+    rows = [
+        ["姓名", "性别", "件数", "余额"],
+        ["王小明", "男", "1", "20.00"],
+        ["李芳", "女", "7", "-"],
+        ["赵国强", "男", "3", "15.50"],
+        ["陈静", "女", "4", "8.00"],
+    ]
+    (page,) = reader.read(placed((640, 300), grid(rows, (40, 200, 340, 480), pitch=pitch))).pages
+    assert [table.rows for table in page.tables] == [rows]
+
+
+@pytest.mark.parametrize("tilt", [0, 3])
+def test_merged_and_wrapped_cells(reader, tilt):
+    texts = [
+        (60, 80, "地区"),
+        (330, 55, "销售数量"),
+        (210, 105, "上半年"),
+        (440, 105, "下半年"),
+        (60, 170, "华东"),
+        (210, 155, "Figures not yet"),
+        (210, 183, "confirmed"),
+        (440, 170, "1,250"),
+    ]
+    image = placed((660, 250), [(x, y, 22, text) for x, y, text in texts])
+    pen = ImageDraw.Draw(image)
+    pen.rectangle((40, 30, 620, 210), outline="black", width=2)
+    for line in (190, 80, 620, 80), (40, 130, 620, 130), (190, 30, 190, 210), (420, 80, 420, 210):
+        pen.line(line, "black", 2)
+    (table,) = (
+        reader.read(image.rotate(tilt, Image.Resampling.BICUBIC, True, fillcolor="white"))
+        .pages[0]
+        .tables
+    )
+    assert table.rows == [
+        ["地区", "销售数量", ""],
+        ["", "上半年", "下半年"],
+        ["华东", "Figures not yet confirmed", "1,250"],
+    ]
+    assert [(cell.row_span, cell.column_span) for cell in table.cells[:3]] == [
+        (2, 1),
+        (1, 2),
+        (1, 1),
+    ]
+
+
+def test_items_of_an_invoice_are_rows_without_rules_between_them(reader):
+    rows = [["Item", "Count", "Amount"], ["Paper", "12", "282.00"], ["Stapler", "30", "54.00"]]
+    image = placed((640, 260), grid(rows, (60, 260, 460)))
+    pen = ImageDraw.Draw(image)
+    for left in 40, 240, 440:
+        pen.rectangle((left, 36, left + 180 + 20 * (left < 440), 230), outline="black")
+    pen.line((40, 84, 620, 84), "black")
+    assert [table.rows for table in reader.read(image).pages[0].tables] == [rows]
+
+
+def test_a_frame_and_a_rule_between_columns_make_no_table(reader):
+    setter = articles.Typesetter(4, font)
+    y = setter.title(100, 100, 1240, 2)
+    for x in 100, 760:
+        bottom = y
+        while bottom < 900:
+            bottom = setter.paragraph(x, bottom, 580, 1000)
+    setter.pen.rectangle((70, 70, 1370, 1060), outline=0, width=2)
+    setter.pen.line((70, y - 8, 1370, y - 8), 0, 2)
+    setter.pen.line((720, y - 8, 720, 1060), 0, 2)
+    article = setter.finish(0)
+    (page,) = reader.read(article.image).pages
+    assert (articles.is_in_order(article, page), page.tables) == (True, ())
+
+
+def test_vertical_passage_under_a_level_title(reader):
+    columns = ["白日依山尽黄河", "入海流欲穷千里", "目更上高楼远望"]
+    characters = [
+        (320 - 60 * x, 130 + 36 * y, 32, character)
+        for x, column in enumerate(columns)
+        for y, character in enumerate(column)
+    ]
+    level = ["唐代诗歌选读与欣赏第一单元", "以上内容选自中学语文课本"]
+    image = placed((560, 470), [(60, 50, 30, level[0]), *characters, (60, 430, 30, level[1])])
+    assert reader.read(image).text.splitlines() == [level[0], *columns, level[1]]
+
+
+def test_an_entry_written_above_its_line_follows_its_label(reader):
+    rows = [("Account name:", "Harbour Trading"), ("Branch office:", "North Road")]
+    texts = [
+        (x, 70 + 80 * k - up, 22, row[x > 40])
+        for k, row in enumerate(rows)
+        for x, up in ((40, 0), (230, 17))
+    ]
+    assert reader.read(placed((520, 210), texts)).text.splitlines() == [*map(" ".join, rows)]
