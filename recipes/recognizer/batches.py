@@ -13,8 +13,8 @@ import numpy as np
 import pyarrow.parquet as pq
 import torch
 from PIL import Image
-from render import Fonts, Ink, add_clutter, bend, chance, cut, doodle, loose_quad, typeset
-from texts import FULL_WIDTH, HALF_WIDTH, PLAIN_LETTERS, TextSource, is_han
+from render import Fonts, Ink, add_clutter, bend, chance, cut, doodle, loose_quad, typeset, warp
+from texts import FULL_WIDTH, HALF_WIDTH, PLAIN_LETTERS, ROW_OF_DOTS, TextSource, is_han
 
 from inkread.frames import HEIGHT, STRIDE, WORD_INPUT
 
@@ -65,7 +65,7 @@ class RealCrops:
             table = pq.read_table(file).to_pydict()
             for image, label in zip(table["image"], table["text"], strict=False):
                 text = " ".join(label.translate(PLAIN_LETTERS).split())
-                if text and all(c in classes for c in text):
+                if text and all(c in classes for c in text) and not ROW_OF_DOTS.search(text):
                     width, height = Image.open(BytesIO(image)).size
                     self.rows.append(
                         (
@@ -101,6 +101,11 @@ class RealCrops:
         )
         if chance(0.25):  # slant
             quad[:, 0] += np.array([1, 1, -1, -1]) * uniform(-0.18, 0.18) * height
+        if bucket.name in ("word", "short") and chance(0.3):  # a tilt that the box does not follow
+            rise = uniform(-1, 1) * min(
+                0.15 * width, (0.6 if bucket.name == "word" else 0.3) * height
+            )
+            quad[:, 1] += np.array([-max(rise, 0), min(rise, 0), max(rise, 0), -min(rise, 0)])
         fitted = bucket.width if bucket.name == "word" else fitted
         image = cut(image, quad.astype(np.float32), bucket.height, fitted, cv2.BORDER_REPLICATE)[0]
         return Sample(image, text, exact_case=exact_case, exact_spaces=exact_spaces, real=True)
@@ -111,7 +116,7 @@ class Batches(torch.utils.data.IterableDataset):
         self, assets: Path, lines: Path, alphabet: list[str], scale: float, real_scale: float
     ) -> None:
         self.texts, self.fonts = TextSource(assets / "corpus", alphabet), Fonts(assets, alphabet)
-        self.classes = self.fonts.classes
+        self.classes = {c: i for i, c in enumerate(alphabet)}
         self.real = RealCrops(lines, self.classes)
         self.scale, self.real_scale = scale, real_scale
         self.previous: Ink | None = None
@@ -125,21 +130,26 @@ class Batches(torch.utils.data.IterableDataset):
             *random.choices([(0.55, 0.88), (0.88, 1.14), (1.14, 1.6)], [36, 54, 10])[0]
         )
         ems = uniform(1.5, 8) if word else max(width / HEIGHT * 1.22 / stretch, 1)
-        text = self.texts.sample("word" if word or (width < 130 and chance(0.4)) else "line", ems)
-        if word and text.isascii():
-            ems = 9
+        cell = bucket.name in ("word", "short") and chance(0.02 if word else 0.07)
+        scene = scene and not (cell and chance(0.7))
+        single = word or (bucket.name == "short" and chance(0.55 if scene else 0.25))
+        text = self.texts.sample("cell" if cell else "word" if single else "line", ems)
+        if single and text.isascii():  # a whole word, so that its spelling helps
+            ems = 9 if word else max(ems, 6.5)
         ink = typeset(self.fonts, text, ems, scene)
         if ink is None:
             return None
         plain = Ink(ink.mask.copy(), ink.text, ink.centres, ink.box, ink.em)
-        add_clutter(ink, self.previous)
+        add_clutter(ink, self.previous, scene, cell)
         self.previous = plain
-        if word and chance(0.27):
-            ink = bend(ink, random.choice([-1, 1]) * uniform(0.3, 2.2))
-        bent = not word and scene and bucket.name == "short" and chance(0.07)
+        if scene and (word or bucket.name == "short") and chance(0.12):
+            ink = warp(ink)
+        if word and chance(0.3):
+            ink = bend(ink, random.choice([-1, 1, 1]) * uniform(0.3, 2.8))
+        bent = scene and bucket.name == "short" and chance(0.14 if ink.text.isascii() else 0.03)
         if bent:
-            ink = bend(ink, random.choice([-1, 1]) * uniform(0.2, 1.2))
-        quad = loose_quad(ink, word or (scene and bucket.name == "short" and chance(0.2)))
+            ink = bend(ink, random.choice([-1, 1, 1]) * uniform(0.2, 1.8))
+        quad = loose_quad(ink, word or (scene and bucket.name == "short" and chance(0.3)))
         aspect = (quad[1, 0] - quad[0, 0]) * 2 / (quad[3, 1] - quad[0, 1] + quad[2, 1] - quad[1, 1])
         wanted = max(round(aspect * HEIGHT * stretch), 12)
         width = bucket.width if word else min(wanted, bucket.width)
@@ -153,6 +163,7 @@ class Batches(torch.utils.data.IterableDataset):
             (1.0 if scene else 0.8)
             * (0.6 if any(map(is_han, ink.text)) else 1)
             * (0.35 if ink.em < 20 else 1)
+            * (1 if ink.text else 0.5)  # blur must not come to mean a foreign script
         )
         return Sample(
             mask,

@@ -94,6 +94,17 @@ class Painter:
         wordless = (masks.amax((2, 3), keepdim=True) == 0).float()
         image = torch.lerp(image, 0.5 + texture, wordless * self.chance(0.85))
         ink = ink + texture.roll(1, 0) * gap * self.uniform(0, 0.7) * self.chance(0.25 * scene)
+        second = self.colour(luminance(ink).mean((2, 3), keepdim=True), self.uniform(0.3, 1.5))
+        second = second + gap * self.uniform(-0.4, 0.4)
+        ramp = torch.linspace(0, 1, masks.shape[2], device=self.device)[:, None]
+        patches = ((self.field(masks, 24) - 0.5) * 12 + 0.5).clamp(0, 1)
+        blend = torch.lerp(ramp.expand_as(patches), patches, self.chance(0.5))
+        ink = torch.lerp(ink, second, blend * self.chance(0.2 * scene))  # gradients, gaudy letters
+        panel = self.colour(luminance(paper) + gap * self.uniform(-0.5, 0.5), self.uniform(0, 1.2))
+        shapes = ((self.field(masks, 40) - 0.55) * 40).clamp(0, 1)
+        image = image + (panel - paper) * shapes * self.chance(0.15 * scene)
+        glow = functional.avg_pool2d(masks, 7, 1, 3) * self.uniform(0.5, 1.3)
+        image = torch.lerp(image, second, glow.clamp(max=0.65) * self.chance(0.06 * scene))
         image = torch.lerp(
             image, ink, masks.roll(1, 0).flip(3) * self.uniform(0, 0.22) * self.chance(0.08)
         )
@@ -103,11 +114,15 @@ class Painter:
         image = torch.lerp(
             image, image * 0.2, shadow * self.uniform(0.3, 1) * self.chance(0.15 * scene)
         )
-        depth = torch.stack([masks.roll((step, step), (2, 3)) for step in (1, 2, 3)]).amax(0)
-        image = torch.lerp(image, edge, depth * self.chance(0.05 * scene))  # raised letters
+        down, across = random.choice([(1, 1), (1, -1), (-1, 1), (0, 1), (0, -1), (1, 0)])
+        steps = range(1, masks.shape[2] // 16 + 2)
+        depth = torch.stack([masks.roll((n * down, n * across), (2, 3)) for n in steps]).amax(0)
+        image = torch.lerp(image, edge, depth * self.chance(0.08 * scene))  # raised letters
         halo = functional.max_pool2d(masks, 3, 1, 1)
+        rim = functional.max_pool2d(halo, 3, 1, 1)
+        image = torch.lerp(image, 1 - ink.clamp(0, 1), rim * self.chance(0.07 * scene))
         image = torch.lerp(image, edge, halo * self.chance(0.16 * scene))
-        hollow = self.chance(0.02 * scene)
+        hollow = self.chance(0.035 * scene)
         masks = torch.lerp(masks, halo - masks, hollow) ** self.uniform(-0.6, 0.6).exp()
 
         worn = (self.field(masks, 2) * 0.6 + self.field(masks, 12) * 0.4 - 0.4).clamp(0, 0.3) / 0.3
@@ -115,6 +130,8 @@ class Painter:
         rows = torch.arange(masks.shape[2], device=self.device)[:, None] * self.uniform(1.6, 2.8)
         masks = masks * (1 - (rows.sin() * 0.5 + 0.5) * self.uniform(0.3, 0.8) * self.chance(0.03))
         image = torch.lerp(image, ink, masks)
+        bevel = masks - masks.roll((down, across), (2, 3))
+        image = image + bevel * self.uniform(-0.4, 0.4) * self.chance(0.1 * scene)
 
         stamp = masks.roll(2, 0).flip(2).roll(random.randint(4, 20), 2) * (
             self.field(masks, 64) > 0.55
@@ -135,6 +152,17 @@ class Painter:
         return (
             (images - mean) * self.uniform(0.6, 1.3) + mean + self.uniform(-0.08, 0.08, channels=3)
         )
+
+    def ripple(self, images: Tensor, severity: Tensor) -> Tensor:
+        """Moves pixels a little, so that no outline or real crop is seen twice."""
+        height, width = images.shape[2:]
+        reach = self.uniform(0.5, 1) * height / 12 * self.chance(0.1 + 0.25 * severity)
+        cell = random.choice([10, 14, 20]) * height // 32
+        x = torch.arange(width, device=self.device) + (self.field(images, cell) - 0.5) * reach * 1.4
+        y = torch.arange(height, device=self.device)[:, None]
+        y = y + (self.field(images, cell) - 0.5) * reach * 1.4
+        grid = torch.stack([(2 * x + 1) / width - 1, (2 * y + 1) / height - 1], -1)[:, 0]
+        return functional.grid_sample(images, grid, padding_mode="border", align_corners=False)
 
     def blur(self, images: Tensor, sigma: Tensor) -> Tensor:
         """An oriented Gaussian: defocus when round, motion when long."""
@@ -166,6 +194,11 @@ class Painter:
         """Light, lens and sensor. `severity` is 0..1; dense scripts and real crops take less."""
         self.count = len(images)
         images = images * (1 - self.field(images, 48) * self.uniform(0, 0.55) * self.chance(0.35))
+        images = self.ripple(images, severity)
+        glare = ((self.field(images, 20) - 0.6) * 4).clamp(0, 1) * self.uniform(0.3, 0.85)
+        images = torch.lerp(images, self.chance(0.7), glare * self.chance(0.1 * severity))
+        shaken = images.roll((random.randint(-1, 1), random.randint(1, 2)), (2, 3))
+        images = torch.lerp(images, shaken, self.uniform(0.2, 0.5) * self.chance(0.07 * severity))
         images = self.blur(images, 0.2 + 1.7 * severity * self.uniform() ** 1.5 * self.chance(0.55))
         images = torch.lerp(images, luminance(images), self.chance(0.2))
         size = images.shape[2:]

@@ -4,16 +4,18 @@ import csv
 import json
 import math
 import random
-from dataclasses import dataclass
+import re
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 from random import uniform
 
 import cv2
+import foreign
 import numpy as np
 from fontTools.ttLib import TTFont
 from PIL import Image, ImageDraw, ImageFont
-from texts import is_han
+from texts import LEADER, ROW_OF_DOTS, is_han
 
 EM = 36
 PRINT_KINDS = {
@@ -26,6 +28,7 @@ PRINT_KINDS = {
     "pixel": 0.25,
     "hand": 0.12,
     "display": 0.03,
+    "wild": 0,
 }
 SCENE_KINDS = {
     "sans": 1.5,
@@ -36,8 +39,10 @@ SCENE_KINDS = {
     "round": 1,
     "pixel": 0.15,
     "hand": 0.6,
-    "display": 0.8,
+    "display": 1.0,
+    "wild": 0.25,
 }
+KERNED = re.compile(r"[TVWY][Aacegorsuy.,-]|[AL][TVWYvwy’]|[FP][A.,]|[rvwy][.,]|’[sd]")
 
 
 def chance(probability: float) -> bool:
@@ -59,13 +64,18 @@ class Fonts:
         self.folder = assets / "fonts"
         with (assets / "fonts.tsv").open(encoding="utf-8") as table:
             self.rows = list(csv.DictReader(table, delimiter="\t"))
-        self.classes = {c: i for i, c in enumerate(alphabet)}
-        self.covers = self.read_coverage(assets / "coverage.npz", alphabet)
+        drawable = alphabet + sorted(foreign.LETTERS)
+        self.classes = {c: i for i, c in enumerate(drawable)}
+        self.covers = self.read_coverage(assets / "coverage.npz", drawable)
         self.widest = int(
             (self.covers.sum(1) * [row["kind"] == "sans" for row in self.rows]).argmax()
         )
-        self.face, self.glyph = lru_cache(4000)(self.face), lru_cache(1_200_000)(self.glyph)
-        self.monospaced = [index for index, row in enumerate(self.rows) if row["kind"] == "mono"]
+        self.face, self.glyph = lru_cache(8000)(self.face), lru_cache(1_200_000)(self.glyph)
+        self.monospaced = [
+            index
+            for index, row in enumerate(self.rows)
+            if (row["script"], row["kind"]) == ("latin", "mono")
+        ]
         self.odds = {
             (script, scene): np.cumsum(
                 [kinds.get(r["kind"], 0.3) * (r["script"] == script) for r in self.rows]
@@ -88,6 +98,11 @@ class Fonts:
     def pick(self, script: str, scene: bool) -> int:
         odds = self.odds[script, scene]
         return int(odds.searchsorted(random.random() * odds[-1], side="right"))
+
+    def covering(self, letters: list[str]) -> int | None:
+        """Any font that has all of `letters`."""
+        fonts = np.flatnonzero(self.covers[:, [self.classes[c] for c in letters]].all(1))
+        return int(random.choice(fonts)) if len(fonts) else None
 
     def face(self, font: int, em: int) -> ImageFont.FreeTypeFont:
         return ImageFont.truetype(
@@ -129,15 +144,36 @@ def jostle(
     return moved, round(left * scale), round(top * scale), advance * scale
 
 
+def leader(
+    fonts: Fonts, font: int, em: int, pen: float, room: float
+) -> tuple[list[tuple[np.ndarray, int, int]], float]:
+    """A row of dots from `pen` that fills about `room`, and where it ends."""
+    bitmap, left, top, advance = fonts.glyph(font, em, ".") or fonts.glyph(fonts.widest, em, ".")
+    pitch = max(min(advance, 0.6 * em) * random.choice([1, 1, 1.3, 2, 2.7]), 0.2 * em)
+    pitch = min(pitch, max(room / 9, 0.2 * em))
+    count = max(int(max(room, 2.6 * em) / pitch), 9)
+    start = pen + em * random.choice([0, uniform(0, 0.5)])
+    y = min(2 * em + top - (int(0.3 * em) if chance(0.2) else 0), 3 * em - len(bitmap))
+    dots = [(bitmap, int(start + left + step * pitch), y) for step in range(count)]
+    return dots, start + count * pitch + em * random.choice([0, uniform(0, 0.8)])
+
+
 def typeset(fonts: Fonts, text: str, ems: float, scene: bool) -> Ink | None:
     """Lay out as much of `text` as fits in `ems`."""
+    text = ROW_OF_DOTS.sub(LEADER, text).strip(" ")
     chinese = any(map(is_han, text))
     main = fonts.pick("cjk" if chinese or chance(0.1) else "latin", scene)
     latin = fonts.pick("latin", False) if chinese and chance(0.45) else main
     if not chinese and any(mark in text for mark in "_=") and chance(0.6):
         main = latin = random.choice(fonts.monospaced)
+    unread = [c for c in text if c in foreign.LETTERS]
+    abroad = fonts.covering(unread) if unread else None
+    if unread and abroad is None:
+        return None
+    if unread and chinese:
+        main = latin = abroad
     if fonts.rows[latin]["caps_only"] == "1":
-        text = text.upper()
+        text = "".join(c if c in foreign.LETTERS else c.upper() for c in text)
     em = (
         random.choice((12, 14, 16, 20)) if not scene and chance(0.1) else EM
     )  # small sizes show hinting
@@ -147,25 +183,44 @@ def typeset(fonts: Fonts, text: str, ems: float, scene: bool) -> Ink | None:
     space = (
         em * (uniform(0.22, 0.42) if chance(0.7) else uniform(0.4, 1.1)) + max(tracking, 0) * 0.8
     )
+    typographic = chance(0.25 if scene else 0.55)  # as a word processor or a browser sets it
+    if typographic:
+        tracking, space = 0, em * (uniform(0.18, 0.33) if chance(0.8) else uniform(0.33, 0.6))
     if fonts.rows[latin]["kind"] == "mono":
         space = max(space, 0.55 * em)
     wobble = em * uniform(0.02, 0.08) if fonts.rows[main]["kind"] == "hand" and chance(0.5) else 0
-    vertical = chinese and chance(0.09 if scene else 0.035)
+    vertical = chinese and LEADER not in text and chance(0.09 if scene else 0.035)
     upright_latin = vertical and chance(0.5)
-    playful = scene and not vertical and chance(0.1)
-    if scene and not chinese and chance(0.12):
+    playful = scene and not vertical and not unread and chance(0.1)
+    if scene and not chinese and not typographic and chance(0.15):
         tracking = em * uniform(-0.11, -0.04)  # letters that touch
     squeeze_marks, restless = chance(0.3), chance(0.12)
 
     placed, label, centres = [], [], []
     pen = float(em)
-    text = text.strip()
     for index, character in enumerate(text):
+        if character == LEADER:
+            room = (ems + 1) * em - pen - (0.65 * (len(text) - index) + 1.3) * em
+            if room < 2 * em:
+                break
+            dots, end = leader(fonts, latin, em, pen, room)
+            marks = " ... "[not label or label[-1] == " " :]
+            placed += dots
+            label += marks
+            centres += [*(pen + em * np.array([0.1, 0.6, 1.2, 1.8])), end - 0.15 * em][
+                -len(marks) :
+            ]
+            pen, ems = end, max(ems, end / em + 2)
+            continue
         if character == " ":
-            if label and label[-1] != " ":
+            if unread and (not label or label[-1] == " "):
+                pen += space
+            elif label and label[-1] != " ":
                 label.append(" ")
                 centres.append(pen + space / 2)
                 pen += space * (1.6 if is_han(label[-2]) and is_han(text[index + 1]) else 1)
+                if len(label) == 2 and not label[0].isalnum():  # the indent after a bullet
+                    pen += em * uniform(0, 0.8)
             if (
                 restless
                 and chance(0.3)
@@ -174,14 +229,23 @@ def typeset(fonts: Fonts, text: str, ems: float, scene: bool) -> Ink | None:
                 latin = other  # emphasis, code
             continue
         han = is_han(character)
-        glyph = fonts.glyph(main if han or character in "“”‘’—…·" else latin, em, character)
+        font = main if han or character in "“”‘’—…·" else latin
+        read, drawn = character not in foreign.LETTERS, character
+        if typographic and index and fonts.rows[font]["kind"] in ("sans", "serif"):
+            pair = text[index - 1 : index + 1]
+            if KERNED.match(pair):
+                pen -= em * uniform(0.02, 0.1)
+            elif pair in ("fi", "fl", "ff") and chance(0.7):  # a ligature
+                pen -= em * uniform(0.02, 0.06)
+                drawn = "ı" if pair == "fi" and fonts.covers[font, fonts.classes["ı"]] else drawn
+        glyph = fonts.glyph(font if read else abroad, em, drawn)
         if glyph is None:
             continue
         bitmap, left, top, advance = glyph
         if playful or (scene and not chinese and not placed and chance(0.06)):
             bitmap, left, top, advance = jostle(glyph, playful)
         if vertical and (
-            han or (upright_latin and character.isalnum())
+            han or not read or (upright_latin and character.isalnum())
         ):  # a column turned counter-clockwise
             bitmap = np.rot90(bitmap)
             left, top, advance = (
@@ -192,6 +256,8 @@ def typeset(fonts: Fonts, text: str, ems: float, scene: bool) -> Ink | None:
         elif squeeze_marks and character in "，。、；：）》":
             advance = max(advance * 0.6, left + bitmap.shape[1] + 1)
         if placed and pen + advance > (ems + 1) * em:
+            if unread or LEADER in text:
+                break
             if " " in label[len(label) // 2 :] and not chinese and chance(0.9):
                 while label.pop() != " ":
                     placed.pop()
@@ -204,9 +270,11 @@ def typeset(fonts: Fonts, text: str, ems: float, scene: bool) -> Ink | None:
                 min(max(em * 2 + top + lift, 0), em * 3 - len(bitmap)),
             )
         )
-        label.append(character)
-        centres.append(pen + left + bitmap.shape[1] / 2)
-        pen += advance + (tracking if han or not chinese else min(tracking, 0.1 * em))
+        if read:
+            label.append(character)
+            centres.append(pen + left + bitmap.shape[1] / 2)
+            pen += tracking if han or not chinese else min(tracking, 0.1 * em)
+        pen += advance
     if not placed:
         return None
 
@@ -229,13 +297,26 @@ def typeset(fonts: Fonts, text: str, ems: float, scene: bool) -> Ink | None:
     )
 
 
-def add_clutter(ink: Ink, neighbour: Ink | None) -> None:
-    """Stroke weight, the lines above and below, underlines and table rules."""
+def add_clutter(ink: Ink, neighbour: Ink | None, scene: bool, cell: bool) -> None:
+    """Stroke weight, the text all round, underlines and table rules."""
     mask, em = ink.mask, ink.em
     left, top, right, bottom = map(int, ink.box)
     if em == EM and chance(0.2):
         bolder = cv2.dilate(mask, np.ones(random.choice([(2, 2), (1, 2), (2, 3)]), np.uint8))
         cv2.addWeighted(mask, 0.25, bolder, 0.75, 0, dst=mask)
+    elif em == EM and scene and ink.text.isascii() and chance(0.12):
+        brush = random.choice([(3, 3), (1, 4), (4, 1), (3, 4)])
+        heavy = cv2.dilate(mask, cv2.getStructuringElement(cv2.MORPH_ELLIPSE, brush))
+        if heavy[top:bottom, left:right].mean() < 150:  # or the counters fill in
+            mask[:] = heavy
+    if scene and neighbour is not None and neighbour.em == em and chance(0.12):
+        # Slivers of the words on either side: too little of a letter to read.
+        first, _, last, _ = map(int, neighbour.box)
+        width, gap = min(int(em * uniform(0.06, 0.2)), last - first), int(em * uniform(0.1, 0.25))
+        if chance(0.6) and left >= gap + width:
+            mask[:, left - gap - width : left - gap] |= neighbour.mask[:, last - width : last]
+        if chance(0.6):
+            mask[:, right + gap : right + gap + width] |= neighbour.mask[:, first : first + width]
     if neighbour is not None and neighbour.em == em and chance(0.4):
         rows = neighbour.mask[int(neighbour.box[1]) : int(neighbour.box[3])]
         rows = np.tile(rows, (1, mask.shape[1] // rows.shape[1] + 1))[:, : mask.shape[1]]
@@ -253,10 +334,33 @@ def add_clutter(ink: Ink, neighbour: Ink | None) -> None:
         y = int(bottom + em * uniform(-0.12, 0.2))
         ends = (0, y), (mask.shape[1], y + random.randint(-2, 2))
         cv2.line(mask, *ends, random.randint(120, 255), thickness, cv2.LINE_AA)
-    if chance(0.07):
+    if chance(0.5 if cell else 0.04):  # column rules, which are not a 1, an I or a bar
+        for edge, side in random.sample([(left, -1), (right, 1)], random.randint(1, 2)):
+            x = int(edge + side * em * uniform(0.08, 0.35))
+            ends = (x, 0), (x + random.randint(-1, 1), len(mask))
+            cv2.line(mask, *ends, random.randint(120, 255), thickness, cv2.LINE_AA)
+    elif chance(0.25 if cell else 0.07):
         gaps = [int(em * uniform(0.12, 0.5)) for _ in range(4)]
         corners = (left - gaps[0], top - gaps[1] // 2), (right + gaps[2], bottom + gaps[3] // 2)
         cv2.rectangle(mask, *corners, random.randint(120, 255), thickness)
+
+
+def warp(ink: Ink) -> Ink:
+    """Lettering of a logo or on cloth: upright letters on an arch or a wave, or changing size."""
+    left, top, right, bottom = ink.box
+    middle, half = (top + bottom) / 2, (bottom - top) / 2
+    x = np.arange(ink.mask.shape[1], dtype=np.float32)
+    along = ((x - left) / max(right - left, 1) * 2 - 1).clip(-1.1, 1.1)
+    shapes = along, along**2 * 2 - 1, np.sin(along * uniform(2, 5) + uniform(0, 2 * math.pi))
+    reach = min(half, 0.12 * (right - left))
+    lift = random.choice(shapes) * reach * uniform(-1, 1) * chance(0.7)
+    size = 1 + random.choice(shapes[:2]) * uniform(-0.35, 0.35) * chance(0.6)
+    source_y = middle + (np.arange(len(ink.mask))[:, None] - middle - lift) / size
+    source_x = np.tile(x, (len(ink.mask), 1))
+    mask = cv2.remap(ink.mask, source_x, source_y.astype(np.float32), cv2.INTER_LINEAR)
+    inside = slice(int(left), int(right))
+    top, bottom = (lift - half * size)[inside].min(), (lift + half * size)[inside].max()
+    return replace(ink, mask=mask, box=(left, middle + top, right, middle + bottom))
 
 
 def bend(ink: Ink, amount: float) -> Ink:
@@ -267,7 +371,7 @@ def bend(ink: Ink, amount: float) -> Ink:
     angles = np.linspace(left - middle, right - middle, 9) / radius
     reach = radius + np.array([[baseline - top], [baseline - bottom]])
     xs, ys = reach * np.sin(angles), radius - reach * np.cos(angles)
-    pad = ink.em // 2
+    pad = ink.em
     x, y = np.meshgrid(
         np.arange(xs.min() - pad, xs.max() + pad, dtype=np.float32),
         np.arange(ys.min() - pad, ys.max() + pad, dtype=np.float32),

@@ -6,11 +6,18 @@ import string
 import sysconfig
 from pathlib import Path
 
+import foreign
+
 FULL_WIDTH, HALF_WIDTH = "，：；（）？！～￥", ",:;()?!~¥"
 TO_HALF_WIDTH = str.maketrans(FULL_WIDTH, HALF_WIDTH)
 PLAIN_LETTERS = {
     c: c - 0xFEE0 for r in ((0xFF10, 0xFF1A), (0xFF21, 0xFF3B), (0xFF41, 0xFF5B)) for c in range(*r)
 }
+
+# A row of dots is drawn for LEADER and labelled " ... ". Its dots lie closer than CTC's frames, so
+# a label with all of them crowds out the page number.
+LEADER = "\t"
+ROW_OF_DOTS = re.compile(r" ?(?:(?:[.·] ?){8,}|(?:… ?){4,})")
 
 # 9 = digit, A = capital, a = small letter, X = capital or digit, W = word, Z = Chinese term.
 TEMPLATES = [
@@ -28,9 +35,16 @@ TEMPLATES = [
     "https://W.org/W?W=99", "W.pdf", "*9999", "****9999", "9/9", "9+9=99", "W......99", "Z……99",
     "• W", "<W>", "{W}", "W;", "• Z", "● Z", "■ W W", "– W W", "W — W", "W – W", "Z——Z", "99–99",
     "-999", "W’s", "“W”", "‘W’", "'W'", "“Z”", "$ W -a", "# W --W", ">>> W", "/W/W/W.W", "~/.W",
-    "W W ................ 99", "Z……………………999", "9.9 W . . . . . . . . 9", "9.9 Z.............9",
     "I", "II", "III", "Il", "1l", "1000000", "0.000", "9900099", "1111", "00009999", "A0O9",
     "9.99 - 9.99", "9 < 9", "a = a + 9", "a(a, a)", "9.9 aaaa/A",
+]  # fmt: skip
+CELLS = [
+    "9", "9", "9", "9", "1", "1", "0", "7", "99", "99", "11", "19", "999", "9.9", "9.99", "-9",
+    "9%", "99%", "(9)", "9.", "A", "A", "a", "AA", "A9", "N/\\A", "9,999", "$9", "Z", "W",
+]  # fmt: skip
+BULLETS = [
+    *"•••••–––—--*·●●○■□◆▶★✓√→①②③", "9.", "9.", "1.", "9)", "(9)", "a)", "(a)", "i.", "ii.",
+    "iii.", "(i)", "(ii)", "I.", "II.", "III.", "IV.", "[9]", "9.9", "9.9.9",
 ]  # fmt: skip
 
 # Share of each source on running lines, and on single words or signs.
@@ -40,32 +54,38 @@ MIXES = {
         "zh_terms": 8,
         "rare": 11,
         "zh_hant": 4,
-        "en": 19,
-        "words": 5,
+        "en": 20,
+        "words": 7,
         "latin": 3,
         "template": 14,
         "ascii": 3,
         "symbols": 2,
         "code": 4,
         "mixed": 4,
+        "item": 3.5,
+        "contents": 2,
+        "alike": 2,
+        "foreign": 2,
     },
     "word": {
         "zh": 5,
         "zh_terms": 20,
         "rare": 7,
         "zh_hant": 1,
-        "en": 6,
-        "words": 48,
+        "en": 10,
+        "words": 52,
         "latin": 2,
         "template": 8,
         "ascii": 3,
-        "symbols": 0,
+        "alike": 1,
+        "foreign": 1.2,
     },
+    "cell": {"cell": 1},
 }
 
 
 def is_han(character: str) -> bool:
-    return character >= "\u2e80"
+    return character >= "\u2e80" and character not in foreign.LETTERS
 
 
 class TextSource:
@@ -78,6 +98,7 @@ class TextSource:
 
         self.prose = {name: read(name) for name in ("zh", "zh_hant", "en", "latin")}
         self.terms, self.words = (read(name).split("\n")[:-1] for name in ("zh_terms", "en_words"))
+        self.alike = [w for w in self.words[:30000] if re.search("^[il]|[il]{2}|f[fil]|rn", w)]
         sources = sorted(Path(sysconfig.get_path("stdlib")).glob("[a-s]*.py"))
         lines = (
             " ".join(unknown.sub("", line).split())
@@ -98,6 +119,24 @@ class TextSource:
         if kind in ("en", "latin"):
             text = self.passage(kind, count * 2 + 24).replace("\n", " ").partition(" ")[2]
             return self.recase(text.partition(" ")[0] if mix == "word" else text, 0.14, 0.06)
+        if kind == "cell":
+            return self.fill(random.choice(CELLS))
+        if kind == "item":
+            return f"{self.fill(random.choice(BULLETS))} {self.phrase(count)}"
+        if kind == "contents":
+            title = self.fill(random.choice(["", "", "9 ", "9.9 ", "9.9.9 "]))
+            title += self.phrase(random.randint(2, max(int(ems / 3), 2)))
+            page = self.fill(random.choice(["9", "9", "1", "99", "99", "199", "iii", "iv", "9.99"]))
+            return title * (random.random() < 0.9) + LEADER + page * (random.random() < 0.9)
+        if kind == "alike":  # only the word, or the number, tells l from I from 1
+            return " ".join(
+                self.recase(random.choice(self.alike), 0.15, 0.4)
+                if mix == "word" or random.random() < 0.7
+                else self.fill(random.choice(["I", "I'll", "\\AI", "ID", "1", "11", "19", "1st"]))
+                for _ in range(1 if mix == "word" else count // 2 + 1)
+            )
+        if kind == "foreign":
+            return self.foreign(count)
         if kind == "code":
             return " ".join(random.choices(self.code, k=int(ems / 16) + 1))
         if kind == "mixed":  # Chinese around Latin words and numbers, set with or without spaces
@@ -133,6 +172,26 @@ class TextSource:
                 random.choices(self.terms, k=pieces)
             )
         return " ".join(self.fill(template) for template in random.choices(TEMPLATES, k=pieces))
+
+    def phrase(self, ems: int) -> str:
+        """Chinese or English prose from the start of a word."""
+        if random.random() < 0.4:
+            return self.passage("zh", ems).replace("\n", "").lstrip("，。、；：）”")
+        text = " ".join(self.passage("en", ems * 2 + 10).split()[1:-1]) or self.word()
+        return text[0].upper() + text[1:]
+
+    def foreign(self, count: int) -> str:
+        """Words of another script, with the odd number, Latin word or kanji that is to be read."""
+        if random.random() < 0.35:
+            return "".join(
+                "".join(filter(is_han, self.passage("zh_hant", random.randint(0, 3))))
+                + foreign.letters(foreign.KANA, 1, 5)
+                for _ in range(count // 3 + 1)
+            )
+        return " ".join(
+            self.fill(random.choice(["W", "99", "1999"])) if random.random() < 0.1 else word
+            for word in foreign.words(count // 2 + 1)
+        )
 
     def passage(self, name: str, length: int) -> str:
         start = random.randrange(len(self.prose[name]) - length)
