@@ -1,10 +1,18 @@
+import random
+from collections import Counter
+
 import articles
 import drawing
+import numpy as np
 import pytest
 from drawing import placed, squeezed
 from PIL import Image, ImageDraw
 
+from inkread.geometry import Band
+from inkread.layout.arrangement import arrange
 from inkread.layout.wording import unwrapped
+from inkread.layout.words import build_line
+from inkread.transcript import Transcript
 
 
 def font(size, chinese):
@@ -242,3 +250,59 @@ def test_an_entry_written_above_its_line_follows_its_label(reader):
         for x, up in ((40, 0), (230, 17))
     ]
     assert reader.read(placed((520, 210), texts)).text.splitlines() == [*map(" ".join, rows)]
+
+
+def random_page(seed):
+    """Lines of any kind anywhere, roughly on a grid, among rules."""
+    rng = random.Random(seed)
+    image = Image.new("RGB", (rng.choice([3, 300, 900]), rng.choice([3, 700])), "white")
+    for _ in range(rng.choice([0, 12])):
+        x, y = rng.randrange(9) * 110, rng.randrange(20) * 36 - 18
+        line = rng.choice([(x, 18, x, y), (0, y, x, y), (x, 0, x, 700), (0, y, 900, y)])
+        ImageDraw.Draw(image).line(line, "black")
+    texts = [
+        "•",
+        "1.",
+        "7",
+        "姓 名",
+        "Total:",
+        "a wrapped line, with words",
+        "这是一行文字，还没完",
+        "9 9 9",
+    ]
+    lines = []
+    for _ in range(rng.choice([1, 3, 8, 60])):
+        text, size = rng.choice(texts), rng.choice([20, 20, 20, 2, 45])
+        start = np.array([rng.randrange(8) * 110 + 8, rng.randrange(19) * 36])
+        way = rng.choice([(1, 0)] * 8 + [(0, 1), (-1, 0), (0, -1), (0.8, 0.6)])
+        along = np.linspace(0, len(text) * size * rng.choice([0.5, 1.5]), rng.choice([2, 2, 2, 4]))
+        band = Band.around(start + np.outer(along, way), np.full(len(along), size), 1)
+        centres = (np.arange(len(text)) + 0.5) / len(text)
+        lines.append(
+            build_line(band, Transcript(text, 1, np.ones(len(text)), centres), *image.size)
+        )
+    return np.array(image), lines, rng.choice([0, 0, 0, 90, 180])
+
+
+def test_any_arrangement_keeps_every_character_once(monkeypatch):
+    monkeypatch.setattr("inkread.layout.seams.trimmed", lambda pieces, frame: pieces)
+    monkeypatch.setattr("inkread.layout.strays.find", lambda *_: [])
+    for seed in range(400):
+        image, lines, angle = random_page(seed)
+        found = arrange(image, lines, angle, None)
+        wanted = Counter(char.text for line in lines for char in line.chars)
+        assert Counter("".join("".join(block.text for block in found).split())) == wanted, seed
+        assert Counter(c.text for b in found for line in b.lines for c in line.chars) == wanted, (
+            seed
+        )
+
+
+def test_what_two_lines_both_read_is_kept_once():
+    def line(text, left):
+        band = Band.around(np.array([[left, 50], [left + 20 * len(text), 50]]), np.full(2, 22), 1)
+        centres = (np.arange(len(text)) + 0.72) / (len(text) + 0.44)
+        return build_line(band, Transcript(text, 1, np.ones(len(text)), centres), 300, 100)
+
+    page = np.full((100, 300, 3), 255, np.uint8)
+    (block,) = arrange(page, [line("河北省秦", 20), line("省秦皇岛市", 60)], 0, None)
+    assert block.text == "河北 省秦皇岛市"

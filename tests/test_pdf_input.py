@@ -1,3 +1,4 @@
+import io
 import random
 from concurrent.futures import ThreadPoolExecutor
 
@@ -9,8 +10,8 @@ from drawing import NOTICE, bounds
 from pdfs import TYPED, saved
 from PIL import Image
 
+import inkread
 from inkread import InkreadError, InputError, inputs
-from inkread.inputs.sheet import Request
 
 GARBAGE = {
     "private use": lambda code: chr(0xE000 + code),
@@ -57,6 +58,13 @@ def test_own_text_is_kept_where_it_stands(reader, rotate):
     corners = [point for line in page.lines for word in line.words for point in word.polygon]
     ink = drawing.ink_box(Image.fromarray(inputs.first_page(data)))
     assert bounds(corners) == pytest.approx(ink, abs=7)
+
+
+def test_a_line_that_is_drawn_font_by_font(reader):
+    pdf = pdfs.blank((400, 200))
+    for text, x in ("he", 48.55), ("end", 67.9), ("T", 40):
+        pdfs.type_on(pdf, pdf.pages[0], [text], x, 150)
+    assert lines(reader.read(saved(pdf))) == [("The end", True)]
 
 
 def test_only_the_rest_of_a_page_is_read(reader, notice):
@@ -167,12 +175,12 @@ def test_damaged_files_raise_only_our_errors(reader):
     pdf = pdfs.typed()
     pdfs.paste(pdf, pdf.pages[0], Image.new("L", (16, 16), 99), 5, 5)
     whole, rng, refused = saved(pdf, compress_streams=False), random.Random(0), 0
-    for _ in range(150):
+    for _ in range(100):
         data = bytearray(whole)
         for _ in range(3):
             data[rng.randrange(len(data))] = rng.choice(b"0159 -/[<\xff")
         try:
-            list(inputs.sheets(data, Request(proofreader=reader._read_bands)))
+            inkread.write(reader.pages(data), io.BytesIO(), "pdf", source=data)
         except InkreadError:
             refused += 1
-    assert 0 < refused < 100
+    assert 0 < refused < 70

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache, partial
 from itertools import islice
 from pathlib import Path
@@ -23,6 +24,7 @@ from inkread.layout.arrangement import arrange
 from inkread.layout.boxes import Frame
 from inkread.layout.rows import rows
 from inkread.layout.words import build_line, embedded_line
+from inkread.overlapping import in_order
 from inkread.recognition.crops import cut
 from inkread.recognition.recognizer import FULL, PLAIN, Draft, Recognizer, economical
 from inkread.results import Document, Page, Reading, Region
@@ -30,7 +32,7 @@ from inkread.runtime import Runtime
 from inkread.selection import Pages, Selection
 from inkread.transcript import PlacedText, Transcript
 
-CROPS_AT_ONCE = 256
+CROPS_AT_ONCE, MOST_PAGES_AT_ONCE = 256, 4
 _UPRIGHT = {90: cv2.ROTATE_90_COUNTERCLOCKWISE, 180: cv2.ROTATE_180, 270: cv2.ROTATE_90_CLOCKWISE}
 
 
@@ -55,7 +57,8 @@ class Reader:
         if threads is not None and threads < 1:
             raise ValueError(f"threads must be at least 1, not {threads}")
         folder = None if model is None else Path(model)
-        runtime = Runtime(threads or usable_cores())
+        self._threads = threads or usable_cores()
+        runtime = Runtime(self._threads)
         self._detector = Detector(model_folder.load(folder, "detector"), runtime, thorough=accurate)
         self._recognizer = Recognizer(model_folder.load(folder, "recognizer"), runtime)
         self._accurate = accurate
@@ -86,7 +89,17 @@ class Reader:
     ) -> Iterator[Page]:
         """Like `read`, one page at a time."""
         request = Request(Selection.of(pages), password, None if force else self._read_bands)
-        return map(self._read_sheet, inputs.sheets(source, request))
+        sheets = inputs.sheets(source, request)
+
+        def read(sheet: Sheet) -> Page:
+            with inputs.blaming(source):  # for a page that does not fit into memory
+                return self._read_sheet(sheet)
+
+        if self._threads == 1:
+            return map(read, sheets)
+        # One page alone leaves cores idle while it is decoded and laid out.
+        at_once = min(self._threads, MOST_PAGES_AT_ONCE)
+        return in_order(ThreadPoolExecutor(at_once, "inkread-page"), read, sheets, at_once + 1)
 
     def detect(self, image: Source) -> list[Region]:
         """Where the lines of an image's first page stand, row by row, without reading them."""
@@ -158,7 +171,8 @@ class Reader:
         ]
 
     def _finish(self, drafts: list[tuple[Band, Draft]]) -> list[PlacedText]:
-        transcripts = self._recognizer.finish([draft for _, draft in drafts])
+        finished = self._recognizer.finish([draft for _, draft in drafts])
+        transcripts = (transcript.with_column_marks() for transcript in finished)
         return list(map(PlacedText, (band for band, _ in drafts), transcripts))
 
 

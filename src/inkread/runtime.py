@@ -1,6 +1,7 @@
 """Runs ONNX files. The only module that knows OpenVINO."""
 
 import os
+import re
 import threading
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
@@ -110,6 +111,7 @@ class _OpenVinoNetwork:
                     model = _core().read_model(self._file)
                 self._compiled = _core().compile_model(model, "CPU", self._options)
             except RuntimeError as error:
+                _check_memory(error)
                 name = self._file if isinstance(self._file, Path) else "the exported graph"
                 raise ModelError(f"{name}: not a network that can be run, or damaged") from error
 
@@ -118,9 +120,19 @@ class _OpenVinoNetwork:
             request = self._idle.get_nowait()
         except Empty:
             request = self._compiled.create_infer_request()
-        outputs = list(request.infer(inputs, share_inputs=True).values())
+        try:
+            outputs = list(request.infer(inputs, share_inputs=True).values())
+        except RuntimeError as error:
+            _check_memory(error)
+            raise
         self._idle.put(request)
         return outputs
+
+
+def _check_memory(error: RuntimeError) -> None:
+    """OpenVINO has one type for all its failures."""
+    if re.search("alloc|temporarily unavailable|failed to map", str(error)):
+        raise MemoryError from error
 
 
 @cache

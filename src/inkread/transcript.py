@@ -32,6 +32,13 @@ class Transcript:
         wrong = max(1 - self.probability, 0) ** CALIBRATION_POWER
         return round(float(right / (right + wrong)), 3) if self.text else 0.0
 
+    def with_column_marks(self) -> "Transcript":
+        """In a column, stops and commas sit where a row has its degree signs and quotes."""
+        marks = re.sub(
+            "(?<=[\u3400-\u9fff])[°”’]", lambda m: "。" if m[0] == "°" else "，", self.text
+        )
+        return replace(self, text=marks) if self.sideways > 0 and "“" not in self.text else self
+
     def tidied(self) -> "Transcript":
         """With no space at either end, and none doubled."""
         text = " ".join(self.text.split())

@@ -1,5 +1,6 @@
 """Settings of the whole process, which the command may make and the library must not."""
 
+import ctypes
 import logging
 import os
 import sys
@@ -7,12 +8,17 @@ import warnings
 from contextlib import suppress
 from typing import NoReturn
 
+M_ARENA_MAX = -8
+
 
 def prepare() -> None:
     """Call before NumPy, OpenCV or OpenVINO is imported."""
     # The reader spreads work over the cores itself; these pools would only spin beside it.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "1")
+    # glibc would set 64 MB of address space aside for each thread, and soon meet a `ulimit -v`.
+    with suppress(OSError, AttributeError, TypeError):
+        ctypes.CDLL(None).mallopt(M_ARENA_MAX, 2)
     # OpenVINO does without its model converter, which is slow to import.
     sys.modules.setdefault("openvino.tools.ovc", None)  # type: ignore[arg-type]
     # A damaged file gets one line from us, not the libraries' remarks as well.
@@ -24,8 +30,6 @@ def prepare() -> None:
 
 def hush_libtiff() -> None:
     """It prints its own complaints about a damaged file, and Pillow has no switch for that."""
-    import ctypes
-
     from PIL import _imaging
 
     with suppress(OSError, AttributeError):  # where it is linked statically

@@ -82,7 +82,8 @@ def _standard_input(stack: ExitStack) -> IO[bytes]:
     """As a file that can be read twice."""
     from inkread import inputs
 
-    return stack.enter_context(inputs.copied(sys.stdin.buffer))
+    stream = sys.stdin.buffer
+    return stream if inputs.is_rewound(stream) else stack.enter_context(inputs.copied(stream))
 
 
 def _outcomes(

@@ -5,17 +5,13 @@ import multiprocessing
 import os
 import signal
 import threading
-from collections import deque
 from collections.abc import Callable, Generator, Iterable
-from concurrent.futures import Future, ProcessPoolExecutor
+from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
-from typing import TypeVar
 
 from inkread.cli import process
 from inkread.errors import InkreadError
-
-Job = TypeVar("Job")
-Outcome = TypeVar("Outcome")
+from inkread.overlapping import Job, Outcome, in_order
 
 BACKLOG = 8  # jobs in hand per worker, so that one slow file does not stall the others
 
@@ -25,20 +21,12 @@ def in_processes(
 ) -> Generator[Outcome]:
     """Outcomes in the order of the jobs."""
     pool = ProcessPoolExecutor(count, multiprocessing.get_context("spawn"), _prepare_worker)
-    waiting: deque[Future[Outcome]] = deque()
     try:
-        for job in jobs:
-            waiting.append(pool.submit(work, job))
-            if len(waiting) >= BACKLOG * count:
-                yield waiting.popleft().result()
-        while waiting:
-            yield waiting.popleft().result()
+        yield from in_order(pool, work, jobs, BACKLOG * count)
     except BrokenProcessPool as error:
         raise InkreadError(
             "a worker process was killed, perhaps for lack of memory; try fewer --threads"
         ) from error
-    finally:
-        pool.shutdown(cancel_futures=True)
 
 
 def _prepare_worker() -> None:

@@ -7,6 +7,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import IO
 
+import cv2
 import numpy as np
 from PIL import Image
 
@@ -61,9 +62,11 @@ def blaming(source: Source) -> Iterator[None]:
     """Make failures an InputError that names the source, if it is a path."""
     try:
         yield
-    except (InputError, OSError, MemoryError) as error:
+    except (InputError, OSError, MemoryError, cv2.error) as error:
         cause = getattr(error, "strerror", None) or str(error)
-        if isinstance(error, MemoryError):
+        if isinstance(error, cv2.error) and error.code != cv2.Error.StsNoMem:
+            raise
+        if isinstance(error, MemoryError | cv2.error):
             cause = "too large for the memory that is free"
         path = path_of(source)
         raise InputError(cause if path is None else f"{path}: {cause}") from error
@@ -85,7 +88,7 @@ def opened(source: File) -> Iterator[IO[bytes]]:
             f"cannot read a {type(source).__name__}: "
             "give a path, bytes, a binary file, a PIL image or a NumPy array"
         )
-    elif isinstance(source, io.IOBase) and source.seekable() and source.tell() == 0:
+    elif is_rewound(source):
         limits.check_bytes(source.seek(0, os.SEEK_END))
         source.seek(0)
         try:
@@ -96,6 +99,11 @@ def opened(source: File) -> Iterator[IO[bytes]]:
     else:
         with copied(source) as copy, opened(copy) as checked:
             yield checked
+
+
+def is_rewound(file: IO[bytes]) -> bool:
+    """Whether it can be read where it is, and more than once."""
+    return isinstance(file, io.IOBase) and file.seekable() and file.tell() == 0
 
 
 @contextmanager

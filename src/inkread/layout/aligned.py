@@ -96,7 +96,8 @@ def _widened(columns: list[_Column], pieces: Row) -> list[_Column]:
 def _wraps(above: Row, row: Row, columns: list[_Column], pitch: float) -> bool:
     """Whether `row` goes on with cells of the row above. The rows are `pitch` pixels apart."""
     step, size = level(row) - level(above), usual_size([*above, *row])
-    if step > 1.75 * size or min(len(above), len(row)) >= len(columns):
+    sparse = min(len(above), len(row)) < len(columns)
+    if step > 1.75 * size or not (sparse or any(map(_breaks_off, above))):
         return False
     pairs = [(a, b) for b in row for a in above if a.left < b.right and b.left < a.right]
     if any(wording.NUMBER.fullmatch(a.text) and wording.NUMBER.fullmatch(b.text) for a, b in pairs):
@@ -109,6 +110,12 @@ def _wraps(above: Row, row: Row, columns: list[_Column], pitch: float) -> bool:
     full = next(each.right for each in columns if each.meets(upper)) - upper.right < 4 * upper.size
     runs_on = lower.text[0].islower() or not lower.text[0].isascii()
     return full and runs_on and upper.width > max(7 * upper.size, 0.8 * lower.width)
+
+
+def _breaks_off(piece: Piece) -> bool:
+    return (
+        piece.width > 12 * piece.size and piece.is_prose and not wording.ends_sentence(piece.text)
+    )
 
 
 def _is_header(row: Row, body: list[Row]) -> bool:

@@ -1,6 +1,8 @@
 """A small, level, grey copy of the page, in which to look for what is not text."""
 
+import math
 from collections.abc import Sequence
+from typing import cast
 
 import cv2
 import numpy as np
@@ -9,7 +11,7 @@ from inkread.arrays import Array, Rgb
 from inkread.imaging import resize
 from inkread.layout.boxes import Box, Frame, hull
 
-SIZE = 13  # of the text in the copy, in pixels
+LARGEST_SIZE = 19  # of the text in the copy, in pixels
 MARGIN = 14  # around the text; a table's empty cells reach past it
 MOST_PIXELS = 24_000_000
 
@@ -27,16 +29,20 @@ class Ink:
         margin = MARGIN * text.size
         self.origin = np.maximum((text.left - margin, text.top - margin), sides.min(0))
         extent = np.minimum((text.right + margin, text.bottom + margin), sides.max(0)) - self.origin
-        self.scale = min(SIZE / text.size, 1, (MOST_PIXELS / max(extent.prod(), 1)) ** 0.5)
+        # Halving keeps a hairline's share of the ink; other factors can step over it.
+        largest = min(LARGEST_SIZE / text.size, (MOST_PIXELS / max(extent.prod(), 1)) ** 0.5, 1)
+        self.scale = 2.0 ** math.floor(math.log2(largest))
         self.size = text.size
 
-        shape = np.maximum(np.array([width, height]) * self.scale, 1).round()
-        small = cv2.cvtColor(resize(page, *shape.astype(int).tolist()), cv2.COLOR_RGB2GRAY)
+        step = round(1 / self.scale)
+        rows, columns = max(height // step, 1), max(width // step, 1)
+        small = resize(page[: rows * step, : columns * step], columns, rows)
+        small = cast(Rgb, cv2.cvtColor(small, cv2.COLOR_RGB2GRAY))
         unit = self.origin + np.array([[0.5, 0.5], [1.5, 0.5], [0.5, 1.5]]) / self.scale
-        first, across, down = frame.to_page(unit) * shape / (width, height) - 0.5
+        first, across, down = frame.to_page(unit) * self.scale - 0.5
         matrix = np.stack([across - first, down - first, first], 1)
         size = np.maximum(extent * self.scale, 1).astype(int).tolist()
-        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+        flags = cv2.INTER_NEAREST | cv2.WARP_INVERSE_MAP
         self.grey = cv2.warpAffine(small, matrix, size, None, flags, cv2.BORDER_REPLICATE)
         self.text, self.core = self._cover(boxes, 0.15), self._cover(boxes, -0.05)
 

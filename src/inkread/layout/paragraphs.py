@@ -78,10 +78,13 @@ def _wrapped(run: list[Piece], column: list[Piece], body_size: float) -> Iterato
         if line and measure.continues(paragraph, line):
             paragraph.append(line)
             continue
-        marker = wording.MARKER.match(paragraph[0].text)
-        is_item = marker and any(map(str.isalnum, paragraph[0].text[marker.end() :]))
-        yield _block("item" if is_item else "paragraph", paragraph)
+        yield _block("item" if _is_item(paragraph[0]) else "paragraph", paragraph)
         paragraph = [line] if line else []
+
+
+def _is_item(line: Piece) -> bool:
+    marker = wording.MARKER.match(line.text)
+    return marker is not None and any(map(str.isalnum, line.text[marker.end() :]))
 
 
 def _can_head(line: Piece) -> bool:
@@ -96,7 +99,7 @@ class _Measure:
     """The width that a run of lines was set in, if it was wrapped at all."""
 
     def __init__(self, run: list[Piece]) -> None:
-        self._right = max(line.right for line in run)
+        self._right = sorted(line.right for line in run)[-1 - len(run) // 10]  # some jut out
         self._width = max(line.width for line in run)
         full = [line for line in run[:-1] if self._right - line.right < 1.1 * line.size]
         running = sum(wording.is_running(line.text) for line in run)
@@ -114,11 +117,11 @@ class _Measure:
         needed = sum(map(usual_width, wording.first_word(text))) + 0.6
         if room > needed * size or last.width < SHORTEST_FULL_LINE * size:
             return False
-        if wording.MARKER.match(text) or not wording.is_wordy(last.text):
+        if _is_item(line) or not wording.is_wordy(last.text):
             return False
         if text.isascii() and text.isupper() and " " in text and not last.text.isupper():
             return False
-        hanging = len(paragraph) == 1 and wording.MARKER.match(last.text)
+        hanging = len(paragraph) == 1 and _is_item(last)
         if hanging and INDENT < shift < WIDEST_TAB:
             return True
         if not centred and (shift > INDENT or shift < (-INDENT if paragraph[1:] else -WIDEST_TAB)):

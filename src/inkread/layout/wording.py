@@ -21,6 +21,7 @@ _CHINESE_MARKS = "“”‘’—…·"
 
 
 def is_wordy(text: str) -> bool:
+    text = LEADER.sub("", text)
     return 2 * sum(map(str.isalpha, text)) > len(text) - text.count(" ")
 
 

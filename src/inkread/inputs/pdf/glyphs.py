@@ -5,6 +5,7 @@ import ctypes
 import unicodedata
 from contextlib import closing
 from dataclasses import dataclass
+from enum import IntEnum
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -20,6 +21,14 @@ _HYPHENS = "\x02\xad\ufffe"  # pdfium marks one at the end of a line in these wa
 _BULLETS = "\uf06c\uf06e\uf075\uf076\uf0a7\uf0b7\uf0d8\uf0fc"  # Word's, in Symbol and Wingdings
 
 
+class Space(IntEnum):
+    """What comes before a glyph."""
+
+    NONE = 0
+    GUESSED = 1  # by pdfium, which also takes a change of font for one
+    WRITTEN = 2
+
+
 @dataclass(slots=True)
 class Glyph:
     text: str
@@ -27,7 +36,7 @@ class Glyph:
     direction: complex  # of length 1
     advance: float
     em: float
-    spaced: bool  # the file has a space before it, or a gap that pdfium takes for one
+    spaced: Space
     font: int
     owner: int  # the address of its text object
     visible: bool
@@ -47,13 +56,15 @@ def of(page: Page) -> list[Glyph]:
     width, height = page.size
     found: list[Glyph] = []
     styles: dict[int, _Style] = {}
-    box, x, y, spaced = raw.FS_RECTF(), ctypes.c_double(), ctypes.c_double(), False
+    box, x, y, spaced = raw.FS_RECTF(), ctypes.c_double(), ctypes.c_double(), Space.NONE
     with LOCK, closing(page.handle.get_textpage()) as textpage:
         text = textpage.raw
         for index in range(raw.FPDFText_CountChars(text)):
             character = _character(raw.FPDFText_GetUnicode(text, index))
             if character.isspace() or not (handle := raw.FPDFText_GetTextObject(text, index)):
-                spaced = spaced or character == " "
+                if character == " ":
+                    guessed = raw.FPDFText_IsGenerated(text, index)
+                    spaced = max(spaced, Space.GUESSED if guessed else Space.WRITTEN)
                 continue
             if raw.FPDFText_HasUnicodeMapError(text, index):
                 character = UNKNOWN
@@ -85,7 +96,7 @@ def of(page: Page) -> list[Glyph]:
                 found.append(
                     Glyph(character, centre, direction, *size, spaced, font, owner, visible)
                 )
-                spaced = False
+                spaced = Space.NONE
     return found
 
 

@@ -2,6 +2,8 @@
 
 import re
 import unicodedata
+from collections import defaultdict
+from collections.abc import Iterator
 from itertools import groupby, pairwise
 from statistics import median
 from typing import NamedTuple
@@ -10,10 +12,12 @@ import numpy as np
 
 from inkread.characters import is_wide
 from inkread.geometry import Band
-from inkread.inputs.pdf.glyphs import UNKNOWN, Glyph
+from inkread.inputs.pdf.glyphs import UNKNOWN, Glyph, Space
 from inkread.transcript import EmbeddedText
 
-WIDEST_GAP = 1.1
+TOUCHING, WIDEST_SPACE, WIDEST_GAP = 0.2, 0.5, 1.1
+OPEN_CHAINS = 6
+LEAST_GUESSED_SPACE = 0.13
 LEAST_CHINESE_SPACE = 0.2  # other programs' OCR puts a space of no width between hanzi
 
 
@@ -23,6 +27,16 @@ class GlyphLine(NamedTuple):
     embedded: EmbeddedText
     glyphs: list[Glyph]
     places: list[int]
+
+
+class _Run(NamedTuple):
+    """Glyphs without a gap. `row` numbers the glyphs that the file draws in one go."""
+
+    y: float
+    start: float
+    end: float
+    row: int
+    glyphs: list[Glyph]
 
 
 def join(glyphs: list[Glyph]) -> list[GlyphLine]:
@@ -41,22 +55,70 @@ def join(glyphs: list[Glyph]) -> list[GlyphLine]:
             lines[-1] = last, True
         else:
             lines.append((row, False))
-    return [_line(*line) for line in lines]
+    level = _mended([row for row, is_column in lines if not is_column])
+    return [_line(row, False) for row in level] + [_line(*line) for line in lines if line[1]]
+
+
+def _mended(rows: list[list[Glyph]]) -> Iterator[list[Glyph]]:
+    """A file may draw a line's glyphs font by font. So runs that touch are joined anew."""
+    runs: dict[complex, list[_Run]] = defaultdict(list)
+    for number, row in enumerate(rows):
+        if any(map(_runs_leftwards, row)):
+            yield row
+            continue
+        direction = row[0].direction
+        spans = [(glyph.centre / direction, glyph.advance / 2) for glyph in row]
+        gaps = (b.real - before - a.real - after for (a, after), (b, before) in pairwise(spans))
+        cuts = [k for k, gap in enumerate(gaps, 1) if gap > TOUCHING * row[k].em]
+        for start, stop in pairwise([0, *cuts, len(row)]):
+            (first, before), (last, after) = spans[start], spans[stop - 1]
+            run = _Run(first.imag, first.real - before, last.real + after, number, row[start:stop])
+            runs[complex(round(direction.real, 2), round(direction.imag, 2))].append(run)
+    for own in runs.values():
+        own.sort(key=lambda run: run.y)
+        level = [own[0]]
+        for run in own[1:]:
+            if run.y - level[-1].y > run.glyphs[0].em / 2:
+                yield from _chained(level)
+                level = []
+            level.append(run)
+        yield from _chained(level)
+
+
+def _chained(level: list[_Run]) -> Iterator[list[Glyph]]:
+    chains: list[list[_Run]] = []
+    for run in sorted(level, key=lambda run: run.start):
+        em = run.glyphs[0].em
+        for chain in reversed(chains[-OPEN_CHAINS:]):
+            last, gap = chain[-1], (run.start - chain[-1].end) / em
+            reach = WIDEST_GAP if last.row == run.row else WIDEST_SPACE
+            if -TOUCHING < gap < reach and _are_level(last.glyphs[-1], run.glyphs[0]):
+                if last.row != run.row:
+                    run.glyphs[0].spaced = Space.GUESSED
+                chain.append(run)
+                break
+        else:
+            chains.append([run])
+    return ([glyph for run in chain for glyph in run.glyphs] for chain in chains)
+
+
+def _are_level(last: Glyph, glyph: Glyph) -> bool:
+    small, em = sorted((last.em, glyph.em))
+    rise = ((glyph.centre - last.centre) / last.direction).imag
+    return abs(glyph.direction - last.direction) < 0.05 and em < 2 * small and abs(rise) < em / 2
 
 
 def _continues(row: list[Glyph], glyph: Glyph) -> bool:
     last = row[-1]
-    small, em = sorted((last.em, glyph.em))
-    step = (glyph.centre - last.centre) / last.direction
-    if abs(glyph.direction - last.direction) > 0.05 or em > 2 * small or abs(step.imag) > em / 2:
-        return False
-    if abs(step.real) - (last.advance + glyph.advance) / 2 > WIDEST_GAP * em:
+    em, step = max(last.em, glyph.em), (glyph.centre - last.centre) / last.direction
+    gap = abs(step.real) - (last.advance + glyph.advance) / 2
+    if gap > WIDEST_GAP * em or not _are_level(last, glyph):
         return False
     return step.real > -em / 2 or any(map(_runs_leftwards, (last, glyph)))
 
 
 def _runs_leftwards(glyph: Glyph) -> bool:
-    return unicodedata.bidirectional(glyph.text) in ("R", "AL")
+    return glyph.text > "\u058f" and unicodedata.bidirectional(glyph.text) in ("R", "AL")
 
 
 def _is_below(last: Glyph, glyph: Glyph) -> bool:
@@ -81,7 +143,10 @@ def _line(glyphs: list[Glyph], column: bool) -> GlyphLine:
     for glyph, (start, end) in zip(glyphs[1:], spans[1:], strict=True):
         before = extents[-1][1]
         closed = column or (is_wide(text[-1]) and is_wide(glyph.text))
-        if glyph.spaced and (not closed or start - before > LEAST_CHINESE_SPACE * em):
+        least = LEAST_CHINESE_SPACE if closed else LEAST_GUESSED_SPACE
+        if (glyph.spaced is Space.WRITTEN and not closed) or (
+            glyph.spaced and start - before > least * em
+        ):
             text += " "
             extents.append((before, start))
         places.append(len(text))

@@ -65,7 +65,8 @@ class _Silencer:
         shown: list[tuple[int, bool]] = []  # the place in `kept`, and whether it is invisible
         modes = [mode]
         for instruction in pikepdf.parse_content_stream(owner):
-            name, first = str(instruction.operator), next(iter(instruction.operands), None)
+            name = instruction.operator.unparse().decode("latin-1")
+            first = next(iter(instruction.operands), None)
             if name == "q":
                 modes.append(modes[-1])
             elif name == "Q" and len(modes) > 1:
