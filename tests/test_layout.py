@@ -141,7 +141,7 @@ def test_contents_lines_keep_their_page_numbers(reader):
     assert [text.replace(".", "").replace("…", "") for _, text in found] == squeezed(
         map("".join, rows)
     )
-    assert "table" not in dict(found)
+    assert set(dict(found)) <= {"row", "paragraph"}
 
 
 @pytest.mark.parametrize(
@@ -231,7 +231,7 @@ def test_a_frame_and_a_rule_between_columns_make_no_table(reader):
 
 
 def test_vertical_passage_under_a_level_title(reader):
-    columns = ["白日依山尽黄河", "入海流欲穷千里", "目更上高楼远望"]
+    columns = ["白日依山尽黄河", "春眠不觉晓处处", "目更上高楼远望"]
     characters = [
         (320 - 60 * x, 130 + 36 * y, 32, character)
         for x, column in enumerate(columns)

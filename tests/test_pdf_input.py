@@ -3,6 +3,7 @@ import random
 from concurrent.futures import ThreadPoolExecutor
 
 import drawing
+import numpy as np
 import pdfs
 import pikepdf
 import pytest
@@ -12,6 +13,9 @@ from PIL import Image
 
 import inkread
 from inkread import InkreadError, InputError, inputs
+from inkread.geometry import Band
+from inkread.layout.words import embedded_line
+from inkread.transcript import EmbeddedText
 
 GARBAGE = {
     "private use": lambda code: chr(0xE000 + code),
@@ -109,6 +113,19 @@ def test_garbage_is_not_trusted(reader, kind, invisible):
     document = reader.read(saved(pdf))
     assert lines(document) == [*((text, False) for text in TYPED), ("A sound footer", True)]
     assert document.pages[0].text_replaced
+
+
+@pytest.mark.parametrize("text", ["日本語の文章を正確に表示します", "Цена товара 2500000 рублей"])
+def test_a_layer_in_another_script_is_kept(reader, text):
+    image = drawing.page([text], 30)
+    left, top, right, bottom = drawing.ink_box(image)
+    band = Band(np.array([[(left, top), (right, top)], [(left, bottom), (right, bottom)]], float))
+    cuts = np.array([drawing.font(30).getlength(text[:k]) for k in range(len(text) + 1)])
+    line = embedded_line(EmbeddedText(band, text, cuts[:-1], cuts[1:], False), *image.size)
+    block = inkread.Block("paragraph", text, (line,))
+    page, file = inkread.Page(*image.size, 0, (block,), text_replaced=True), io.BytesIO()
+    inkread.write([page], file, "pdf", source=image)
+    assert lines(reader.read(file.getvalue())) == [(text, True)]
 
 
 def test_hidden_text_on_no_ink_is_dropped(reader, notice):

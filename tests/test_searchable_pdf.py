@@ -75,7 +75,7 @@ def test_text_lies_on_the_words(searchable, notice, degrees):
 
 
 def test_vertical_chinese(searchable):
-    columns = ["白日依山尽黄河", "入海流欲穷千里", "目更上高楼远望"]
+    columns = ["白日依山尽黄河", "春眠不觉晓处处", "目更上高楼远望"]
     characters = [
         (220 - 60 * x, 60 + 36 * y, 32, character)
         for x, column in enumerate(columns)

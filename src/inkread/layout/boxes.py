@@ -174,7 +174,8 @@ def cut(piece: Piece, frame: Frame, rules: Sequence[float] = ()) -> list[Piece]:
         spaces.append(passed)
         gap = frame.x(following.polygon[0]) - frame.x(word.polygon[1])
         spread = len(word.text) == len(following.text) == 1 and is_wide(word.text)  # as in 姓 名
-        if gap > CELL_GAP * piece.size and not (spread and is_wide(following.text)):
+        dotted = ".." in word.text[-2:] + following.text[:2]
+        if gap > CELL_GAP * piece.size and not (dotted or (spread and is_wide(following.text))):
             cuts.add(passed)
     if not cuts and not rules:
         return [piece]

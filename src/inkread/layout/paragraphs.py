@@ -117,7 +117,7 @@ class _Measure:
         needed = sum(map(usual_width, wording.first_word(text))) + 0.6
         if room > needed * size or last.width < SHORTEST_FULL_LINE * size:
             return False
-        if _is_item(line) or not wording.is_wordy(last.text):
+        if _is_item(line) or wording.LEADER.search(last.text) or not wording.is_wordy(last.text):
             return False
         if text.isascii() and text.isupper() and " " in text and not last.text.isupper():
             return False

@@ -12,7 +12,7 @@ MARKER = re.compile(
     rf"|[(（](?:\d{{1,3}}|[a-z]|[ivx]{{2,4}}|{_NUMERAL})[)）]|{_NUMERAL}、"
 )
 NUMBER = re.compile(r"[-–+(]?(?:[$€£¥￥]|RM)? ?\d[\d,.]*[%)元]?")
-LEADER = re.compile(r"(?: ?[.·…．]){5,} ?| ?……+ ?(?=\d+$)")
+LEADER = re.compile(r"(?: ?[.·…．]){5,} ?| ?(?:…+|\.{2,}) ?(?=\d+$)")
 _LABEL = re.compile(r"[^,，。;；\d]{1,24}[:：](?!/)|.*[:：]$")
 _ENDING = re.compile(r"[.!?:。！？：…][\"'”’)）」』]*$")
 _RUNNING = re.compile(r"^[a-z]{2}|^a |[，。；]|[a-z][,;](?: |$)|[a-z]{2}\. [A-Z]")

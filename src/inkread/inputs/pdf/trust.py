@@ -9,7 +9,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
-from rapidfuzz.distance import Indel
+from rapidfuzz.distance import Indel, LCSseq
 
 from inkread.arrays import Rgb
 from inkread.characters import is_wide
@@ -85,6 +85,8 @@ def _vote(sample: _Sample, reading: Transcript, pixels: Rgb, *, visible: bool) -
     if not visible and not _has_ink(pixels, sample.band):
         return -1
     if _is_foreign(said):
+        if LCSseq.similarity(said, seen) >= ALIKE * len(seen):  # it reads what it knows of the line
+            return 0
         least = 4 if any(map(is_wide, seen)) else 8
         return -(len(seen) >= least and reading.legibility >= BEYOND_DOUBT)
     if not visible:  # it only repeats the ink, so nothing is lost by reading that instead
@@ -94,7 +96,7 @@ def _vote(sample: _Sample, reading: Transcript, pixels: Rgb, *, visible: bool) -
 
 
 def _folded(text: str) -> str:
-    return "".join(unicodedata.normalize("NFKC", text).casefold().split())
+    return "".join(unicodedata.normalize("NFKC", text).casefold().replace(".", "").split())
 
 
 def _is_foreign(text: str) -> bool:
