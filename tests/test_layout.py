@@ -306,3 +306,12 @@ def test_what_two_lines_both_read_is_kept_once():
     page = np.full((100, 300, 3), 255, np.uint8)
     (block,) = arrange(page, [line("河北省秦", 20), line("省秦皇岛市", 60)], 0, None)
     assert block.text == "河北 省秦皇岛市"
+
+
+def test_long_names_of_one_length_are_a_column_of_their_table(reader):
+    names = [
+        f"{city}市第一人民医院急诊科" for city in ("南京", "苏州", "无锡", "常州", "扬州", "徐州")
+    ]
+    rows = [[name, f"{40 + k}", f"{k + 2}18.50"] for k, name in enumerate(names)]
+    (page,) = reader.read(placed((760, 340), grid(rows, (40, 420, 600), pitch=40))).pages
+    assert [table.rows for table in page.tables] == [rows]

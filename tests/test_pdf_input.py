@@ -9,6 +9,7 @@ import pikepdf
 import pytest
 from drawing import NOTICE, bounds
 from pdfs import TYPED, saved
+from pikepdf import Dictionary, Name
 from PIL import Image
 
 import inkread
@@ -83,6 +84,23 @@ def test_only_the_rest_of_a_page_is_read(reader, notice):
     ]
     assert lines(reader.read(saved(pdf))) == wanted
     assert lines(reader.read(saved(pdf), force=True)) == [(text, False) for text, _ in wanted]
+
+
+def test_what_is_drawn_around_own_text_is_no_text_but_may_be_a_bullet(reader):
+    pdf = pdfs.blank((400, 500))
+    pdfs.type_on(pdf, pdf.pages[0], TYPED, 60, 450)
+    dots = " ".join(f"42 {452.5 - 25.2 * k} 4 4 re" for k in range(3))
+    pdfs.draw(pdf, pdf.pages[0], f"{dots} f 16 w 100 100 200 200 re 100 200 m 300 200 l S")
+    assert reader.read(saved(pdf)).text.splitlines() == [f"• {text}" for text in TYPED]
+
+
+def test_what_was_filled_in_is_read(reader):
+    pdf = pdfs.typed()
+    field = pdf.make_indirect(Dictionary(Subtype=Name.Widget, FT=Name.Tx, T="a", V="Entry 4711"))
+    field.Rect, field.DA = [40, 30, 250, 55], "/F0 14 Tf 0 g"
+    pdf.pages[0].Annots = [field]
+    pdf.Root.AcroForm = Dictionary(Fields=[field], DR=pdf.pages[0].Resources, NeedAppearances=True)
+    assert reader.read(saved(pdf)).text.splitlines() == [*TYPED, "Entry 4711"]
 
 
 def test_a_watermark_does_not_hide_the_scan(reader, notice):

@@ -3,6 +3,7 @@ import json
 import os
 import subprocess
 import sys
+import threading
 import zipfile
 from xml.etree import ElementTree
 
@@ -221,3 +222,19 @@ def test_a_full_disk_leaves_no_partial_output(python, save, tmp_path, suffix):
     done = python("-B", "-c", f"{limited}; from inkread import cli; cli.main()", *arguments)
     assert (done.returncode, done.err.count("\n"), "cannot be written" in done.err) == (1, 1, True)
     assert not list((tmp_path / "out").iterdir())
+
+
+def test_a_named_pipe_is_read_once(cli, notice, tmp_path):
+    if not hasattr(os, "mkfifo"):
+        pytest.skip("needs named pipes")
+    os.mkfifo(pipe := tmp_path / "pipe")
+    threading.Thread(target=pipe.write_bytes, args=[encoded(notice)], daemon=True).start()
+    assert pdfs.pdfium(cli("read", "pipe", "-f", "pdf").stdout).split() == TEXT.split()
+
+
+def test_a_kill_leaves_no_file(python, notice, tmp_path):
+    data = pdfs.saved(pdfs.scan(notice, notice, notice))
+    dying = "cli.terminal.ProgressBar.advance = lambda *_: os._exit(9)"
+    code = f"import os; from inkread import cli; {dying}; cli.main()"
+    assert python("-c", code, "read", "-", "-o", "out/a.pdf", stdin=data).returncode == 9
+    assert not list(tmp_path.iterdir())

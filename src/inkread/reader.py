@@ -148,7 +148,7 @@ class Reader:
             page = cast(Rgb, cv2.rotate(page, _UPRIGHT[angle]))
             known = [band.mapped(cv2.invertAffineTransform(back)) for band in known]
             drafts = self._draft(page, sifting.unknown(self._detector.detect(page), known))
-        lines = sifting.sift(self._finish(drafts))
+        lines = sifting.sift(self._finish(drafts), known)
         whole = tight.whole_band([line.band for line in lines], *page.shape[1::-1])
         if whole and not known:
             (reading,) = self._finish(self._draft(page, [whole]))

@@ -22,10 +22,22 @@ Outcome = IO[bytes] | InkreadError | None
 
 
 class Task(NamedTuple):
-    """`source` is a path or standard input. Without a `target`, the result is handed back."""
+    """`path` is None for standard input. Without a `target`, the result is handed back.
 
-    source: str | IO[bytes]
+    A pipe can be read only once, so a `copy` of it is read instead.
+    """
+
+    path: str | None
+    copy: IO[bytes] | None
     target: Path | None
+
+    @property
+    def source(self) -> str | IO[bytes]:
+        return self.copy or self.path or ""
+
+    @property
+    def name(self) -> str:
+        return "standard input" if self.path is None else self.path
 
 
 @dataclass(frozen=True)
@@ -41,15 +53,14 @@ class Conversion:
 
     def __call__(self, task: Task, on_page: Callable[[int], None] | None = None) -> Outcome:
         """The input's failure is returned, not raised."""
-        path = task.source if isinstance(task.source, str) else None
         pages = self._pages(task.source, on_page)
-        result = Result(path, pages, task.source, self.password, self.discard_signature)
+        result = Result(task.path, pages, task.source, self.password, self.discard_signature)
         try:
             content = render([result], self.format, task.target)
         except InputError as error:
-            return error if path else InputError(f"standard input: {error}")
+            return InputError(f"{task.name}: {error}") if task.copy else error
         except OutputError as error:
-            return OutputError(f"{path or 'standard input'}: {error}")
+            return OutputError(f"{task.name}: {error}")
         if task.target is None:
             return content
         with content:

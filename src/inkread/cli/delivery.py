@@ -16,7 +16,7 @@ from inkread.outputs.json_lines import from_json
 from inkread.outputs.result import Result, one_line
 from inkread.outputs.saving import render
 
-Arrival = tuple[str | IO[bytes], IO[bytes]]  # a source and its result
+Arrival = tuple[Task, IO[bytes]]
 
 
 def deliver(
@@ -33,7 +33,7 @@ def deliver(
                     terminal.complain(outcome)
             elif outcome is not None:
                 with outcome:
-                    yield task.source, outcome
+                    yield task, outcome
             bar.advance()
 
     pending = arrivals()
@@ -53,16 +53,18 @@ def deliver(
 
 def _headed(plan: Plan, arrivals: Iterable[Arrival]) -> Iterator[IO[bytes]]:
     """Texts that share one stream each get a line that names their source."""
-    for index, (source, content) in enumerate(arrivals):
+    for index, (task, content) in enumerate(arrivals):
         if plan.format is Format.TEXT and plan.many:
-            name = one_line(source if isinstance(source, str) else STDIN)
+            name = one_line(task.path or STDIN)
             yield io.BytesIO(b"\n" * (index > 0) + f"==> {name} <==\n".encode())
         yield content
 
 
 def _merged(plan: Plan, arrivals: Iterable[Arrival]) -> Iterator[IO[bytes]]:
     """One file of the plan's format, from results in JSON."""
-    documents = ((source, from_json(content.read())) for source, content in arrivals)
-    results = (Result(each.source, each.pages, source, titled=True) for source, each in documents)
+    results = (
+        Result(task.path, from_json(content.read()).pages, task.source, titled=True)
+        for task, content in arrivals
+    )
     with render(results, plan.format) as whole:
         yield whole

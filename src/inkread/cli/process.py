@@ -24,7 +24,7 @@ def prepare() -> None:
     # A damaged file gets one line from us, not the libraries' remarks as well.
     warnings.filterwarnings("ignore", module=r"PIL\.")
     warnings.filterwarnings("ignore", module="pikepdf")
-    for library in "PIL", "pikepdf":
+    for library in "PIL", "pikepdf", "pypdfium2":
         logging.getLogger(library).setLevel(logging.CRITICAL)
 
 

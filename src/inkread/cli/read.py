@@ -2,14 +2,15 @@
 
 import sys
 from collections.abc import Generator
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
+from pathlib import Path
 from typing import IO, Any
 
 import click
 
 from inkread.cli import delivery, options, terminal
 from inkread.cli.conversion import Conversion, Outcome, Task
-from inkread.cli.plan import STDIN, make_plan
+from inkread.cli.plan import STDIN, Job, make_plan
 from inkread.cores import usable_cores
 from inkread.errors import InputError
 from inkread.formats import BINARY, Format
@@ -61,16 +62,17 @@ def command(
         terminal.complain(problem)
 
     cores = threads or usable_cores()
-    workers = 1 if STDIN in inputs else max(min(cores, len(plan.jobs) // FILES_PER_WORKER), 1)
-    convert = Conversion(
-        Format.JSON if plan.merges else plan.format, threads=cores // workers, **settings
-    )
     with ExitStack() as stack:
-        piped = _standard_input(stack) if STDIN in inputs else None
         tasks = [
-            Task(piped if piped and job.source == STDIN else job.source, plan.own_target(job))
+            Task(
+                None if job.source == STDIN else job.source, _copy(job, stack), plan.own_target(job)
+            )
             for job in plan.jobs
         ]
+        piped = any(task.copy for task in tasks)
+        workers = 1 if piped else max(min(cores, len(tasks) // FILES_PER_WORKER), 1)
+        written = Format.JSON if plan.merges else plan.format
+        convert = Conversion(written, threads=cores // workers, **settings)
         bar = stack.enter_context(terminal.ProgressBar("Reading", len(tasks)))
         outcomes = stack.enter_context(closing(_outcomes(tasks, convert, workers, bar)))
         all_read = delivery.deliver(plan, tasks, outcomes, bar)
@@ -78,12 +80,18 @@ def command(
         raise SystemExit(1)
 
 
-def _standard_input(stack: ExitStack) -> IO[bytes]:
-    """As a file that can be read twice."""
-    from inkread import inputs
+def _copy(job: Job, stack: ExitStack) -> IO[bytes] | None:
+    """Standard input or a pipe, as a file that can be read twice."""
+    with suppress(OSError, ValueError):  # reading it by its name will give the cause
+        if job.source == STDIN or Path(job.source).is_fifo():
+            from inkread import inputs
 
-    stream = sys.stdin.buffer
-    return stream if inputs.is_rewound(stream) else stack.enter_context(inputs.copied(stream))
+            if job.source != STDIN:
+                with Path(job.source).open("rb") as pipe:
+                    return stack.enter_context(inputs.copied(pipe))
+            given = sys.stdin.buffer
+            return given if inputs.is_rewound(given) else stack.enter_context(inputs.copied(given))
+    return None
 
 
 def _outcomes(

@@ -6,7 +6,7 @@ divided again.
 """
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from inkread.layout.boxes import Box, Figure
@@ -14,6 +14,8 @@ from inkread.layout.gutters import divides_columns, prose_lines
 from inkread.layout.sections import Stretch
 
 CLEAR = 0.3, 0.5  # the channel lies this far to the left of a column's edge
+BROAD = 150
+SCATTERED = 15  # a map has more labels than this for each that is on one edge
 FEWEST_LINES = 3  # of prose
 
 
@@ -37,15 +39,25 @@ def regions(boxes: Sequence[Box]) -> Iterator[list[Box]]:
     while waiting:
         region, narrowed = waiting.pop()
         splits = _splits(region, narrowed) if prose_lines(region) >= FEWEST_LINES else ()
-        chosen: list[_Split] = []
-        for split in sorted(splits, key=lambda split: split.top - split.bottom):
-            if all(split.bottom < other.top or other.bottom < split.top for other in chosen):
-                chosen.append(split)
-        if not chosen:
+        if not (chosen := _longest(splits, region[-1].y - region[0].y)):
             yield region
             continue
         parts = [(part, narrowed or beside) for part, beside in _parts(region, chosen) if part]
         waiting += reversed(parts)
+
+
+def _longest(splits: Iterable[_Split], height: float) -> list[_Split]:
+    """Those that no longer one stands beside."""
+    found: list[_Split] = []
+    for split in splits:
+        if split.bottom - split.top >= height:
+            return [split]
+        found.append(split)
+    chosen: list[_Split] = []
+    for split in sorted(found, key=lambda split: split.top - split.bottom):
+        if all(split.bottom < other.top or other.bottom < split.top for other in chosen):
+            chosen.append(split)
+    return chosen
 
 
 def _parts(region: list[Box], splits: list[_Split]) -> Iterator[tuple[list[Box], bool]]:
@@ -65,15 +77,21 @@ def _splits(region: list[Box], narrowed: bool) -> Iterator[_Split]:
     """Any text that stands clear of the left margin may be at the edge of a column."""
     seeds = [(box, index) for index, box in enumerate(region) if not isinstance(box, Figure)]
     seeds.sort(key=lambda seed: seed[0].left)
+    margin, half = seeds[0][0].left, len(seeds) // 2
+    if seeds[-1][0].left - margin > BROAD * seeds[half][0].size:  # halve it, or the work is cubic
+        seeds = seeds[half:] + seeds[:half]
     followed: set[Box] = set()
     for seed, index in seeds:
-        if seed in followed or seed.left - seeds[0][0].left < 3 * seed.size:
+        if seed in followed or seed.left - margin < 3 * seed.size:
             continue
         x, free = _channel(region, index)
         right = [box for box in free if box.x >= x]
-        alone = len(right) == len(free)
-        followed.update(box for box in right if alone or box.left < seed.left + 4 * seed.size)
-        if alone or not right or prose_lines(free) < FEWEST_LINES:
+        edge = [box for box in right if box.left < seed.left + 4 * seed.size]
+        followed.update(right if len(right) == len(free) else edge)
+        if (
+            not 0 < len(right) < min(len(free), SCATTERED * len(edge))
+            or prose_lines(free) < FEWEST_LINES
+        ):
             continue
         for section in Stretch(free, x).sections(with_titles=not narrowed):
             text = [box for box in section if not isinstance(box, Figure)]

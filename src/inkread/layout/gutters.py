@@ -44,11 +44,15 @@ class _Side:
         return labels >= 0.6 * len(self.lines)
 
     @property
+    def flush(self) -> int:
+        """How many lines are as long as the longest."""
+        return sum(piece.width > (self.length - 1.2) * self.size for piece in self.prose)
+
+    @property
     def flows(self) -> bool:
         """Whether its lines were wrapped, rather than written one by one."""
         running = sum(wording.is_running(piece.text) for piece in self.prose)
-        full = sum(piece.width > (self.length - 1.2) * self.size for piece in self.prose)
-        justified = self.length >= WIDE and full >= max(0.6 * len(self.prose), 3)
+        justified = self.length >= WIDE and self.flush >= max(0.6 * len(self.prose), 3)
         return self.is_text and (running >= 0.3 * len(self.prose) or justified)
 
     @property
@@ -77,8 +81,11 @@ def divides_columns(left_boxes: Sequence[Box], right_boxes: Sequence[Box]) -> bo
     left, right = _Side(left_boxes, -1), _Side(right_boxes, 0)
     if len(left.lines) < 3 and len(right.lines) < 3 and not (left.is_block or right.is_block):
         return False
-    paired = max(left.beside(right), right.beside(left)) > 0.7
+    shares = left.beside(right), right.beside(left)
+    paired = max(shares) > 0.7
     if paired and left.is_form:
+        return False
+    if min(shares) > 0.9 and not (left.is_text and right.is_text):  # every row is one record
         return False
     for text, other in (left, right), (right, left):
         if text.flows and len(text.prose) >= 3 and text.pitch < 2.3 * text.size:
@@ -92,6 +99,8 @@ def divides_columns(left_boxes: Sequence[Box], right_boxes: Sequence[Box]) -> bo
         return False
     if left.flows and (right.flows or (right.prose and 2 * right.length > left.length)):
         return len(right.lines) > 2 or left.is_filled  # else it is a wide space within a line
-    alike = WIDE <= min(left.length, right.length) > 0.6 * max(left.length, right.length)
+    short, long = sorted((left.length, right.length))
+    even = all(side.flush >= 0.8 * len(side.lines) for side in (left, right))
+    alike = short > 0.6 * long and (short >= WIDE or even)
     close = left.pitch < 2.3 * left.size or not paired
     return left.is_text and right.is_text and alike and close and len(left.prose) >= 4

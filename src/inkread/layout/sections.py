@@ -81,7 +81,7 @@ class Stretch:
             short = 2 * prose_lines(row) <= len(row) - (len(row) < 4)
             cells = [box for box in row if not box.is_prose]
             spread = len(self._sides(cells)) == 2 and (len(row) > 2 or self._is_indented(row))
-            return spread and short and not all(map(self._is_large, row))
+            return spread and short and (len(row) > 3 or not all(map(self._is_large, row)))
 
         return sum(map(is_tabular, chunk.rows)) > 0.7 * len(chunk.rows)
 

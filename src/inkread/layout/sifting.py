@@ -1,6 +1,8 @@
 """Drops what was read but is no line of its own: noise, and fragments of other lines."""
 
+import math
 from collections.abc import Sequence
+from statistics import median
 
 from rapidfuzz import fuzz
 
@@ -9,6 +11,7 @@ from inkread.transcript import PlacedText
 
 # At TEXT, about half of a line's characters are right. Below HOPELESS, no rereading gets it there.
 TEXT, HOPELESS = 0.57, 0.3
+GIANT = 4
 KNOWN = 0.4  # of a band
 
 
@@ -34,8 +37,16 @@ def unknown(found: list[Band], known: Sequence[Band]) -> list[Band]:
     ]
 
 
-def sift(lines: Sequence[PlacedText]) -> list[PlacedText]:
-    credible = [line for line in lines if _credibility(line) >= TEXT]
+def sift(lines: Sequence[PlacedText], known: Sequence[Band] = ()) -> list[PlacedText]:
+    """`known` is the text that a PDF holds, and that was left out of the page's pixels."""
+    # From afar, the boxes and rules that are left of such a page look like a character or two.
+    giant = GIANT * median([band.height for band in known] or [math.inf])
+    credible = [
+        line
+        for line in lines
+        if _credibility(line) >= TEXT
+        and (line.band.height < giant or len(line.transcript.text) > 2)
+    ]
     credible.sort(key=lambda line: -line.band.length * line.transcript.legibility**4)
     kept: dict[int, PlacedText] = {}
     for index, covered in enumerate(coverage([line.band for line in credible])):

@@ -92,7 +92,9 @@ def find(
 
 def _blots(ink: Ink, most: int) -> list[_Blot]:
     """Patches of ink that are no larger than a short word, clear of the text and the rules."""
-    dark_text = cv2.mean(ink.grey, ink.text)[0] < np.median(ink.grey[::8, ::8])
+    paper = float(np.median(ink.grey[::8, ::8]))
+    lead = paper - cv2.mean(ink.grey, ink.text)[0]
+    dark_text = lead > 0 if abs(lead) > 5 else paper > 127  # a PDF's own text is not drawn
     square = np.ones((ink.pixels(1.1),) * 2, np.uint8)
     depth = cv2.morphologyEx(
         ink.grey, cv2.MORPH_BLACKHAT if dark_text else cv2.MORPH_TOPHAT, square

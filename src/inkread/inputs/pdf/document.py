@@ -44,7 +44,10 @@ class Document:
 
     def _open(self) -> pypdfium2.PdfDocument:
         try:
-            return pypdfium2.PdfDocument(self._file, self._password)
+            handle = pypdfium2.PdfDocument(self._file, self._password)
+            if handle.init_forms():  # or what was filled in is not drawn
+                raw.FPDF_RemoveFormFieldHighlight(handle.formenv)
+            return handle
         except pypdfium2.PdfiumError as error:
             if error.err_code == raw.FPDF_ERR_SECURITY:
                 raise InputError("the PDF is encrypted in a way that is not supported") from error

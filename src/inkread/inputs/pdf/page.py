@@ -34,13 +34,14 @@ class Page:
     def __init__(self, document: Document, number: int) -> None:
         with LOCK:
             try:
-                self.handle = document.handle[number - 1]
+                self.handle, self._form = document.handle[number - 1], document.handle.formenv
             except pypdfium2.PdfiumError as error:
                 raise InputError("the PDF is damaged") from error
             width, height = self.handle.get_size()
             if not 0 < width * height < math.inf:
                 raise InputError("the PDF is damaged: the page has no size")
             self._pictures, drawn = _survey(self.handle)
+            drawn = drawn or bool(self._form)
         scale = _scale(self._pictures, drawn, width * height)
         self.size = max(round(width * scale), 1), max(round(height * scale), 1)
         self.dpi = round(POINTS * scale, 2)
@@ -50,7 +51,7 @@ class Page:
             self.handle.close()
 
     def render(self) -> Rgb:
-        """With annotations, since stamps and the values of form fields are among them."""
+        """With its annotations and form fields."""
         width, height = self.size
         pixels = np.full((height, width, 3), 255, np.uint8)
         flags = raw.FPDF_ANNOT | raw.FPDF_REVERSE_BYTE_ORDER
@@ -58,6 +59,8 @@ class Page:
             memory = pixels.ctypes.data
             bitmap = raw.FPDFBitmap_CreateEx(width, height, raw.FPDFBitmap_BGR, memory, 3 * width)
             raw.FPDF_RenderPageBitmap(bitmap, self.handle, 0, 0, width, height, 0, flags)
+            if self._form:
+                raw.FPDF_FFLDraw(self._form, bitmap, self.handle, 0, 0, width, height, 0, flags)
             raw.FPDFBitmap_Destroy(bitmap)
         return pixels
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from itertools import chain
+from itertools import chain, islice
 from typing import IO
 
 import numpy as np
@@ -20,7 +20,7 @@ from inkread.signatures import kind_of
 def write(results: Iterable[Result], file: IO[bytes]) -> None:
     results = iter(results)
     first = next(results)
-    if _is_pdf(first):
+    if not first.titled and _is_pdf(first):
         _add_text(first, file)
     else:
         _from_images(chain([first], results), file)
@@ -31,16 +31,13 @@ def _is_pdf(result: Result) -> bool:
     if isinstance(source, np.ndarray | Image.Image):
         return False
     with inputs.blaming(source), inputs.opened(source) as original:
-        is_pdf = kind_of(original) == "PDF"
-    if is_pdf and result.titled:
-        raise OutputError(f"{result.title}: a PDF cannot share one output with other inputs")
-    return is_pdf
+        return kind_of(original) == "PDF"
 
 
 def _add_text(result: Result, file: IO[bytes]) -> None:
     """Pages that were not read stay as they are."""
     pages = iter(result.pages)
-    first = next(pages)  # the reader has the better words for a file that cannot be opened
+    first = list(islice(pages, 1))  # the reader has the better words for a file that is damaged
     with _original(result) as pdf:
         if originals.is_signed(pdf) and not result.discard_signature:
             raise OutputError(
@@ -49,7 +46,7 @@ def _add_text(result: Result, file: IO[bytes]) -> None:
             )
         originals.unsign(pdf)
         placer = placing.Placer(pdf)
-        for page in chain([first], pages):
+        for page in chain(first, pages):
             if page.number > len(pdf.pages):
                 raise pikepdf.PdfError(f"page {page.number} is missing")
             placer.place(pdf.pages[page.number - 1], layers.of(page))
@@ -74,7 +71,6 @@ def _from_images(results: Iterable[Result], file: IO[bytes]) -> None:
     with files.spool() as pictures:
         album, texts = Album(pictures), []
         for result in results:
-            _is_pdf(result)
             own = [layers.of(page) for page in result.pages]
             album.add(result.original, own)
             texts += own
