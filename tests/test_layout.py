@@ -145,7 +145,8 @@ def test_contents_lines_keep_their_page_numbers(reader):
 
 
 @pytest.mark.parametrize(
-    "markers", [["•"] * 3, ["●"] * 3, ["1.", "2.", "3."], ["(a)", "(b)", "(c)"]]
+    "markers",
+    [["•"] * 3, ["●"] * 3, ["-"] * 3, ["①", "②", "③"], ["1.", "2.", "3."], ["(a)", "(b)", "(c)"]],
 )
 @pytest.mark.parametrize("tab", [40, 62])
 def test_items_keep_their_markers(reader, markers, tab):

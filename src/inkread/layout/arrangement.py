@@ -34,12 +34,11 @@ def arrange(page: Rgb, lines: Sequence[Line], angle: int, read: strays.Reading) 
     pieces = list(seams.trimmed([frame.piece(line) for line in lines], frame))
     size, found = usual_size(pieces), rules.Rules([], [])
     drawn: list[Figure] = []
-    if len(lines) >= FEWEST_LINES:
-        ink = Ink(page, frame, pieces)
+    if len(lines) >= FEWEST_LINES and (ink := Ink(page, frame, pieces)).is_paper:
         found, drawn = rules.find(ink), figures.find(ink, pieces)
-        pieces = _with_cells_apart(pieces, frame, found)
         for band, transcript in strays.find(ink, frame, found, pieces, read):
             pieces.append(frame.piece(build_line(band, transcript, *page.shape[1::-1])))
+    pieces = _with_cells_apart(pieces, frame, found)
     pieces = [
         part
         for piece in pieces

@@ -13,6 +13,7 @@ from inkread.layout.boxes import Box, Frame, hull
 
 LARGEST_SIZE = 19  # of the text in the copy, in pixels
 MARGIN = 14  # around the text; a table's empty cells reach past it
+BUSY_CONTRAST, MOST_BUSY = 18, 0.12  # grey levels; of the ground
 MOST_PIXELS = 24_000_000
 
 
@@ -45,6 +46,13 @@ class Ink:
         flags = cv2.INTER_NEAREST | cv2.WARP_INVERSE_MAP
         self.grey = cv2.warpAffine(small, matrix, size, None, flags, cv2.BORDER_REPLICATE)
         self.text, self.core = self._cover(boxes, 0.15), self._cover(boxes, -0.05)
+
+    @property
+    def is_paper(self) -> bool:
+        """Whether the text lies on a mostly plain ground. A photograph has edges everywhere."""
+        grey, ground = self.grey[::4].astype(np.int16), self.text[::4, 3:] == 0
+        edges = np.abs(grey[:, 3:] - grey[:, :-3]) > BUSY_CONTRAST
+        return bool(np.count_nonzero(edges & ground) <= MOST_BUSY * np.count_nonzero(ground))
 
     def pixels(self, sizes: float) -> int:
         """An odd count, so that a kernel of this length has a middle."""

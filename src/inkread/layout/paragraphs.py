@@ -14,7 +14,7 @@ LONGEST_HEADING = 3  # rows
 LEGIBLE = 0.3  # a stamp or a signature is large, but no heading
 INDENT = 0.7
 WIDEST_PITCH = 2.5
-SHORTEST_FULL_LINE, SURELY_PROSE = 7, 20
+SHORTEST_FULL_LINE, SHORTEST_WRAPPED_ITEM, SURELY_PROSE = 7, 13, 20
 
 
 def blocks(rows: Sequence[list[Piece]], body_size: float) -> Iterator[Block]:
@@ -123,7 +123,7 @@ class _Measure:
             return False
         hanging = len(paragraph) == 1 and _is_item(last)
         if hanging and INDENT < shift < WIDEST_TAB:
-            return True
+            return self._is_prose or last.width > SHORTEST_WRAPPED_ITEM * size
         if not centred and (shift > INDENT or shift < (-INDENT if paragraph[1:] else -WIDEST_TAB)):
             return False
         if wording.is_labelled(text) and wording.is_labelled(last.text):

@@ -6,7 +6,7 @@ from inkread.layout.boxes import Frame, Piece
 from inkread.layout.words import part_of
 from inkread.results import Line
 
-LEAST_OVERLAP, SAME_PLACE = 0.4, 0.5
+LEAST_OVERLAP, SAME_ROW = 0.15, 0.5
 
 
 def trimmed(pieces: list[Piece], frame: Frame) -> Iterator[Piece]:
@@ -15,9 +15,7 @@ def trimmed(pieces: list[Piece], frame: Frame) -> Iterator[Piece]:
     for index, piece in enumerate(ranked):
         for other in ranked[max(index - 8, 0) : index + 9]:
             if piece.left < other.left < piece.right - LEAST_OVERLAP * piece.size < other.right:
-                level = (
-                    abs(piece.y_at(other.left) - other.y_at(other.left)) < SAME_PLACE * piece.size
-                )
+                level = abs(piece.y_at(other.left) - other.y_at(other.left)) < SAME_ROW * piece.size
                 if level and (line := _without_repeat(piece, other, frame)):
                     piece = frame.piece(line)
         yield piece
@@ -27,13 +25,12 @@ def _without_repeat(piece: Piece, other: Piece, frame: Frame) -> Line | None:
     line = piece.spans[0].line
     if line.embedded or len(line.polygon) > 4:
         return None
-    own, theirs = (
-        [(char.text, frame.box(char.polygon).x) for char in each.spans[0].line.chars]
-        for each in (piece, other)
-    )
-    kept = sum(x < other.left for _, x in own)
+    slack = LEAST_OVERLAP * piece.size
+    own = [(char.text, frame.box(char.polygon).x) for char in line.chars]
+    theirs = [(char.text, frame.box(char.polygon)) for char in other.spans[0].line.chars]
+    kept = sum(x < other.left - slack for _, x in own)
     repeated = sum(
-        any(text == same and abs(x - near) < SAME_PLACE * piece.size for same, near in theirs)
+        any(text == same and box.left - slack <= x < box.right + slack for same, box in theirs)
         for text, x in own[kept:]
     )
     return part_of(line, 0, kept) if kept and 2 * repeated >= len(own) - kept > 0 else None

@@ -9,11 +9,12 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from inkread.arrays import Array
 from inkread.geometry import Band
 from inkread.layout.boxes import Frame, Piece
 from inkread.layout.ink import Ink
 from inkread.layout.rules import Rules
-from inkread.layout.wording import BULLETS, NUMBER, is_wordy
+from inkread.layout.wording import MARKER, NUMBER, is_wordy
 from inkread.transcript import PlacedText, Transcript
 
 Reading = Callable[[Sequence[Band]], list[Transcript]]
@@ -21,7 +22,8 @@ Reading = Callable[[Sequence[Band]], list[Transcript]]
 SURE = 0.85
 LEAST_CONTRAST = 40  # grey levels
 MOST_PER_LINE = 4  # more blots than this are a picture or noise
-BULLET_REACH, COLUMN_REACH = 2.8, 7
+BULLET_REACH, COLUMN_REACH = 3.4, 7
+LONGEST_CELL = 7
 
 
 class _Blot(NamedTuple):
@@ -31,63 +33,79 @@ class _Blot(NamedTuple):
     height: float
     fill: float
 
+    @property
+    def x(self) -> float:
+        return (self.left + self.right) / 2
+
 
 def find(
     ink: Ink, frame: Frame, rules: Rules, pieces: Sequence[Piece], read: Reading
 ) -> list[PlacedText]:
-    blots = _blots(ink, MOST_PER_LINE * len(pieces))
-    if not blots:
+    if not (blots := _blots(ink, MOST_PER_LINE * len(pieces))):
         return []
-    left, right, y, size = np.array([(p.left, p.right, p.y, p.size) for p in pieces]).T
-    is_item = np.array([piece.text[0] in BULLETS + "-–" for piece in pieces])
-    is_number = np.array([bool(NUMBER.fullmatch(piece.text)) for piece in pieces])
-    marks, bullets, doubtful = [], [], []
+    text = _Surroundings(pieces)
+    marks, leading, doubtful = [], [], []
     for blot in blots:
-        gaps = np.maximum(left - blot.right, blot.left - right)
-        gaps[np.abs(y - blot.y) > 0.3 * size] = np.inf
-        mate = pieces[nearest := int(gaps.argmin())]
-        if not 0.3 * mate.size < gaps[nearest] < np.inf:
+        mate, gap = text.beside(blot)
+        if not mate or rules.touch(blot.x, blot.y, 0.3 * mate.size):
             continue
-        x, width, height = (blot.left + blot.right) / 2, blot.right - blot.left, blot.height
-        if rules.touch(x, blot.y, 0.3 * mate.size):
-            continue
-        leads = (gaps < BULLET_REACH * mate.size) & (left > x) & (right - left > 1.5 * size)
-        near = (np.abs(y - blot.y) < COLUMN_REACH * size) & np.isinf(gaps)
-        in_column = (near & (left < x) & (x < right) & (right - left < 12 * size)).any()
-        dot = blot.fill > 0.6 and 0.6 < width / height < 1.6 and 0.17 < height / mate.size < 1.12
-        dash = height < 0.25 * mate.size and 1.6 * height < width < 1.3 * mate.size
+        width, height = (blot.right - blot.left) / mate.size, blot.height / mate.size
+        dot = blot.fill > 0.6 and 0.6 < width / height < 1.6 and 0.11 < height < 1.12
+        dash = height < 0.25 and 1.6 * height <= width < 1.3
+        leads = mate.left > blot.x and gap < BULLET_REACH and is_wordy(mate.text)
         band = _band(frame, blot, mate.size)
-        if (
-            (dot or dash)
-            and leads.any()
-            and mate.left > x
-            and is_wordy(mate.text)
-            and not (in_column and dash)
-        ):
-            listed = (near & is_item & (np.abs(left - blot.left) < size)).any()
-            bullets.append((x, listed, _mark(band, "•" if dot else "-")))
-        elif (
-            dash
-            and (near & is_number & (left < x) & (x < right)).any()
-            and gaps[nearest] > mate.size
-            and not mate.is_prose
-        ):
-            marks.append(_mark(band, "-"))
-        elif (
-            0.55 < height / mate.size < 1.15
-            and gaps[nearest] > 0.7 * mate.size
-            and (in_column or _is_stacked(blot, blots, mate.size))
-        ):
-            doubtful.append(band)
+        if dash and text.has_column(blot, text.numbers):
+            marks += [_mark(band, "-")] if gap > 1 and not mate.is_prose else []
+        elif (dot or dash) and leads and gap > (0.15 if height > 0.5 else 0.3):
+            leading.append((blot, band))
+        elif 0.55 < height < 1.25 and gap > (0.15 if leads else 0.7):
+            stacked = _is_stacked(blot, blots, mate.size) or text.has_item_at(blot)
+            if stacked or (gap > 0.7 and text.has_column(blot, text.cells)):
+                doubtful.append(band)
 
-    xs = np.array([x for x, _, _ in bullets])
-    marks += [
-        mark
-        for x, listed, mark in bullets
-        if listed or (np.abs(xs - x) < 0.25 * ink.size).sum() > 1
-    ]
+    for blot, band in leading:
+        others = [other for other, _ in leading if abs(other.x - blot.x) < 0.25 * ink.size]
+        if len(others) > 1 or text.has_item_at(blot):
+            # A few pixels tell a dot from a dash badly, so a list decides as a whole.
+            flat = sum(each.right - each.left for each in others) >= 1.5 * sum(
+                each.height for each in others
+            )
+            marks.append(_mark(band, "-" if flat else "•"))
     readings = map(PlacedText, doubtful, read(doubtful) if doubtful else [])
     return marks + [each for each in readings if _is_sure(each.transcript)]
+
+
+class _Surroundings:
+    """The text of a page, as arrays. `numbers` and `cells` pick out some of it."""
+
+    def __init__(self, pieces: Sequence[Piece]) -> None:
+        self._pieces = pieces
+        boxes = np.array([(each.left, each.right, each.y, each.size) for each in pieces])
+        self._left, self._right, self._y, self._size = boxes.T
+        self._items = np.array([bool(MARKER.match(each.text)) for each in pieces])
+        self.numbers = np.array([bool(NUMBER.fullmatch(each.text)) for each in pieces])
+        self.cells = self._right - self._left < LONGEST_CELL * self._size
+
+    def beside(self, blot: _Blot) -> tuple[Piece | None, float]:
+        """The nearest text in the blot's row, and the gap to it."""
+        gaps = np.maximum(self._left - blot.right, blot.left - self._right) / self._size
+        gaps[np.abs(self._y - blot.y) > 0.3 * self._size] = np.inf
+        nearest = int(gaps.argmin())
+        return self._pieces[nearest] if gaps[nearest] < np.inf else None, float(gaps[nearest])
+
+    def has_column(self, blot: _Blot, among: Array) -> bool:
+        return bool(
+            (self._near(blot) & among & (self._left < blot.x) & (blot.x < self._right)).any()
+        )
+
+    def has_item_at(self, blot: _Blot) -> bool:
+        aligned = np.abs(self._left - blot.left) < 0.6 * self._size
+        return bool((self._near(blot) & self._items & aligned).any())
+
+    def _near(self, blot: _Blot) -> Array:
+        distances = np.abs(self._y - blot.y) / self._size
+        near: Array = (distances > 0.5) & (distances < COLUMN_REACH)
+        return near
 
 
 def _blots(ink: Ink, most: int) -> list[_Blot]:
@@ -108,7 +126,7 @@ def _blots(ink: Ink, most: int) -> list[_Blot]:
     # Characters side by side make one blot; a rule beside them stays out of it.
     small = [tuple(box) for box in map(cv2.boundingRect, outlines) if max(box[2:]) < 1.4 * unit]
     blots: list[tuple[int, int, int, int]] = []
-    for x, y, width, height in sorted(box for box in small if box[2] * box[3] > 2):
+    for x, y, width, height in sorted(box for box in small if box[2] * box[3] > 1):
         for k in range(len(blots) - 1, max(len(blots) - 60, -1), -1):
             left, top, right, bottom = blots[k]
             if (

@@ -17,7 +17,7 @@ from inkread.transcript import Transcript
 
 # The skimmer can read clean print, which shows in the detector's score and the height in pixels.
 # A page needs some length of it, in heights, to repay running a second network.
-CLEAN, SHARP, WORTH_SKIMMING = 0.8, 21, 150
+CLEAN, SHARP, WORTH_SKIMMING = 0.8, 15, 150
 # The skimmer's reading stands at this probability per height of its length, and at this in all.
 SKIMMED_SURE, SKIMMED_LEAST = 0.9, 0.6
 # Below these probabilities a line gets a second opinion. One that the detector has straightened
