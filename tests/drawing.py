@@ -43,6 +43,15 @@ def page(lines, size=26, **colours):
     return placed((round(width), round(size * (2.3 + 1.7 * len(lines)))), texts, **colours)
 
 
+def in_columns(columns, right, top):
+    """Texts for `placed`, from right to left."""
+    return [
+        (right - 64 * x, top + 36 * y, 32, character)
+        for x, column in enumerate(columns)
+        for y, character in enumerate(column)
+    ]
+
+
 def tight(text, size=26, margin=0):
     image = page([text], size)
     left, top, right, bottom = ink_box(image)

@@ -233,11 +233,7 @@ def test_a_frame_and_a_rule_between_columns_make_no_table(reader):
 
 def test_vertical_passage_under_a_level_title(reader):
     columns = ["白日依山尽黄河", "春眠不觉晓处处", "目更上高楼远望"]
-    characters = [
-        (320 - 60 * x, 130 + 36 * y, 32, character)
-        for x, column in enumerate(columns)
-        for y, character in enumerate(column)
-    ]
+    characters = drawing.in_columns(columns, 320, 130)
     level = ["唐代诗歌选读与欣赏第一单元", "以上内容选自中学语文课本"]
     image = placed((560, 470), [(60, 50, 30, level[0]), *characters, (60, 430, 30, level[1])])
     assert reader.read(image).text.splitlines() == [level[0], *columns, level[1]]
@@ -316,3 +312,11 @@ def test_long_names_of_one_length_are_a_column_of_their_table(reader):
     rows = [[name, f"{40 + k}", f"{k + 2}18.50"] for k, name in enumerate(names)]
     (page,) = reader.read(placed((760, 340), grid(rows, (40, 420, 600), pitch=40))).pages
     assert [table.rows for table in page.tables] == [rows]
+
+
+@pytest.mark.parametrize("angle", [90, 270])
+def test_a_passage_on_its_side_within_an_upright_page(reader, angle):
+    side = ["First of the notes", "Second of the notes", "Third of the notes"]
+    image = drawing.page([*drawing.NOTICE, *drawing.NOTICE, *[""] * 9])
+    image.paste(drawing.page(side).rotate(angle, expand=True), (60, 500))
+    assert reader.read(image).text.splitlines() == [*drawing.NOTICE * 2, *side]

@@ -82,11 +82,7 @@ def test_curved_line(reader):
 
 def test_columns_are_read_from_the_right_on_an_upright_page(reader):
     columns = ["白日依山尽黄河", "入海流欲穷千里", "目更上高楼远望"]
-    characters = [
-        (220 - 70 * x, 60 + 36 * y, 32, character)
-        for x, column in enumerate(columns)
-        for y, character in enumerate(column)
-    ]
+    characters = drawing.in_columns(columns, 220, 60)
     (page,) = reader.read(drawing.placed((320, 340), characters)).pages
     assert (page.text.splitlines(), page.angle) == (columns, 0)
 

@@ -133,8 +133,15 @@ def test_garbage_is_not_trusted(reader, kind, invisible):
     assert document.pages[0].text_replaced
 
 
-@pytest.mark.parametrize("text", ["日本語の文章を正確に表示します", "Цена товара 2500000 рублей"])
-def test_a_layer_in_another_script_is_kept(reader, text):
+@pytest.mark.parametrize(
+    ("text", "kept"),
+    [
+        ("日本語の文章を正確に表示します", True),
+        ("Цена товара 2500000 рублей", True),
+        ("本 馆 自 三 月 起 延 长 开 放", False),
+    ],
+)
+def test_a_layer_in_another_script_is_kept_and_one_with_stray_spaces_is_not(reader, text, kept):
     image = drawing.page([text], 30)
     left, top, right, bottom = drawing.ink_box(image)
     band = Band(np.array([[(left, top), (right, top)], [(left, bottom), (right, bottom)]], float))
@@ -143,7 +150,8 @@ def test_a_layer_in_another_script_is_kept(reader, text):
     block = inkread.Block("paragraph", text, (line,))
     page, file = inkread.Page(*image.size, 0, (block,), text_replaced=True), io.BytesIO()
     inkread.write([page], file, "pdf", source=image)
-    assert lines(reader.read(file.getvalue())) == [(text, True)]
+    ((read, embedded),) = lines(reader.read(file.getvalue()))
+    assert (drawing.squeezed([read]), embedded) == (drawing.squeezed([text]), kept)
 
 
 def test_hidden_text_on_no_ink_is_dropped(reader, notice):

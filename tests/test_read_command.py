@@ -112,6 +112,14 @@ def test_an_input_is_never_overwritten(cli, save, tmp_path):
     assert (tmp_path / "a.png").read_bytes() == before
 
 
+def test_standard_input_is_never_overwritten(save):
+    before = (path := save("a.png")).read_bytes()
+    with path.open("rb") as file:
+        command = [sys.executable, "-m", "inkread", "read", "-", "-o", path]
+        assert subprocess.run(command, stdin=file, capture_output=True).returncode == 2
+    assert path.read_bytes() == before
+
+
 def test_a_failed_read_leaves_the_old_output(cli, tmp_path):
     (tmp_path / "out.txt").write_text("earlier")
     done = cli("read", "gone\n.png", "-o", "out.txt")

@@ -76,11 +76,7 @@ def test_text_lies_on_the_words(searchable, notice, degrees):
 
 def test_vertical_chinese(searchable):
     columns = ["白日依山尽黄河", "春眠不觉晓处处", "目更上高楼远望"]
-    characters = [
-        (220 - 60 * x, 60 + 36 * y, 32, character)
-        for x, column in enumerate(columns)
-        for y, character in enumerate(column)
-    ]
+    characters = drawing.in_columns(columns, 220, 60)
     path, document = searchable(drawing.placed((320, 340), characters))
     assert_says(path, columns)
     assert_on_the_ink(path, document.pages[0])
@@ -121,6 +117,16 @@ def test_turned_and_cropped_pages(searchable, notice, rotate):
     page.CropBox = [300, -200, 300 + stored.width / 2, -200 + stored.height / 2]
     path, document = searchable(data := saved(pdf))
     assert_says(path, NOTICE)
+    assert_on_the_ink(path, document.pages[0])
+    assert np.array_equal(pdfs.rendered(path), pdfs.rendered(data))
+
+
+def test_a_page_that_inherits_its_attributes(searchable, notice):
+    pdf = pdfs.scan(notice.rotate(90, expand=True))
+    page, tree = pdf.pages[0].obj, pdf.Root.Pages
+    tree.Rotate, tree.MediaBox, tree.Resources = 90, page.MediaBox, page.Resources
+    del page.MediaBox, page.Resources
+    path, document = searchable(data := saved(pdf))
     assert_on_the_ink(path, document.pages[0])
     assert np.array_equal(pdfs.rendered(path), pdfs.rendered(data))
 

@@ -16,7 +16,7 @@ _SIGNATURES = {
     "GIF": rb"GIF8[79]a",
     "JPEG2000": rb"\x00{3}\x0cjP  |\xffO\xffQ",
     "PPM": rb"P[1-6f]\s+[#0-9]",
-    "PDF": rb"(?!PK\x03\x04).*?%PDF-\d",  # an archive may hold a PDF as it is
+    "PDF": rb"[^\x00]*?%PDF-\d",  # an archive that holds one has zeros before it
 }
 
 

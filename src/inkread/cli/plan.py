@@ -68,7 +68,8 @@ def make_plan(arguments: Sequence[str], chosen: Format | None, output: str | Non
                 f"{job.source} would lose its bookmarks and encryption in a shared PDF: "
                 "give a folder as --output"
             )
-    inputs = {identity(Path(job.source)) for job in jobs} - {None}
+    paths = ("/dev/stdin" if job.source == STDIN else job.source for job in jobs)
+    inputs = {identity(Path(path)) for path in paths} - {None}
     for target in {plan.target(job) for job in jobs}:
         if target and identity(target) in inputs:
             raise click.UsageError(f"{target} is an input and would be overwritten")

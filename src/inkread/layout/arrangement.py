@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from inkread.arrays import Rgb
+from inkread.characters import is_wide
 from inkread.layout import (
     aligned,
     columns,
@@ -50,16 +51,23 @@ def arrange(page: Rgb, lines: Sequence[Line], angle: int, read: strays.Reading) 
         passages = [down]
     else:
         passages = list(vertical.passages(down))
-    turned = Frame(frame.turn * 1j)  # in which columns are rows, the rightmost on top
     body, notes = [*level, *tables], []
     for passage in passages:
-        own = [turned.piece(piece.spans[0].line) for piece in passage]
-        passed = inset(passage, list(_in_order(own, [], size, with_tables=False)))
+        passed = inset(passage, _turned(passage, frame, size))
         if len(passage) < 3 <= len(body) and not any(_is_above_or_below(passed, b) for b in body):
             notes += passed.blocks  # in the margin, where it would interrupt the text
         else:
             tables.append(passed)
     return [*_in_order(level, [*tables, *drawn], size, with_tables=True), *notes]
+
+
+def _turned(passage: list[Piece], frame: Frame, size: float) -> list[Block]:
+    """Columns of Chinese, or text on its side, laid out in the frame in which they are rows."""
+    lines = [piece.spans[0].line for piece in passage]
+    down = sum(vertical.runs_downwards(line, frame) for line in lines) * 2 >= len(lines)
+    turned = Frame(frame.turn * (1j if down else -1j))
+    chinese = down and sum(is_wide(line.text[0]) for line in lines) > 0.8 * len(lines)
+    return list(_in_order([*map(turned.piece, lines)], [], size, with_tables=not chinese))
 
 
 def _is_above_or_below(one: Box, other: Box) -> bool:

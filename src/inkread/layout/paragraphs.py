@@ -128,9 +128,12 @@ class _Measure:
             return False
         if wording.is_labelled(text) and wording.is_labelled(last.text):
             return False
+        settled = self._justified or len(paragraph) > 1 or self._width > SURELY_PROSE * size
+        if text[0].isupper() and last.text[-1].isalnum() and not is_wide(last.text[-1]):
+            field = len(paragraph) == 1 and wording.is_labelled(last.text)
+            return self._is_prose and not field and (settled or last.text[0].islower())
         if wording.ends_sentence(last.text):
             same_script = is_wide(last.text[-1]) == is_wide(text[0])
-            settled = self._justified or len(paragraph) > 1 or self._width > SURELY_PROSE * size
             return self._is_prose and same_script and settled and not wording.is_labelled(text)
         return self._is_prose or last.text[-1] in ",，、-"
 

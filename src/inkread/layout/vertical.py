@@ -14,11 +14,15 @@ NEIGHBOURING = 3.5  # between the columns of one passage
 LEAST_STEP = 1.3  # between characters that stand in rows of their own
 
 
+def runs_downwards(line: Line, frame: Frame) -> bool:
+    """As opposed to upwards."""
+    return frame.x(line.polygon[0]) > frame.x(line.polygon[-1])
+
+
 def divided(line: Line, frame: Frame, level: Sequence[Piece], rules: Rules) -> list[Line]:
     """The line, or its parts if it was found across the rows of a table."""
     box, chars = frame.box(line.polygon), line.chars
-    downwards = frame.x(line.polygon[0]) > frame.x(line.polygon[3])
-    if not downwards or len(line.polygon) > 4 or len(chars) < 2:
+    if not runs_downwards(line, frame) or len(line.polygon) > 4 or len(chars) < 2:
         return [line]
     ys = np.array([frame.box(char.polygon).y for char in chars])
     floors = sorted(rule.at(box.x) for rule in rules.across if rule.start < box.x < rule.end)

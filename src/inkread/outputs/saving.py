@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 from typing import IO, TYPE_CHECKING
@@ -40,7 +41,8 @@ def write(
     name = os.fspath(source) if isinstance(source, str | os.PathLike) else None
     if isinstance(document, Document):
         name, document = name or document.source, document.pages
-    if path and name and (same := files.identity(path)) and same == files.identity(Path(name)):
+    read = name or str(getattr(source, "name", ""))
+    if path and (same := files.identity(path)) and same == files.identity(Path(read)):
         raise OutputError(f"{path} is the input and would be overwritten")
     result = Result(name, document, name if source is None else source, password, discard_signature)
     with render([result], Format(chosen), path) as content:
@@ -55,10 +57,11 @@ def render(results: Iterable[Result], format: Format, path: Path | None = None) 
     """The whole output, rewound, for the caller to close. `path` is where it is meant to go."""
     writer = import_module(f"inkread.outputs.{_MODULES.get(format, format)}")
     jpeg = format is Format.OVERLAY and path and path.suffix.lower() in (".jpg", ".jpeg")
+    write = partial(writer.write, image_format="JPEG") if jpeg else writer.write
     content = files.spool()
     with files.writing("the temporary folder"):
         try:
-            writer.write(results, content, *["JPEG"] * bool(jpeg))
+            write(results, content)
             content.seek(0)
         except BaseException:
             content.close()

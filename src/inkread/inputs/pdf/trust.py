@@ -5,7 +5,7 @@ A broken font can map its glyphs to perfectly good letters, so the text alone do
 
 import unicodedata
 from collections import Counter, defaultdict
-from itertools import groupby
+from itertools import groupby, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -27,6 +27,7 @@ ALIKE = 0.55
 # can look like ones it does, so against those it takes more.
 LEGIBLE, BEYOND_DOUBT = 0.88, 0.985
 MOST_UNKNOWN = 0.25  # of a font's glyphs
+MOST_SPACED = 0.2  # of the pairs of hanzi
 LEAST_INK = 24  # grey levels
 
 Font = tuple[int, bool]  # and whether it is visible
@@ -44,10 +45,10 @@ def sound_lines(lines: list[GlyphLine], pixels: Rgb, proofreader: ReadBands) -> 
         for font, run in groupby(members, lambda each: (each[0].font, each[0].visible)):
             runs[font].append((line, [place for _, place in run]))
 
-    unsound, samples = set(), []
+    unsound, samples, spaced = set(), [], _with_stray_spaces(lines)
     for font, own in runs.items():
         texts = "".join(line.embedded.text[k] for line, places in own for k in places)
-        if texts.count(UNKNOWN) > MOST_UNKNOWN * len(texts):
+        if texts.count(UNKNOWN) > MOST_UNKNOWN * len(texts) or font in spaced:
             unsound.add(font)
             continue
         own.sort(key=lambda run: -min(len(run[1]), LONGEST))
@@ -67,6 +68,15 @@ def sound_lines(lines: list[GlyphLine], pixels: Rgb, proofreader: ReadBands) -> 
         if UNKNOWN not in line.embedded.text
         and not any((glyph.font, glyph.visible) in unsound for glyph in line.glyphs)
     ]
+
+
+def _with_stray_spaces(lines: list[GlyphLine]) -> set[Font]:
+    """The fonts of an earlier OCR that put spaces between hanzi, which defeats a search."""
+    gaps: dict[Font, list[bool]] = defaultdict(list)
+    for before, glyph in (pair for line in lines for pair in pairwise(line.glyphs)):
+        if not glyph.visible and is_hanzi(before.text) and is_hanzi(glyph.text):
+            gaps[glyph.font, False].append(bool(glyph.spaced))
+    return {font for font, own in gaps.items() if sum(own) > max(MOST_SPACED * len(own), 4)}
 
 
 def _sample(line: GlyphLine, places: list[int]) -> _Sample:

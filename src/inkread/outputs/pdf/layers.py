@@ -200,5 +200,5 @@ class _Setter:
 def _matrix(start: complex, direction: complex, height: float) -> str:
     """Pixels count downwards, so the glyphs are mirrored to stand upright."""
     origin = start + direction * 1j * height * (font.ASCENT / font.LINE - 0.5)
-    cos, sin = round(direction.real, 4) + 0, round(direction.imag, 4) + 0
+    cos, sin = direction.real, direction.imag
     return f"{cos:.4f} {sin:.4f} {sin:.4f} {-cos:.4f} {origin.real:.1f} {origin.imag:.1f} Tm"
