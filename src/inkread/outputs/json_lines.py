@@ -25,7 +25,7 @@ def from_json(text: str | bytes) -> Document:
     """The document in one line of inkread's JSON."""
     try:
         content = json.loads(text)
-        if content["version"] != VERSION:
+        if int(content["version"]) != VERSION:
             raise InputError(f"the JSON has format version {content['version']!r}; update inkread")
         return Document(content["source"], tuple(map(_read_page, content["pages"], count(1))))
     except json.JSONDecodeError as error:
@@ -104,7 +104,7 @@ def _read_page(page: Json, number: int) -> Page:
     ]
 
     def held(part: Json) -> tuple[Line, ...]:
-        return tuple(lines[place] for place in part["lines"])
+        return tuple(lines[int(place)] for place in part["lines"])
 
     def cell(cell: Json) -> Cell:
         row, column, *spans = (
@@ -117,7 +117,7 @@ def _read_page(page: Json, number: int) -> Page:
         if kind not in get_args(Kind):
             raise ValueError(f"{kind!r} is no kind of block")
         text = _text(block.get("text", " ".join(line.text for line in own)))
-        table = tables[block["table"]] if kind == "table" else None
+        table = tables[int(block["table"])] if kind == "table" else None
         return Block(kind, text, own, int(block.get("level", 0)), table)
 
     tables = [Table(tuple(map(cell, table["cells"]))) for table in page.get("tables", ())]
