@@ -1,5 +1,6 @@
 import random
 from collections import Counter
+from itertools import product
 
 import articles
 import drawing
@@ -204,6 +205,16 @@ def test_merged_and_wrapped_cells(reader, tilt):
         (1, 2),
         (1, 1),
     ]
+
+
+def test_a_ruled_table_in_perspective(reader):
+    rows = [["Item", "Count", "Amount"], ["Paper", "12", "282.00"], ["Glue", "30", "54.00"]]
+    image = placed((760, 220), grid(rows, (100, 300, 500)))
+    for left, top in product((80, 280, 480), (37, 83, 129)):
+        ImageDraw.Draw(image).rectangle((left, top, left + 200, top + 46), outline="black", width=2)
+    corners = -25, 0, 15, 220, 745, 220, 785, 0
+    image = image.transform(image.size, Image.QUAD, corners, Image.BICUBIC, fillcolor="white")
+    assert [table.rows for table in reader.read(image).pages[0].tables] == [rows]
 
 
 def test_items_of_an_invoice_are_rows_without_rules_between_them(reader):

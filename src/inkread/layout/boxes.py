@@ -24,7 +24,7 @@ _DEEP = re.compile(r"[gjpqyQ,;(){}\[\]@/|\u2e80-\uffff]")
 DEEP_HEIGHT, SHALLOW_HEIGHT, SHALLOW_LIFT = 1.12, 0.88, 0.1
 SHORTEST_PROSE = 6.5
 RULED_STEP = 1.2  # between two characters that have room for a rule between them
-CELL_GAP = 0.85  # a gap between words that may be one between cells or columns
+CELL_GAP, FIGURE_GAP = 0.85, 0.68  # between words, or before a figure: it may divide two cells
 
 
 @dataclass(eq=False)
@@ -175,7 +175,8 @@ def cut(piece: Piece, frame: Frame, rules: Sequence[float] = ()) -> list[Piece]:
         gap = frame.x(following.polygon[0]) - frame.x(word.polygon[1])
         spread = len(word.text) == len(following.text) == 1 and is_wide(word.text)  # as in 姓 名
         dotted = ".." in word.text[-2:] + following.text[:2]
-        if gap > CELL_GAP * piece.size and not (dotted or (spread and is_wide(following.text))):
+        least = FIGURE_GAP if following.text[0].isdigit() else CELL_GAP
+        if gap > least * piece.size and not (dotted or (spread and is_wide(following.text))):
             cuts.add(passed)
     if not cuts and not rules:
         return [piece]

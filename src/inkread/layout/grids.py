@@ -124,7 +124,7 @@ def _dividers(rules: Sequence[Rule], others: Sequence[Rule], size: float) -> lis
         offsets = [abs(each.line.at(rule.middle) - rule.place) for each in found]
         if offsets and min(offsets) < SAME_LINE * size:
             found[offsets.index(min(offsets))].drawn.append(rule)
-        elif offsets and rule.length < 8 * size:  # too short to show its own direction
+        elif offsets and rule.length < 3 * size:  # too short to show its own direction
             slope = found[offsets.index(min(offsets))].line.slope
             found.append(Divider(rule._replace(slope=slope), [rule]))
         else:
