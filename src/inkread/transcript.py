@@ -32,12 +32,19 @@ class Transcript:
         wrong = max(1 - self.probability, 0) ** CALIBRATION_POWER
         return round(float(right / (right + wrong)), 3) if self.text else 0.0
 
+    @property
+    def is_column(self) -> bool:
+        """Whether the characters stand above one another, as opposed to a line that was turned."""
+        return self.sideways > 0
+
     def with_column_marks(self) -> "Transcript":
         """In a column, stops and commas sit where a row has its degree signs and quotes."""
+        if not self.is_column or "“" in self.text:
+            return self
         marks = re.sub(
             "(?<=[\u3400-\u9fff])[°”’]", lambda m: "。" if m[0] == "°" else "，", self.text
         )
-        return replace(self, text=marks) if self.sideways > 0 and "“" not in self.text else self
+        return replace(self, text=marks)
 
     def tidied(self) -> "Transcript":
         """With no space at either end, and none doubled."""

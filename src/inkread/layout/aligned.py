@@ -42,10 +42,11 @@ def divide(rows: list[Row]) -> Iterator[Block | list[Row]]:
         body = rows[start : _reach(rows, start)]
         if len(body) > 1:
             above = rows[start - 1] if start > done else []
-            header = above if _is_header(above, body) else []
-            if _is_table(header, body):
+            columns = _columns(body)
+            header = above if _is_header(above, body, columns) else []
+            if _is_table(header, body, columns):
                 yield rows[done : start - bool(header)]
-                yield _table(header, body)
+                yield _table(header, body, columns)
                 done = start + len(body)
         start = max(done, start + max(len(body) // 2, 1))
     yield rows[done:]
@@ -99,7 +100,7 @@ def _wraps(above: Row, row: Row, columns: list[_Column], pitch: float) -> bool:
     sparse = min(len(above), len(row)) < len(columns)
     if step > 1.75 * size or not (sparse or any(map(_breaks_off, above))):
         return False
-    pairs = [(a, b) for b in row for a in above if a.left < b.right and b.left < a.right]
+    pairs = [(a, b) for b in row for a in above if a.is_above_or_below(b)]
     if any(wording.NUMBER.fullmatch(a.text) and wording.NUMBER.fullmatch(b.text) for a, b in pairs):
         return False
     if step < max(TIGHTER * pitch, 0.95 * size):
@@ -118,19 +119,18 @@ def _breaks_off(piece: Piece) -> bool:
     )
 
 
-def _is_header(row: Row, body: list[Row]) -> bool:
+def _is_header(row: Row, body: list[Row], columns: list[_Column]) -> bool:
     """A header's cells may span columns or be spaced out, so the body is found without it."""
     if len(row) < 2 or any(wording.is_labelled(piece.text) for piece in row):
         return False
-    columns = _columns(body)
     close = level(body[0]) - level(row) < 1.5 * (level(body[1]) - level(body[0]))
     spans = {_span(piece, columns) for piece in row}
     apart = sum(map(len, spans)) == len({k for span in spans for k in span})
     return close and apart and len(spans) > 1 and all(spans)
 
 
-def _is_table(header: Row, body: list[Row]) -> bool:
-    columns, full = _columns(body), [row for row in (header, *body) if len(row) > 1]
+def _is_table(header: Row, body: list[Row], columns: list[_Column]) -> bool:
+    full = [row for row in (header, *body) if len(row) > 1]
     shared = [column for column in columns if len(column.pieces) > 1]
     if len(shared) < (2 if len(full) > 2 else 3) or len(shared) < 0.6 * len(columns):
         return False
@@ -145,8 +145,7 @@ def _is_table(header: Row, body: list[Row]) -> bool:
     return not (is_form > len(full) / 2 or is_list or is_contents)
 
 
-def _table(header: Row, body: list[Row]) -> Block:
-    columns = _columns(body)
+def _table(header: Row, body: list[Row], columns: list[_Column]) -> Block:
     pitches = sorted(level(b) - level(a) for a, b in pairwise(body))
     pitch = pitches[len(pitches) * 3 // 4]
     merged = [list(header), list(body[0])] if header else [list(body[0])]

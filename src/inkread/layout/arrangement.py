@@ -50,11 +50,11 @@ def arrange(page: Rgb, lines: Sequence[Line], angle: int, read: strays.Reading) 
     if sum(len(piece.text) for piece in down) > 2 * sum(len(piece.text) for piece in level):
         passages = [down]
     else:
-        passages = list(vertical.passages(down))
+        passages = vertical.passages(down)
     body, notes = [*level, *tables], []
     for passage in passages:
         passed = inset(passage, _turned(passage, frame, size))
-        if len(passage) < 3 <= len(body) and not any(_is_above_or_below(passed, b) for b in body):
+        if len(passage) < 3 <= len(body) and not any(map(passed.is_above_or_below, body)):
             notes += passed.blocks  # in the margin, where it would interrupt the text
         else:
             tables.append(passed)
@@ -68,10 +68,6 @@ def _turned(passage: list[Piece], frame: Frame, size: float) -> list[Block]:
     turned = Frame(frame.turn * (1j if down else -1j))
     chinese = down and sum(is_wide(line.text[0]) for line in lines) > 0.8 * len(lines)
     return list(_in_order([*map(turned.piece, lines)], [], size, with_tables=not chinese))
-
-
-def _is_above_or_below(one: Box, other: Box) -> bool:
-    return one.left < other.right and other.left < one.right
 
 
 def _by_direction(pieces: list[Piece], frame: Frame) -> tuple[list[Piece], list[Piece]]:
@@ -100,7 +96,7 @@ def _in_order(
     for region in columns.regions(boxes) if boxes else []:
         # Text beside an inset follows it, unless it starts higher.
         region = [box for box in region if not isinstance(box, Figure)]
-        region.sort(key=lambda box: box.top + box.size / 2 if isinstance(box, Inset) else box.y)
+        region.sort(key=lambda box: box.first_level)
         for _, group in groupby(region, type):
             run = list(group)
             for row in rows(box for box in run if isinstance(box, Inset)):

@@ -55,8 +55,20 @@ class Box:
         return self.y + self.height / 2
 
     @property
+    def first_level(self) -> float:
+        """The middle of its first row of text."""
+        return self.top + self.size / 2
+
+    @property
+    def last_level(self) -> float:
+        return self.bottom - self.size / 2
+
+    @property
     def is_prose(self) -> bool:
         return False
+
+    def is_above_or_below(self, other: "Box") -> bool:
+        return self.left < other.right and other.left < self.right
 
     def y_at(self, x: float) -> float:
         return self.y + self.slope * (min(max(x, self.left), self.right) - self.x)
@@ -79,6 +91,12 @@ class Piece(Box):
     """Text without a wide gap in it: a line, a part of one, or several that nearly touch."""
 
     spans: Sequence[Span] = ()
+
+    @property
+    def first_level(self) -> float:
+        return self.y
+
+    last_level = first_level
 
     @cached_property
     def text(self) -> str:

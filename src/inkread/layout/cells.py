@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from itertools import groupby, product
 from typing import NamedTuple
 
-from inkread.characters import usual_width
 from inkread.frames import is_hanzi
 from inkread.layout import wording
 from inkread.layout.boxes import Piece, joined, lines_of
@@ -50,7 +49,7 @@ def _cell(slot: Slot) -> Cell:
     for piece in map(joined, rows(slot.pieces)):
         own = lines_of([piece])
         text = " ".join(line.text for line in own)
-        needed = sum(map(usual_width, wording.first_word(text))) + PADDING
+        needed = wording.first_word_width(text) + PADDING
         if paragraphs and room < needed * piece.size and _goes_on(paragraphs[-1][-1], text):
             paragraphs[-1].append(text)
         else:

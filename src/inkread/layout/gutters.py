@@ -67,10 +67,11 @@ class _Side:
         levels = {round(box.y / step) + k for box in other.lines for k in range(-2, 3)}
         return sum(round(box.y / step) in levels for box in self.lines) / len(self.lines)
 
-    def has_short_cells(self, nearest: int) -> bool:
+    def has_short_cells(self) -> bool:
         """Whether nearly every row goes on, away from the gap, with something short."""
         short = (
-            any(not box.is_prose for box in row if box is not row[nearest]) for row in self.rows
+            any(not box.is_prose for box in row if box is not line)
+            for row, line in zip(self.rows, self.lines, strict=True)
         )
         return sum(short) >= 0.85 * len(self.rows)
 
@@ -95,7 +96,7 @@ def divides_columns(left_boxes: Sequence[Box], right_boxes: Sequence[Box]) -> bo
                 wide and (other.is_block or (dense and len(text.prose) > 4))
             ):
                 return True
-    if paired and (left.has_short_cells(-1) or right.has_short_cells(0)):
+    if paired and (left.has_short_cells() or right.has_short_cells()):
         return False
     if left.flows and (right.flows or (right.prose and 2 * right.length > left.length)):
         return len(right.lines) > 2 or left.is_filled  # else it is a wide space within a line

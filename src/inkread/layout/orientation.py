@@ -6,7 +6,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from inkread.arrays import Array
-from inkread.transcript import EmbeddedText, PlacedText, Transcript
+from inkread.transcript import EmbeddedText, PlacedText
 
 MAJORITY = 0.6
 LEAST_VOTES = 2.5  # legible characters
@@ -16,17 +16,12 @@ def page_angle(lines: Iterable[PlacedText], embedded: Iterable[EmbeddedText] = (
     """How far the content is turned clockwise: 0, 90, 180 or 270."""
     votes = [0.0] * 4
     for band, transcript in lines:
-        quarters = round(band.angle / (math.pi / 2)) - is_column(transcript)
+        quarters = round(band.angle / (math.pi / 2)) - transcript.is_column
         votes[quarters % 4] += len(transcript.text) * transcript.legibility**4
     for band, text, _, _, column in embedded:
         votes[(round(band.angle / (math.pi / 2)) - column) % 4] += len(text)
     most = max(votes)
     return 90 * votes.index(most) if most >= max(MAJORITY * sum(votes), LEAST_VOTES) else 0
-
-
-def is_column(transcript: Transcript) -> bool:
-    """Whether the characters stand above one another, as opposed to a line that was turned."""
-    return transcript.sideways > 0
 
 
 def turning_back(angle: int, width: int, height: int) -> Array:

@@ -114,7 +114,7 @@ class _Measure:
         room = self._width - last.width if centred else self._right - last.right
         if paragraph[1:] and abs(paragraph[-2].right - last.right) < 0.2 * size:
             room = min(room, max(line.right - last.right, 0))  # a narrower passage, as of a quote
-        needed = sum(map(usual_width, wording.first_word(text))) + 0.6
+        needed = wording.first_word_width(text) + 0.6
         if room > needed * size or last.width < SHORTEST_FULL_LINE * size:
             return False
         if _is_item(line) or wording.LEADER.search(last.text) or not wording.is_wordy(last.text):

@@ -22,12 +22,13 @@ def extract(pieces: list[Piece], rules: Rules, size: float) -> tuple[list[Inset]
     tables = []
     for grid in sorted(grids.find(rules, size), key=_area):  # a frame may lie around a table
         places = _places(grid, pieces)
-        inside = [piece for own in places.values() for piece in own]
         if len(places) < 3:
             continue
-        for y in list(_undrawn_rows(grid, places)):
-            grid.divide(y)
-        slots = _without_passages(list(_slots(grid, _places(grid, inside))))
+        if undrawn := list(_undrawn_rows(grid, places)):
+            for y in undrawn:
+                grid.divide(y)
+            places = _places(grid, [piece for own in places.values() for piece in own])
+        slots = _without_passages(list(_slots(grid, places)))
         if _is_table(slots):
             taken = {piece for slot in slots for piece in slot.pieces}
             tables.append(inset(list(taken), [cells.table(_compacted(slots, size))]))

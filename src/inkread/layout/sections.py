@@ -138,10 +138,7 @@ class Stretch:
             before = [row for each in self._chunks[max(index - 3, 0) : index] for row in each.rows]
             lowest = max(map(_last_level, before))
             last = [
-                box
-                for row in before
-                for box in row
-                if lowest - _last_level([box]) < 2.2 * self._pitch
+                box for row in before for box in row if lowest - box.last_level < 2.2 * self._pitch
             ]
             if len(self._sides(last)) == 2 or (not others and self._is_large(first)):
                 for each in tail:
@@ -149,8 +146,8 @@ class Stretch:
 
 
 def _first_level(row: Sequence[Box]) -> float:
-    return min(box.y if isinstance(box, Piece) else box.top + box.size / 2 for box in row)
+    return min(box.first_level for box in row)
 
 
 def _last_level(row: Sequence[Box]) -> float:
-    return max(box.y if isinstance(box, Piece) else box.bottom - box.size / 2 for box in row)
+    return max(box.last_level for box in row)

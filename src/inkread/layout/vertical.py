@@ -1,6 +1,6 @@
 """Lines that run down the page: columns of Chinese, or table cells that only look like one."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import pairwise
 
 import numpy as np
@@ -43,14 +43,14 @@ def _has_row(y: float, level: Sequence[Piece]) -> bool:
     return any(abs(each.y - y) < 0.35 * each.size for each in level)
 
 
-def passages(columns: Sequence[Piece]) -> Iterator[list[Piece]]:
+def passages(columns: Sequence[Piece]) -> list[list[Piece]]:
     """Groups of columns that stand close together."""
     groups: list[list[Piece]] = []
     for column in sorted(columns, key=lambda column: column.left):
         near = [group for group in groups if any(_are_near(each, column) for each in group[-8:])]
         groups = [group for group in groups if not any(group is each for each in near)]
         groups.append([*(each for group in near for each in group), column])
-    return iter(groups)
+    return groups
 
 
 def _are_near(left: Piece, right: Piece) -> bool:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from inkread.characters import is_wide
+from inkread.characters import is_wide, usual_width
 
 BULLETS = "•●○◦■□▪◆◇►▶➢✓√★☆※·"
 _NUMERAL = "[一二三四五六七八九十]{1,3}"
@@ -46,11 +46,10 @@ def change_script(above: str, below: str) -> bool:
     )
 
 
-def first_word(text: str) -> str:
+def first_word_width(text: str) -> float:
     """What would have had to fit on the line above. Chinese takes a following mark with it."""
-    if is_wide(text[0]):
-        return text[:2]
-    return re.split("[ \u2e80-\uffff]", text, maxsplit=1)[0]
+    word = text[:2] if is_wide(text[0]) else re.split("[ \u2e80-\uffff]", text, maxsplit=1)[0]
+    return sum(map(usual_width, word))
 
 
 def unwrapped(lines: Iterable[str]) -> str:

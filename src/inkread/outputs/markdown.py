@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from itertools import groupby
 from operator import add
 from typing import IO
 
@@ -28,15 +29,10 @@ def _parts(result: Result) -> Iterator[str]:
     if result.titled:
         yield f"# {_escaped(result.title)}"
     for page in result.pages:
-        items: list[str] = []
-        for block in page.blocks:
-            if item := _item(block):
-                items.append(item)
-                continue
-            yield from ["\n".join(items)] if items else []
-            items = []
-            yield _block(block)
-        yield from ["\n".join(items)] if items else []
+        marked = ((_item(block), block) for block in page.blocks)
+        for is_list, run in groupby(marked, lambda each: bool(each[0])):
+            parts = [item or _block(block) for item, block in run]
+            yield from ["\n".join(parts)] if is_list else parts
 
 
 def _item(block: Block) -> str | None:
