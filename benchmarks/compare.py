@@ -18,9 +18,9 @@ import cv2
 import numpy as np
 from engines import ENGINES, Engine
 
-from inkread import InkreadError, inputs
+from inkread import InkreadError, datasets
 from inkread.cli.terminal import as_table
-from inkread.evaluation import datasets, metrics
+from inkread.evaluation import metrics
 from inkread.evaluation.report import SUMMARY_HEADINGS, summary_row
 from inkread.evaluation.scoring import Score
 
@@ -38,19 +38,17 @@ def compare(dataset: datasets.Dataset, engines: dict[str, Engine], fold: metrics
     scores = {name: Score(name) for name in engines}
     seconds = dict.fromkeys(engines, 0.0)
     for page in dataset.pages:
-        pixels = inputs.first_page(page.image)
+        pixels = page.load()
         for name, engine in engines.items():
             found, taken = timed(engine.read_page, pixels)
             scores[name].add_page(page, found, fold)
             seconds[name] += taken
-    crops = [inputs.first_page(crop.image) for crop in dataset.crops]
+    crops = [crop.load() for crop in dataset.crops]
     for name, engine in engines.items():
         if crops and engine.read_crops:
             texts, taken = timed(engine.read_crops, crops)
             for crop, text in zip(dataset.crops, texts, strict=True):
-                scores[name].add(
-                    crop.name, crop.image, [metrics.compare_crop(crop.text, text, fold)]
-                )
+                scores[name].add(crop, [metrics.compare_crop(crop.text, text, fold)])
             seconds[name] += taken
 
     each = {name: seconds[name] / score.images for name, score in scores.items() if score.images}

@@ -12,7 +12,7 @@ import numpy as np
 
 import inkread
 from inkread.arrays import Rgb
-from inkread.evaluation.datasets import Label
+from inkread.datasets import Label
 from inkread.evaluation.scoring import found_lines
 
 

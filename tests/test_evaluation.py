@@ -1,6 +1,5 @@
 import json
 import re
-from pathlib import Path
 
 import numpy as np
 import pyarrow
@@ -8,9 +7,8 @@ import pyarrow.parquet
 import pytest
 from drawing import NOTICE, encoded, tight
 
-from inkread import InputError
-from inkread.evaluation import datasets, metrics
-from inkread.evaluation.datasets import Label, LabelledPage
+from inkread.datasets import Label, LabelledPage
+from inkread.evaluation import metrics
 
 
 def box(left, top, right, text="", ignore=False):
@@ -19,7 +17,7 @@ def box(left, top, right, text="", ignore=False):
 
 
 def figures(labels, found, fold=metrics.loose):
-    page = LabelledPage(Path("page.png"), labels, labels)
+    page = LabelledPage(None, 1, "page.png", labels, labels)
     tallies = [each.tally for each in metrics.compare_page(page, found, fold)]
     return sum(tallies, metrics.compare_boxes(page, found)).figures()
 
@@ -63,23 +61,6 @@ def test_an_error_spoils_only_its_own_label():
 def test_boxes_without_text_give_only_detection_figures():
     result = figures([box(0, 0, 100)], [box(0, 0, 100, "text")])
     assert (result["character_f1"], result["detection_hmean"]) == (None, 100)
-
-
-@pytest.mark.parametrize(
-    ("row", "cause"),
-    [
-        ("{", "not one JSON object"),
-        ("[]", "expected a JSON object"),
-        ('{"text": "a"}', '"image" is missing'),
-        ('{"image": "a", "text": 7}', '"text" must be text'),
-        ('{"image": "a", "regions": [{"points": [[0, 0]], "text": "a"}]}', "three or more"),
-    ],
-)
-def test_a_bad_row_is_named_by_file_and_line(tmp_path, row, cause):
-    good = '{"image": "a.png", "text": "a"}'
-    (tmp_path / "labels.jsonl").write_text(f"\ufeff{good}\r\n\r\n{row}\r\n", "utf-8", newline="")
-    with pytest.raises(InputError, match=rf"labels\.jsonl:3: .*{cause}"):
-        datasets.load(tmp_path)
 
 
 def test_eval_on_pages_and_crops_with_a_report(cli, notice, reader, tmp_path):

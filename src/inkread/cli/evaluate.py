@@ -34,17 +34,20 @@ def command(
     model: Path | None,
     accurate: bool,
 ) -> None:
-    """Measure accuracy on labelled folders or Parquet files."""
-    from inkread.evaluation import datasets, metrics, scoring
+    """Measure accuracy on labelled pages or crops."""
+    from inkread import datasets
+    from inkread.evaluation import metrics, scoring
     from inkread.evaluation import report as reporting
     from inkread.reader import Reader
 
     if report and report.suffix.lower() not in (".html", ".htm"):
         raise click.BadParameter("its name must end in .html", param_hint="--report")
-    sets, problems = [], []
+    sets = []
+    problems: list[InputError] = []
     for path in data:
         try:
-            sets.append(datasets.load(path).sample(most))
+            sets.append(datasets.load(path, keep_missing=True).sample(most))
+            problems += sets[-1].problems
         except InputError as error:
             problems.append(error)
     reader = Reader(model=model, threads=threads, accurate=accurate)

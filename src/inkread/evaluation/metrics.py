@@ -9,7 +9,7 @@ import shapely
 from rapidfuzz.distance import LCSseq, Levenshtein
 
 from inkread.arrays import Array
-from inkread.evaluation.datasets import Label, LabelledPage
+from inkread.datasets import Label, LabelledPage
 from inkread.geometry import overlaps, shapes_of
 
 Fold = Callable[[str], str]

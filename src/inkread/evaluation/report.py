@@ -4,11 +4,11 @@ import base64
 import io
 from collections.abc import Sequence
 from html import escape
+from pathlib import Path
 
 from PIL import Image
 from rapidfuzz.distance import Levenshtein
 
-from inkread import inputs
 from inkread.errors import InputError
 from inkread.evaluation.metrics import FIGURES
 from inkread.evaluation.scoring import Mistake, Score
@@ -55,7 +55,8 @@ def _mistake_row(mistake: Mistake) -> list[str]:
     comparison = mistake.comparison
     wanted, read = comparison.wanted, comparison.read
     marked = _marked(wanted, read), _marked(read, wanted)
-    return [_picture(mistake), *marked, str(comparison.tally.edits), escape(mistake.name)]
+    where = f"{mistake.example.name}\n{Path(mistake.example.image).name}".strip()
+    return [_picture(mistake), *marked, str(comparison.tally.edits), escape(where)]
 
 
 def _marked(text: str, other: str) -> str:
@@ -69,7 +70,7 @@ def _marked(text: str, other: str) -> str:
 
 def _picture(mistake: Mistake) -> str:
     try:
-        pixels = inputs.first_page(mistake.image)
+        pixels = mistake.example.load()
     except InputError:
         return "unreadable"
     if mistake.comparison.bounds:

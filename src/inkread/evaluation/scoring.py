@@ -3,14 +3,12 @@
 import heapq
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from pathlib import Path
 
 import numpy as np
 
-from inkread import inputs
 from inkread.arrays import Rgb
+from inkread.datasets import Dataset, Example, Label, LabelledPage
 from inkread.errors import InputError
-from inkread.evaluation.datasets import Dataset, Label, LabelledPage
 from inkread.evaluation.metrics import (
     Comparison,
     Fold,
@@ -26,8 +24,7 @@ WORST = 100
 
 @dataclass(frozen=True)
 class Mistake:
-    name: str
-    image: Path | bytes
+    example: Example
     comparison: Comparison
 
 
@@ -41,14 +38,14 @@ class Score:
 
     def add_page(self, page: LabelledPage, found: list[Label], fold: Fold) -> None:
         self.tally += compare_boxes(page, found)
-        self.add(page.image.name, page.image, compare_page(page, found, fold))
+        self.add(page, compare_page(page, found, fold))
 
-    def add(self, name: str, image: Path | bytes, comparisons: Iterable[Comparison]) -> None:
+    def add(self, example: Example, comparisons: Iterable[Comparison]) -> None:
         self.images += 1
         for comparison in comparisons:
             self.tally += comparison.tally
             if comparison.tally.edits:
-                self.mistakes.append(Mistake(name, image, comparison))
+                self.mistakes.append(Mistake(example, comparison))
         self.mistakes = heapq.nlargest(WORST, self.mistakes, lambda m: m.comparison.tally.edits)
 
 
@@ -61,23 +58,20 @@ def score(reader: Reader, dataset: Dataset, fold: Fold, advance: Callable[[int],
     """An image that cannot be read is listed as a failure, and all its text counts as missed."""
     result = Score(dataset.name)
 
-    def load(image: Path | bytes, name: str) -> Rgb:
+    def load(example: Example) -> Rgb:
         try:
-            return inputs.first_page(image)
+            return example.load()
         except InputError as error:
-            named = isinstance(image, Path)
-            result.failures.append(
-                error if named else InputError(f"{result.name}: {name}: {error}")
-            )
+            result.failures.append(error)
             return np.full((32, 32, 3), 255, np.uint8)
 
     for page in dataset.pages:
-        result.add_page(page, found_lines(reader, load(page.image, page.image.name)), fold)
+        result.add_page(page, found_lines(reader, load(page)), fold)
         advance(1)
     for start in range(0, len(dataset.crops), CROPS_AT_ONCE):
         crops = dataset.crops[start : start + CROPS_AT_ONCE]
-        readings = reader.recognize(load(crop.image, crop.name) for crop in crops)
+        readings = reader.recognize(map(load, crops))
         for crop, reading in zip(crops, readings, strict=True):
-            result.add(crop.name, crop.image, [compare_crop(crop.text, reading.text, fold)])
+            result.add(crop, [compare_crop(crop.text, reading.text, fold)])
         advance(len(crops))
     return result

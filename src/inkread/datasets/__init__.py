@@ -1,0 +1,26 @@
+"""Labelled pages and crops, in the forms that people have them."""
+
+from inkread.datasets.labels import (
+    Dataset,
+    Example,
+    Item,
+    Label,
+    LabelledCrop,
+    LabelledPage,
+    Traits,
+    spread,
+)
+from inkread.datasets.loading import find_training, load
+
+__all__ = [
+    "Dataset",
+    "Example",
+    "Item",
+    "Label",
+    "LabelledCrop",
+    "LabelledPage",
+    "Traits",
+    "find_training",
+    "load",
+    "spread",
+]

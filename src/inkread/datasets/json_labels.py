@@ -1,0 +1,29 @@
+"""`labels.jsonl`: a page or a crop on each line."""
+
+from pathlib import Path
+from typing import Any
+
+from inkread.datasets.labels import Label, LabelledCrop, LabelledPage, normalized
+from inkread.datasets.rows import Rows, field, json_in, lines_of, parsed, points_in
+from inkread.datasets.stores import ImageFiles, ImageFinder
+
+
+def read(file: Path) -> Rows:
+    store, images = ImageFiles(file), ImageFinder([file.parent])
+
+    def example(number: int, line: str) -> LabelledPage | LabelledCrop:
+        row = json_in(line, "one JSON object")
+        image = images.find(field(row, "image", str))
+        if "text" in row and "regions" not in row:
+            return LabelledCrop(store, number, image, normalized(field(row, "text", str)))
+        regions = [_label(region) for region in field(row, "regions", list)]
+        lines = [_label(region) for region in field(row, "lines", list, [])]
+        return LabelledPage(store, number, image, regions, lines or regions)
+
+    return parsed(store, lines_of(file), example)
+
+
+def _label(region: Any) -> Label:
+    points, ignore = points_in(region), field(region, "ignore", bool, False)
+    text = normalized(field(region, "text", str, "" if ignore else None))
+    return Label(points, text, ignore, field(region, "text_approx", bool, False))

@@ -1,0 +1,97 @@
+"""What a labelled set is made of, whatever its format."""
+
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import TypeVar
+
+from inkread.arrays import Array, Rgb
+from inkread.datasets.polygons import band_of
+from inkread.datasets.stores import Store
+from inkread.errors import InputError
+from inkread.geometry import Band
+
+Item = TypeVar("Item")
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Label:
+    """`ignore` marks text that nobody could read: finding or missing it does not count.
+
+    An `approximate` text is not exact enough to teach a recognizer.
+    """
+
+    points: Array
+    text: str
+    ignore: bool = False
+    approximate: bool = False
+
+    def band(self) -> Band | None:
+        """In reading order; None if the polygon has no area or is not shaped like a line."""
+        return band_of(self.points, self.text)
+
+
+@dataclass(frozen=True, slots=True)
+class Example:
+    """An image with labels. `image` is its path, or empty if it lies inside the label file."""
+
+    store: Store
+    row: int
+    image: str
+
+    @property
+    def name(self) -> str:
+        return self.store.place(self.row)
+
+    def load(self) -> Rgb:
+        try:
+            return self.store.pixels(self.row, self.image)
+        except InputError as error:
+            raise InputError(f"{self.name}: {error}") from error
+
+
+@dataclass(frozen=True, slots=True)
+class LabelledPage(Example):
+    regions: list[Label]
+    lines: list[Label]  # the regions themselves, unless those are words and lines are given too
+
+
+@dataclass(frozen=True, slots=True)
+class LabelledCrop(Example):
+    text: str
+
+
+@dataclass(frozen=True)
+class Traits:
+    """How far a set's labels can be taken at their word."""
+
+    case_faithful: bool = True
+    keeps_spaces: bool = True
+    words: bool = False  # the regions are words, not lines
+    partial: bool = False  # some text on the pages has no label
+    weight: float = 1.0
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """`problems` has an error for each row that was left out."""
+
+    name: str
+    pages: list[LabelledPage]
+    crops: list[LabelledCrop]
+    problems: Sequence[InputError] = ()
+    traits: Traits = field(default_factory=Traits)
+
+    def sample(self, most: int | None) -> "Dataset":
+        return replace(self, pages=spread(self.pages, most), crops=spread(self.crops, most))
+
+
+def spread(items: Sequence[Item], most: int | None) -> list[Item]:
+    """At most `most` items, at even steps."""
+    if most is None or len(items) <= most:
+        return list(items)
+    return [items[index * len(items) // most] for index in range(most)]
+
+
+def normalized(text: str) -> str:
+    return unicodedata.normalize("NFC", text).strip()

@@ -1,0 +1,73 @@
+"""What the readers of label files share: lines, fields, and errors that name their row."""
+
+import json
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from inkread.arrays import Array
+from inkread.datasets.labels import Item, LabelledCrop, LabelledPage
+from inkread.datasets.stores import Store
+from inkread.errors import InputError
+
+Rows = Iterator[LabelledPage | LabelledCrop | InputError]
+UNREADABLE = "###"
+FARTHEST = 1e7  # pixels; no image is so large
+
+
+def text_of(file: Path) -> str:
+    try:
+        text = file.read_text("utf-8-sig")
+    except UnicodeError:
+        text = "\0"
+    if "\0" in text:  # UTF-16 without a byte order mark is valid UTF-8
+        raise InputError(f"{file}: not UTF-8 text; save it as UTF-8")
+    return text
+
+
+def lines_of(file: Path) -> list[tuple[int, str]]:
+    """Those that are not blank, with their numbers."""
+    return [row for row in enumerate(text_of(file).split("\n"), 1) if row[1].strip()]
+
+
+def parsed(
+    store: Store, rows: Iterable[tuple[int, Any]], parse: Callable[[int, Any], Item]
+) -> Iterator[Item | InputError]:
+    """`parse` raises ValueError for a bad row, which does not stop the rest."""
+    for number, row in rows:
+        try:
+            yield parse(number, row)
+        except ValueError as error:
+            yield InputError(f"{store.place(number)}: {error}")
+
+
+def json_in(text: str, expected: str) -> Any:
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise ValueError(f"not {expected}: {getattr(error, 'msg', error)}") from error
+
+
+def field(row: Any, name: str, kind: type[Item], default: Item | None = None) -> Item:
+    if not isinstance(row, dict):
+        raise ValueError("expected a JSON object")
+    value = default if row.get(name) is None else row[name]
+    if not isinstance(value, kind):
+        kinds = {str: "text", list: "a list", bool: "true or false", int: "a whole number"}
+        raise ValueError(
+            f'"{name}" must be {kinds[kind]}' if name in row else f'"{name}" is missing'
+        )
+    return value
+
+
+def points_in(region: Any, name: str = "points") -> Array:
+    given = field(region, name, list, [])
+    try:
+        points = np.array(given, float)
+    except (TypeError, ValueError, OverflowError):
+        points = np.zeros(0)
+    if points.shape[1:] != (2,) or len(points) < 3 or not (np.abs(points) < FARTHEST).all():
+        raise ValueError(f'a region needs "{name}": three or more [x, y] pairs')
+    return points

@@ -1,0 +1,24 @@
+"""Which split a file or folder belongs to, going by its name."""
+
+import re
+from enum import Enum
+
+_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|训练|测试|验证")
+_TRAINING = re.compile(r"(train(ing)?)(set|data|list|labels?|images|imgs|gts?)?|训练")
+_HELD_OUT = re.compile(
+    r"(test(s|ing)?|val(id(ation)?)?|dev|eval(uation)?|holdout)(set|data|list|labels?|images|imgs|gts?)?"
+    r"|测试|验证"
+)
+
+
+class Split(Enum):
+    NONE = 0
+    TRAINING = 1
+    HELD_OUT = 2
+
+
+def split_of(name: str) -> Split:
+    words = [word.lower() for word in _WORD.findall(name)]
+    if any(map(_HELD_OUT.fullmatch, words)):
+        return Split.HELD_OUT
+    return Split.TRAINING if any(map(_TRAINING.fullmatch, words)) else Split.NONE

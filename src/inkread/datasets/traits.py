@@ -1,0 +1,39 @@
+"""What a set's `meta.json` says about its labels, or else what they show themselves."""
+
+import math
+from collections.abc import Sequence
+from pathlib import Path
+
+from inkread.characters import is_wide
+from inkread.datasets.labels import LabelledPage, Traits
+from inkread.datasets.rows import field, json_in, text_of
+from inkread.errors import InputError
+
+META = "meta.json"
+MOST_PHRASES = 0.03  # word-level sets have a few regions with a space or a hanzi
+
+
+def traits_of(folder: Path, pages: Sequence[LabelledPage]) -> Traits:
+    file = next(filter(Path.is_file, (folder / META, folder.resolve().parent / META)), None)
+    if file is None:
+        return Traits(words=_are_words(pages))
+    try:
+        meta = json_in(text_of(file), "JSON")
+        unit, weight = field(meta, "unit", str, ""), meta.get("weight", 1)
+        if type(weight) not in (int, float) or not 0 <= weight < math.inf:
+            raise ValueError('"weight" must be a number, 0 or more')
+        return Traits(
+            case_faithful=field(meta, "case_faithful", bool, True),
+            keeps_spaces=field(meta, "keeps_spaces", bool, True),
+            words=unit == "word" if unit else _are_words(pages),
+            partial=field(meta, "partial", bool, False),
+            weight=float(weight),
+        )
+    except ValueError as error:
+        raise InputError(f"{file}: {error}") from error
+
+
+def _are_words(pages: Sequence[LabelledPage]) -> bool:
+    texts = [label.text for page in pages for label in page.regions if label.text]
+    phrases = sum(" " in text or any(map(is_wide, text)) for text in texts)
+    return phrases < MOST_PHRASES * len(texts)
