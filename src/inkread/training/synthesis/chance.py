@@ -1,0 +1,38 @@
+"""Random draws from the global generators."""
+
+import math
+import random
+import sys
+from collections.abc import Mapping
+from typing import TypeVar
+
+import numpy as np
+
+T = TypeVar("T")
+
+
+def seed_all(*key: int) -> None:
+    """Seed `random`, `numpy.random` and, once something has imported it, torch."""
+    # SeedSequence pads with zeros, so without the length (1,) and (1, 0) would be one key.
+    first, second, third = np.random.SeedSequence([len(key), *key]).generate_state(3, np.uint64)
+    random.seed(int(first))
+    np.random.seed(divmod(int(second), 1 << 32))
+    if torch := sys.modules.get("torch"):
+        # torch.manual_seed would record a stack trace for each kind of device that is not in use.
+        torch.default_generator.manual_seed(int(third))
+        if torch.cuda.is_initialized():
+            torch.cuda.manual_seed_all(int(third))
+        if torch.backends.mps.is_available():
+            torch.mps.manual_seed(int(third))
+
+
+def chance(probability: float) -> bool:
+    return random.random() < probability
+
+
+def log_uniform(low: float, high: float) -> float:
+    return math.exp(random.uniform(math.log(low), math.log(high)))
+
+
+def weighted(odds: Mapping[T, float]) -> T:
+    return random.choices(list(odds), list(odds.values()))[0]

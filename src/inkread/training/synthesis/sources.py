@@ -1,0 +1,48 @@
+"""The files behind the paths that a user gives."""
+
+import os
+import unicodedata
+from collections.abc import Collection, Iterable
+from pathlib import Path
+
+from inkread.errors import InputError
+
+
+def files_under(folder: Path, suffixes: Collection[str]) -> list[Path]:
+    return sorted(
+        Path(parent, name)
+        for parent, _, names in os.walk(folder)
+        for name in names
+        if name.lower().endswith(tuple(suffixes)) and not name.startswith(".")
+    )
+
+
+def expand(paths: Iterable[Path], suffixes: Collection[str]) -> list[Path]:
+    """The files among `paths`, and those with one of `suffixes` in the folders."""
+    files: list[Path] = []
+    for path in paths:
+        try:
+            path.stat()
+        except OSError as error:
+            raise InputError(f"{path}: {error.strerror}") from error
+        found = files_under(path, suffixes) if path.is_dir() else [path]
+        if not found:
+            raise InputError(f"{path}: holds no file that ends in {', '.join(suffixes)}")
+        files += found
+    return list(dict.fromkeys(files))
+
+
+def read_text(file: Path) -> str:
+    try:
+        return file.read_text("utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise InputError(f"{file}: is not UTF-8 text") from error
+    except OSError as error:
+        raise InputError(f"{file}: {error.strerror}") from error
+
+
+def read_texts(paths: Iterable[Path]) -> str:
+    """The lines of all the files that are not empty, with single spaces."""
+    text = "\n".join(map(read_text, expand(paths, (".txt", ".md"))))
+    lines = (" ".join(line.split()) for line in unicodedata.normalize("NFC", text).splitlines())
+    return "\n".join(filter(None, lines))
