@@ -49,7 +49,7 @@ class Fonts:
         found, weights = _gather(characters, paths, assets)
         self._fonts, self._weights = found, weights
         self._covers = np.array([font.covers for font in found]).reshape(-1, len(characters))
-        covered = self._covers.any(0)
+        covered = np.asarray(self._covers.any(0))
         self.drawable = "".join(c for c in characters if covered[self._columns[c]] and c.strip())
         if set(self.drawable).isdisjoint(alphabet):
             where = ", ".join(map(str, [*paths, *filter(None, [assets])])) or "the system's fonts"
@@ -57,6 +57,7 @@ class Fonts:
         self._stand_ins = sorted(
             found, key=lambda font: (font.caps_only, font.kind != "sans", -font.covers.sum())
         )
+        self.plainest = self._stand_ins[0]
         self.monospaced = [f for f in found if (f.script, f.kind) == ("latin", "mono")]
         self._odds = {
             (script, scene): self._running_odds(script, scene)

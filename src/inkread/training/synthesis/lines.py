@@ -17,7 +17,7 @@ from inkread.training.synthesis.distortion import arch, cut, loose_quad, wave
 from inkread.training.synthesis.line_styles import choose_style
 from inkread.training.synthesis.supplies import Supplies
 from inkread.training.synthesis.texts import Use
-from inkread.training.synthesis.typesetting import BASELINE, Ink, typeset
+from inkread.training.synthesis.typesetting import Ink, typeset
 
 FAVOURED_SHARE = 1 / 3
 STRETCHES = {(0.55, 0.88): 36, (0.88, 1.14): 54, (1.14, 1.6): 10}
@@ -111,16 +111,11 @@ class _Drawer:
 
     def _set(self, text: str, ems: float, scene: bool) -> Ink | None:
         style = choose_style(self.supplies, text, scene, self.plain)
-        ink = style and typeset(self.supplies, text, style, ems)
+        ink = typeset(self.supplies, text, style, ems) if style else None
         if ink is None:
             return None
-        left, top, right, bottom = ink.box
-        if bottom - top < 0.5 * ink.em or any(map(is_wide, ink.text)) or chance(0.3):
-            top, bottom = (
-                min(top, ink.em * (BASELINE - 0.75)),
-                max(bottom, ink.em * (BASELINE + 0.1)),
-            )
-            ink.box = left, top, right, bottom
+        if ink.box[3] - ink.box[1] < 0.5 * ink.em or any(map(is_wide, ink.text)) or chance(0.3):
+            ink.box = ink.box_at_least(0.75, 0.1)
         return ink
 
     def _roughen(self, ink: Ink, scene: bool, cell: bool) -> Ink:

@@ -2,7 +2,7 @@
 
 import os
 import unicodedata
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 
 from inkread.errors import InputError
@@ -41,8 +41,10 @@ def read_text(file: Path) -> str:
         raise InputError(f"{file}: {error.strerror}") from error
 
 
-def read_texts(paths: Iterable[Path]) -> str:
+def read_texts(paths: Sequence[Path]) -> str:
     """The lines of all the files that are not empty, with single spaces."""
     text = "\n".join(map(read_text, expand(paths, (".txt", ".md"))))
+    if not text.strip():
+        raise InputError(f"{', '.join(map(str, paths))}: holds no text")
     lines = (" ".join(line.split()) for line in unicodedata.normalize("NFC", text).splitlines())
     return "\n".join(filter(None, lines))

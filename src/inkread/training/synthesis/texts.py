@@ -28,9 +28,12 @@ Use = Literal["line", "word", "cell"]
 class Texts(ABC):
     """`characters` can be drawn and labelled; the `unread` ones are drawn without a label."""
 
+    verbatim = False  # whether its case is to be kept
+
     def __init__(self, characters: str, unread: frozenset[str] = frozenset()) -> None:
         self.characters, self.unread = characters, unread
         self.known = frozenset(characters)
+        self.has_wide = any(map(is_wide, characters))
         spellings = {ord(c.swapcase()): ord(c) for c in characters if _has_twin(c)} | PLAIN_LETTERS
         self._respell = {old: new for old, new in spellings.items() if chr(old) not in self.known}
         allowed = characters + "".join(sorted(unread)) + " \n" + LEADER * ("." in self.known)
@@ -75,6 +78,8 @@ def _has_twin(character: str) -> bool:
 class OwnTexts(Texts):
     """Stretches of a user's files. None runs from one line of a file into the next."""
 
+    verbatim = True
+
     def __init__(self, characters: str, paths: Sequence[Path]) -> None:
         super().__init__(characters)
         lines = (" ".join(line.split()) for line in self.fit(sources.read_texts(paths)).split("\n"))
@@ -82,6 +87,7 @@ class OwnTexts(Texts):
         if not self._text:
             names = ", ".join(map(str, paths))
             raise InputError(f"{names}: no text that the alphabet and the fonts allow")
+        self.has_wide = any(map(is_wide, set(self._text)))
 
     def sample(self, use: Use, ems: float, plain: bool = False) -> str:
         return self._around(random.randrange(len(self._text)), use, ems)

@@ -52,6 +52,12 @@ class Ink:
     em: int
     sideways: bool = False
 
+    def box_at_least(self, above: float, below: float) -> Box:
+        """The box, grown to reach this many ems from the baseline."""
+        left, top, right, bottom = self.box
+        highest, lowest = (BASELINE - above) * self.em, (BASELINE + below) * self.em
+        return left, min(top, highest), right, max(bottom, lowest)
+
 
 def typeset(supplies: Supplies, text: str, style: Style, ems: float) -> Ink | None:
     """As much of `text` as fits in `ems`, and one glyph at least. None if nothing can be drawn."""
