@@ -70,6 +70,8 @@ def main() -> None:
     cv2.setNumThreads(1)
     try:
         sets = [datasets.load(path).sample(options.most) for path in options.data]
+        for problem in (problem for dataset in sets for problem in dataset.problems):
+            parser.error(str(problem))
         engines = {name: ENGINES[name]() for name in options.engines}
     except (InkreadError, ImportError, FileNotFoundError) as error:
         parser.error(f"{error} (docs/benchmarks.md says what to install)")

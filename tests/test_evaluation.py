@@ -87,3 +87,11 @@ def test_eval_on_pages_and_crops_with_a_report(cli, notice, reader, tmp_path):
     assert "<script" not in report
     assert "<b>" not in report
     assert cli("eval", ".").out.splitlines()[1].split()[4:] == ["80.0", "100.0", "100.0", "100.0"]
+
+
+def test_eval_goes_on_after_a_bad_row_and_misses_a_lost_image(cli, tmp_path):
+    tight(NOTICE[0], margin=4).save(tmp_path / "a.png")
+    (tmp_path / "crops.tsv").write_text(f"a.png\t{NOTICE[0]}\nbad\nlost.png\ttext\n", "utf-8")
+    done = cli("eval", "crops.tsv", "--json")
+    assert (done.returncode, json.loads(done.out)["exact_lines"]) == (1, 50)
+    assert re.findall(r"crops\.tsv:(\d): ", done.err) == ["2", "3"]

@@ -3,9 +3,7 @@
 import re
 from collections.abc import Sequence
 
-_IMAGE = re.compile(
-    r"(image|img|file|crop)?(file)?(name|path)?s?|图片|图像|文件名?|(图片|文件)?路径"
-)
+_IMAGE = re.compile(r"(image|img|crop)?(file)?(name|path)?s?|(图片|图像|文件)?(名称?|路径)?")
 # The more telling names first: beside "text", a "label" is likely to be a class.
 _TEXTS = (
     re.compile(r"texts?|transcript(ion)?|groundtruth|gt|文本|文字"),

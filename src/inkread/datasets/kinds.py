@@ -1,20 +1,67 @@
-"""Tells the format of a label file."""
+"""Tells the format of a label file from its name and its start."""
 
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
-from inkread.datasets import json_labels, parquet
-from inkread.datasets.rows import Rows
+from inkread.datasets import (
+    corrected_results,
+    icdar,
+    json_labels,
+    lmdb_crops,
+    paddle,
+    parquet,
+    tables,
+)
+from inkread.datasets.delimited import NAMES_IMAGE
+from inkread.datasets.rows import Rows, from_each
+
+HEAD = 1 << 14
+LISTS = (".txt", ".tsv", ".csv", ".tab", ".list")
+SUFFIXES = (*LISTS, ".json", ".jsonl", ".parquet", ".mdb")
+_REGIONS = re.compile(r"\[\s*\{.{0,500}(transcription|points)|\t\[\]\n.*\t\[\]\n")
 
 
 @dataclass(frozen=True)
 class Kind:
-    read: Callable[[Path], Rows]
+    read: Callable[[Sequence[Path]], Rows]
+    per_image: bool = False  # all such files of a folder are one set
 
 
-JSON_LABELS, PARQUET = Kind(json_labels.read), Kind(parquet.read)
+ICDAR = Kind(icdar.read, per_image=True)
+RESULTS = Kind(partial(from_each, corrected_results.read), per_image=True)
+JSON_LABELS, LMDB, PADDLE, PARQUET, TABLE = (
+    Kind(partial(from_each, module.read))
+    for module in (json_labels, lmdb_crops, paddle, parquet, tables)
+)
 
 
 def kind_of(file: Path) -> Kind | None:
-    return {".jsonl": JSON_LABELS, ".parquet": PARQUET}.get(file.suffix)
+    """None if it does not look like labels."""
+    suffix = file.suffix.lower()
+    if suffix in (".parquet", ".mdb"):
+        return PARQUET if suffix == ".parquet" else LMDB
+    with file.open("rb") as opened:
+        # Only ASCII matters here. A file in another encoding is told so when it is read.
+        head = opened.read(HEAD).decode("ascii", "ignore").replace("\0", "").replace("\r", "\n")
+    if re.match(r"\s*(\[\s*)?\{", head):
+        if re.search(r'"(image|regions)"\s*:', head):
+            return JSON_LABELS
+        return RESULTS if re.search(r'"pages"\s*:\s*\[', head) else None
+    if _REGIONS.search(head):
+        return PADDLE
+    lines = head.split("\n")
+    if any(icdar.CORNERS.fullmatch(line) or icdar.BOX.fullmatch(line) for line in lines):
+        return ICDAR if suffix == ".txt" else None
+    return TABLE if any(NAMES_IMAGE.search(x) and re.search("[\t;,|]", x) for x in lines) else None
+
+
+def kind_of_named(file: Path) -> Kind:
+    """A file that was asked for by name is read as something, if only to say what is wrong."""
+    if kind := kind_of(file):
+        return kind
+    if file.name.startswith("gt_") and file.suffix == ".txt":
+        return ICDAR
+    return TABLE if file.suffix.lower() in LISTS else JSON_LABELS

@@ -94,4 +94,5 @@ def spread(items: Sequence[Item], most: int | None) -> list[Item]:
 
 
 def normalized(text: str) -> str:
-    return unicodedata.normalize("NFC", text).strip()
+    """A no-break space looks like any other."""
+    return unicodedata.normalize("NFC", text).replace("\xa0", " ").strip()

@@ -1,9 +1,15 @@
 """From a path to labelled sets."""
 
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 
-from inkread.datasets.kinds import JSON_LABELS, kind_of
-from inkread.datasets.labels import Dataset, LabelledCrop, LabelledPage
+from inkread.datasets.discovery import LabelFiles, only_set, training_sets
+from inkread.datasets.kinds import kind_of_named
+from inkread.datasets.labels import Dataset, LabelledPage
+from inkread.datasets.rows import Rows
 from inkread.datasets.splits import Split, split_of
 from inkread.datasets.stores import is_file
 from inkread.datasets.traits import traits_of
@@ -11,35 +17,61 @@ from inkread.errors import InputError
 
 
 def load(path: Path, keep_missing: bool = False) -> Dataset:
-    """With `keep_missing`, a row whose image does not exist stays in, and fails when loaded."""
-    file = path / "labels.jsonl" if path.is_dir() else path
-    pages, crops, problems = [], [], []
-    try:
-        for row in (kind_of(file) or JSON_LABELS).read(file):
-            if isinstance(row, InputError):
-                problems.append(row)
-            elif row.image and not keep_missing and not is_file(row.image):
-                problems.append(InputError(f"{row.name}: {row.image}: no such file"))
-            elif isinstance(row, LabelledPage):
-                pages.append(row)
-            elif isinstance(row, LabelledCrop):
-                crops.append(row)
-    except OSError as error:
-        raise InputError(f"{file}: {error.strerror or error}") from error
-    if not pages and not crops:
-        raise problems[0] if problems else InputError(f"{file}: holds no labels")
-    return Dataset(str(path), pages, crops, problems, traits_of(file.parent, pages))
+    """The set in a label file, or the only one in a folder.
+
+    With `keep_missing`, a row whose image does not exist stays in, and fails when it is loaded.
+    """
+    with _opening(path):
+        labels = only_set(path) if path.is_dir() else LabelFiles(path, kind_of_named(path), [path])
+        return _dataset(str(path), labels, labels.kind.read(labels.files), keep_missing)
 
 
 def find_training(path: Path) -> list[Dataset]:
-    """The training split of each set at or below `path`."""
-    if not path.is_dir():
-        return [load(path)]
-    files = [
-        file
-        for file in sorted(path.rglob("*"))
-        if kind_of(file) and split_of(str(file.relative_to(path))) is not Split.HELD_OUT
+    """The training split of each set at or below `path`. A file is taken whatever its name."""
+    with _opening(path):
+        if not path.is_dir():
+            return [load(path)]
+        return [
+            _dataset(str(each.path), each, _training_rows(each)) for each in training_sets(path)
+        ]
+
+
+def _training_rows(labels: LabelFiles) -> Rows:
+    """One list may name the images of all splits, which then lie in folders of their own."""
+    folder = os.path.join(labels.files[0].parent, "")  # noqa: PTH118
+    is_held_out = cache(lambda inner: split_of(inner) is Split.HELD_OUT)
+    for row in labels.kind.read(labels.files):
+        image = "" if isinstance(row, InputError) or labels.split is Split.TRAINING else row.image
+        if not (image.startswith(folder) and is_held_out(image[len(folder) :].rpartition("/")[0])):
+            yield row
+
+
+def _dataset(name: str, labels: LabelFiles, rows: Rows, keep_missing: bool = False) -> Dataset:
+    pages, crops, problems = [], [], []
+    for row in rows:
+        if isinstance(row, InputError):
+            problems.append(InputError(str(row)))  # without the traceback and all that it holds
+        elif row.image and not keep_missing and not is_file(row.image):
+            problems.append(InputError(f"{row.name}: {row.image}: No such file"))
+        elif isinstance(row, LabelledPage):
+            pages.append(row)
+        else:
+            crops.append(row)
+    if not pages and not crops:
+        others = f" (and {len(problems) - 1} more; no row is usable)" * (len(problems) > 1)
+        raise InputError(
+            f"{problems[0]}{others}" if problems else f"{labels.path}: holds no labels"
+        )
+    problems += [
+        InputError(f"{file}: left out, since it is named as a test; rename it to train on it")
+        for file in labels.set_aside
     ]
-    if not files:
-        raise InputError(f"{path}: holds no labels to train on")
-    return [load(file) for file in files]
+    return Dataset(name, pages, crops, problems, traits_of(labels.files[0].parent, pages))
+
+
+@contextmanager
+def _opening(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"{error.filename or path}: {error.strerror or error}") from error

@@ -42,7 +42,7 @@ class ParquetImages(Store):
 
 
 class _Unpacked:
-    """Parquet is read a row group at a time, so each is copied once to a file that can be sought."""
+    """Parquet has no quick way to one row, so each row group is copied once to a plain file."""
 
     def __init__(self) -> None:
         self._file = tempfile.TemporaryFile()  # noqa: SIM115 (it lasts as long as the process)

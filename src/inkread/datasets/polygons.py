@@ -4,6 +4,7 @@ import math
 
 import cv2
 import numpy as np
+import shapely
 
 from inkread.arrays import Array
 from inkread.geometry import Band
@@ -19,6 +20,8 @@ def band_of(points: Array, text: str) -> Band | None:
     """A clockwise polygon starts in the reading direction, unless its shape rules that out."""
     points = np.asarray(points, float)
     points = points[(points != np.roll(points, -1, axis=0)).any(axis=1)]
+    if len(points) == 4 and not shapely.LinearRing(points).is_simple:  # corners out of order
+        points = cv2.convexHull(points.astype(np.float32), clockwise=True)[:, 0].astype(float)
     if len(points) < 3 or abs(area := _area(points)) < LEAST_AREA:
         return None
     if area < 0:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from inkread.arrays import Array
-from inkread.datasets.labels import Item, LabelledCrop, LabelledPage
+from inkread.datasets.labels import Item, Label, LabelledCrop, LabelledPage, normalized
 from inkread.datasets.stores import Store
 from inkread.errors import InputError
 
@@ -43,6 +43,23 @@ def parsed(
             yield InputError(f"{store.place(number)}: {error}")
 
 
+def from_each(read: Callable[[Path], Rows], files: Iterable[Path]) -> Rows:
+    """A file that cannot be read does not stop the rest."""
+    for file in files:
+        try:
+            yield from read(file)
+        except InputError as error:
+            yield error
+        except OSError as error:
+            yield InputError(f"{file}: {error.strerror or error}")
+
+
+def region(points: Array, text: str, ignore: bool = False) -> Label:
+    """In the formats that mark unreadable text with ###."""
+    text = normalized(text)
+    return Label(points, "", True) if text == UNREADABLE else Label(points, text, ignore)
+
+
 def json_in(text: str, expected: str) -> Any:
     try:
         return json.loads(text)
@@ -62,8 +79,8 @@ def field(row: Any, name: str, kind: type[Item], default: Item | None = None) ->
     return value
 
 
-def points_in(region: Any, name: str = "points") -> Array:
-    given = field(region, name, list, [])
+def points_in(row: Any, name: str = "points") -> Array:
+    given = field(row, name, list, [])
     try:
         points = np.array(given, float)
     except (TypeError, ValueError, OverflowError):

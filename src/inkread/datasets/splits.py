@@ -4,11 +4,9 @@ import re
 from enum import Enum
 
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|训练|测试|验证")
-_TRAINING = re.compile(r"(train(ing)?)(set|data|list|labels?|images|imgs|gts?)?|训练")
-_HELD_OUT = re.compile(
-    r"(test(s|ing)?|val(id(ation)?)?|dev|eval(uation)?|holdout)(set|data|list|labels?|images|imgs|gts?)?"
-    r"|测试|验证"
-)
+_OF = "(set|data|list|labels?|images|imgs|gts?)?"
+_TRAINING = re.compile(f"train(ing)?{_OF}|训练")
+_HELD_OUT = re.compile(f"(test(s|ing)?|val(id(ation)?)?|dev|eval(uation)?|holdout){_OF}|测试|验证")
 
 
 class Split(Enum):

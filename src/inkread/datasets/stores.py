@@ -1,6 +1,7 @@
 """Where the images of a label file stay until they are needed."""
 
 import os
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,6 +9,11 @@ from pathlib import Path
 
 from inkread import inputs
 from inkread.arrays import Rgb
+from inkread.datasets.splits import Split, split_of
+
+IMAGE_SUFFIX = r"\.(?i:jpe?g|png|gif|bmp|tiff?|webp|avif|hei[cf]|jp2|p[bgp]m)"
+_FOR_IMAGES = re.compile("im(g|age)|pic|photo|crop|scan|jpe?g|png|图", re.IGNORECASE)
+is_file = os.path.isfile
 
 
 @dataclass(frozen=True)
@@ -29,20 +35,53 @@ class ImageFiles(Store):
 
 
 class ImageFinder:
-    """Finds the files that a label file names, relative to the first of `folders` that has them."""
+    """Finds the files that a label file names, relative to the first of `folders` that has them.
 
-    def __init__(self, folders: Sequence[Path]) -> None:
-        self._folders = [str(folder) for folder in folders]
+    A path that leads through folders may also start in one of the folders `above`.
+    """
+
+    def __init__(self, folders: Sequence[Path], above: Sequence[Path] = ()) -> None:
+        # Paths as plain strings take far less time and memory.
+        self._near = [os.path.join(folder, "") for folder in folders]  # noqa: PTH118
+        self._all = self._near + [os.path.join(folder, "") for folder in above]  # noqa: PTH118
+
+    @classmethod
+    def around(cls, labels: Path) -> "ImageFinder":
+        """For lists whose paths are relative to a folder that only a training script was told."""
+        split = split_of(labels.stem)
+        inner = [
+            folder
+            for folder in subfolders(labels.parent)
+            if folder.name == labels.stem
+            or (is_named_for_images(folder) and split_of(folder.name) in (split, Split.NONE))
+        ]
+        inner.sort(key=lambda folder: split_of(folder.name) is not split)
+        return cls([labels.parent, *inner], labels.resolve().parents[1:4])
 
     def find(self, name: str) -> str:
         """Where the file is, or else where it was expected."""
         name = name.strip().replace("\\", "/")
         if not name:
             raise ValueError("the image's name is empty")
-        # Paths as plain strings load three times as fast, in a third of the memory.
-        places = (os.path.join(folder, name) for folder in self._folders)  # noqa: PTH118
-        expected = next(places)
-        return expected if is_file(expected) else next(filter(is_file, places), expected)
+        if os.path.isabs(name):  # noqa: PTH117
+            return name
+        places = [folder + name for folder in (self._all if "/" in name else self._near)]
+        return next(filter(is_file, places), places[0])
 
 
-is_file = os.path.isfile
+def subfolders(folder: Path) -> list[Path]:
+    return [folder / entry.name for entry in entries(folder) if entry.is_dir()]
+
+
+def entries(folder: Path) -> list[os.DirEntry[str]]:
+    """By name, without what is hidden or was left by an archiver."""
+    try:
+        with os.scandir(folder) as found:
+            shown = [entry for entry in found if not entry.name.startswith((".", "__MACOSX"))]
+    except PermissionError:
+        return []
+    return sorted(shown, key=lambda entry: entry.name)
+
+
+def is_named_for_images(folder: Path) -> bool:
+    return bool(_FOR_IMAGES.search(folder.name)) or split_of(folder.name) is not Split.NONE

@@ -1,0 +1,102 @@
+"""inkread's own JSON, after a person has corrected it."""
+
+import json
+import re
+from collections.abc import Iterator
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, cast
+
+import cv2
+
+from inkread import inputs
+from inkread.arrays import Rgb
+from inkread.datasets.corrections import corrected_texts
+from inkread.datasets.labels import LabelledPage
+from inkread.datasets.rows import Rows, field, points_in, region, text_of
+from inkread.datasets.stores import ImageFinder, Store, is_file
+from inkread.errors import InputError
+from inkread.inputs.limits import MOST_PIXELS
+from inkread.inputs.sheet import Request
+from inkread.outputs.json_lines import VERSION
+from inkread.selection import Selection
+
+SAME_SHAPE = 0.02
+
+
+@dataclass(frozen=True)
+class PageOfFile(Store):
+    number: int
+    width: int
+    height: int
+
+    def place(self, row: int) -> str:
+        return f"{super().place(row)}: page {self.number}"
+
+    def pixels(self, row: int, image: str) -> Rgb:
+        with closing(inputs.sheets(image, Request(Selection.of(self.number)))) as sheets:
+            pixels = next(sheets).pixels
+        height, width = pixels.shape[:2]
+        if (width, height) == (self.width, self.height):
+            return pixels
+        if abs(width * self.height / (height * self.width) - 1) > SAME_SHAPE:
+            raise InputError(
+                f"{image}: has {width}x{height} pixels, but was read at {self.width}x{self.height}"
+            )
+        size = self.width, self.height
+        return cast(Rgb, cv2.resize(pixels, size, interpolation=cv2.INTER_AREA))
+
+
+def read(file: Path) -> Rows:
+    # `source` is relative to where the reading was done, which is often above the results.
+    images = ImageFinder([Path(), file.parent, *file.resolve().parents[1:4]])
+    for row, text in _documents(text_of(file)):
+        try:
+            content = json.loads(text)
+            for document in content if isinstance(content, list) else [content]:
+                yield from _pages(document, file, row, images)
+        except json.JSONDecodeError as error:
+            yield InputError(f"{file}:{row + error.lineno - 1}: not JSON: {error.msg}")
+        except (ValueError, RecursionError) as error:
+            yield InputError(f"{file}:{row}: {error}")
+
+
+def _documents(text: str) -> Iterator[tuple[int, str]]:
+    """Each with its first line's number. An editor may have spread one over many lines."""
+    row = 1
+    for document in re.split(r"(?<![,\[])\n(?=\{)", text):
+        if document.strip():
+            yield row, document.rstrip()
+        row += document.count("\n") + 1
+
+
+def _pages(document: Any, file: Path, row: int, images: ImageFinder) -> Rows:
+    if field(document, "version", int) != VERSION:
+        raise ValueError(f"has format version {document['version']}; update inkread")
+    if document.get("source") is None:
+        raise ValueError('"source" must be the path of the file that was read')
+    image = images.find(field(document, "source", str))
+    if not is_file(image) and (beside := file.parent / Path(image).name).is_file():
+        image = str(beside)
+    for place, page in enumerate(field(document, "pages", list), 1):
+        number = field(page, "number", int, place)
+        store = PageOfFile(file, number, field(page, "width", int), field(page, "height", int))
+        try:
+            yield from _page(page, store, row, image)
+        except ValueError as error:
+            yield InputError(f"{store.place(row)}: {error}")
+
+
+def _page(page: Any, store: PageOfFile, row: int, image: str) -> Rows:
+    if min(store.width, store.height) < 1 or store.width * store.height > MOST_PIXELS:
+        raise ValueError(f"no page has {store.width}x{store.height} pixels")
+    labels = []
+    for line, found in zip(field(page, "lines", list), corrected_texts(page), strict=True):
+        labels.append(region(points_in(line, "polygon"), "" if found.doubted else found.text))
+        if found.doubted:
+            yield InputError(
+                f"{store.place(row)}: the line {found.text!r} differs from its block or cell; "
+                'correct the line\'s own "text"'
+            )
+    yield LabelledPage(store, row, image, labels, labels)

@@ -1,0 +1,34 @@
+"""PaddleOCR's detection labels and PPOCRLabel's: a path, a tab and a JSON list of regions."""
+
+from pathlib import Path
+from typing import Any
+
+from inkread.datasets.delimited import unquoted
+from inkread.datasets.labels import Label, LabelledPage
+from inkread.datasets.rows import Rows, field, json_in, lines_of, parsed, points_in, region
+from inkread.datasets.stores import ImageFiles, ImageFinder
+
+PPOCRLABEL = "Label.txt"
+NOT_TYPED_YET = ("TEMPORARY", "待识别")  # what PPOCRLabel puts in a new box
+
+
+def read(file: Path) -> Rows:
+    store, images = ImageFiles(file), ImageFinder.around(file)
+
+    def page(number: int, line: str) -> LabelledPage:
+        name, tab, listed = map(unquoted, line.strip().partition("\t"))  # a spreadsheet adds quotes
+        if not tab or not isinstance(regions := json_in(listed, "a JSON list of regions"), list):
+            raise ValueError("expected a path, a tab and a JSON list of regions")
+        labels, image = [_label(each) for each in regions], images.find(name)
+        if file.name == PPOCRLABEL and not Path(image).is_file():
+            # Its paths start with the name that the folder had then.
+            image = images.find(Path(image).name)
+        return LabelledPage(store, number, image, labels, labels)
+
+    return parsed(store, lines_of(file), page)
+
+
+def _label(given: Any) -> Label:
+    text = field(given, "transcription", str)
+    ignore = text == "*" or bool(given.get("difficult"))
+    return region(points_in(given), "" if text in NOT_TYPED_YET else text, ignore)

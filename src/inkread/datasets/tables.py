@@ -1,0 +1,109 @@
+"""Lists of crops and their texts: TSV, CSV, PaddleOCR's recognition labels and ICDAR's gt.txt."""
+
+import re
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from inkread.datasets import delimited, icdar
+from inkread.datasets.columns import image_and_text
+from inkread.datasets.delimited import SAMPLE, Lines, is_image_name
+from inkread.datasets.labels import LabelledCrop, normalized
+from inkread.datasets.rows import UNREADABLE, Rows, lines_of, parsed
+from inkread.datasets.stores import ImageFiles, ImageFinder
+from inkread.errors import InputError
+
+_ICDAR_WORD = re.compile(r'([^,\t"]+), "(.*)"\s*')
+_MLT_WORD = re.compile(rf"([^,\t]+),(?:{icdar.SCRIPT}),(.*)")
+
+NameAndText = Callable[[str], tuple[str, str]]
+
+
+@dataclass(frozen=True)
+class _Layout:
+    image: int
+    text: int
+    width: int
+    first: int = 0  # the index of the first row of labels
+
+
+def read(file: Path) -> Rows:
+    store, images, lines = ImageFiles(file), ImageFinder.around(file), lines_of(file)
+    lines, name_and_text = _icdar_words(file, lines) or _table(file, lines)
+
+    def crop(number: int, line: str) -> LabelledCrop:
+        name, text = name_and_text(line)
+        if not (text := normalized(text)):
+            raise ValueError("the text is empty")
+        if "\n" in text:
+            raise ValueError("the text has a line break, but a crop shows one line")
+        return LabelledCrop(store, number, images.find(name), text)
+
+    rows = parsed(store, lines, crop)
+    return (row for row in rows if isinstance(row, InputError) or row.text != UNREADABLE)
+
+
+def _icdar_words(file: Path, lines: Lines) -> tuple[Lines, NameAndText] | None:
+    """These look like CSV, but have quoting of their own."""
+    sample = [line for _, line in lines[:SAMPLE]]
+    forms = (_ICDAR_WORD, _MLT_WORD) if file.suffix.lower() == ".txt" else ()
+    form = next(
+        (f for f in forms if 2 * sum(bool(f.fullmatch(x)) for x in sample) > len(sample)), None
+    )
+    if form is None:
+        return None
+
+    def name_and_text(line: str) -> tuple[str, str]:
+        if not (found := form.fullmatch(line)):
+            raise ValueError("expected an image's name and its text, as in the other rows")
+        return found[1], icdar.unescaped(found[2]) if form is _ICDAR_WORD else found[2]
+
+    return lines, name_and_text
+
+
+def _table(file: Path, lines: Lines) -> tuple[Lines, NameAndText]:
+    delimiter = delimited.delimiter_of(lines)
+    records = [row for row in delimited.records(lines, delimiter) if row[1].strip(f'{delimiter} "')]
+    quoting = delimiter != "\t" or delimited.tabs_come_with_quoting(records)
+
+    def cells(line: str) -> list[str]:
+        if quoting:
+            return [delimited.unquoted(cell) for cell in delimited.cells(line, delimiter)]
+        return line.split(delimiter)
+
+    layout = _layout(file, [cells(line) for _, line in records[:SAMPLE]])
+    between = "a tab" if delimiter == "\t" else f'"{delimiter}"'
+
+    def name_and_text(line: str) -> tuple[str, str]:
+        row = cells(line)
+        if len(row) <= max(layout.image, layout.text):
+            raise ValueError(f"expected an image's name and its text, with {between} between them")
+        if len(row) > layout.width:
+            if delimiter != "\t" and (layout.text, layout.width) == (1, 2) and '"' not in line:
+                return row[0], delimiter.join(row[1:])  # written without quoting
+            if "".join(row[layout.width :]).strip():
+                raise ValueError(
+                    f"{len(row)} columns, not {layout.width}; is {between} in the text?"
+                )
+        return row[layout.image], row[layout.text]
+
+    return records[layout.first :], name_and_text
+
+
+def _layout(file: Path, rows: list[list[str]]) -> _Layout:
+    """From the header, which a title may precede, or else from where the images' names stand."""
+    names = Counter(k for row in rows for k, cell in enumerate(row) if is_image_name(cell))
+    for index, row in enumerate(rows):
+        if any(map(is_image_name, row)):
+            break
+        if found := image_and_text(row):
+            return _Layout(max(found[0], key=lambda k: names[k]), found[1], len(row), index + 1)
+    widths = Counter(len(row) for row in rows if len(row) > 1)
+    width = max(sorted(widths), key=lambda each: widths[each], default=2)
+    used = {k for row in rows for k, cell in enumerate(row[:width]) if cell.strip()}
+    if len(used) > 2:
+        raise InputError(f'{file}: has {len(used)} columns; name two "image" and "text" in line 1')
+    image = max(sorted(names), key=lambda k: names[k], default=0)
+    has_header = bool(names) and len(rows[0]) == width and "." not in "".join(rows[0])
+    return _Layout(image, min(used - {image}, default=image + 1), width, int(has_header))
