@@ -43,7 +43,7 @@ class Backgrounds:
         return cv2.flip(image, random.randint(-1, 1)) if chance(0.6) else image
 
 
-_kept = lru_cache(1024)(Backgrounds.picture)
+_kept = lru_cache(TEXTURES)(Backgrounds.picture)
 
 
 @contextmanager

@@ -12,7 +12,7 @@ T = TypeVar("T")
 
 
 def seed_all(*key: int) -> None:
-    """Seed `random`, `numpy.random` and, once something has imported it, torch."""
+    """Seed `random`, `numpy.random` and, once imported, torch and the devices that it has used."""
     # SeedSequence pads with zeros, so without the length (1,) and (1, 0) would be one key.
     first, second, third = np.random.SeedSequence([len(key), *key]).generate_state(3, np.uint64)
     random.seed(int(first))

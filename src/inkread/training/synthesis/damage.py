@@ -62,10 +62,12 @@ def blur(images: Tensor, sigma: Tensor) -> Tensor:
     across = (steps * sin - steps[:, None] * cos) / (sigma * uniform(images, 0.5, 1))
     # The floor keeps out denormal numbers, on which a CPU is many times slower.
     kernels = (-0.5 * (along**2 + across**2)).clamp(min=-20).exp()
-    kernels = kernels / kernels.sum((2, 3), keepdim=True)
-    padded = functional.pad(images.transpose(0, 1), (3, 3, 3, 3), mode="replicate").contiguous()
+    kernels = (
+        (kernels / kernels.sum((2, 3), keepdim=True)).expand(-1, 3, -1, -1).reshape(-1, 1, 7, 7)
+    )
+    planes = functional.pad(images, (3, 3, 3, 3), mode="replicate").flatten(0, 1)[None]
     with torch.backends.cudnn.flags(enabled=False):  # it would tune itself to every batch size
-        return functional.conv2d(padded, kernels, groups=len(images)).transpose(0, 1)
+        return functional.conv2d(planes, kernels, groups=len(kernels)).reshape(images.shape)
 
 
 def shrink(images: Tensor, scale: float, antialias: bool) -> Tensor:

@@ -7,6 +7,7 @@ import struct
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import median
 from typing import IO
 
 import numpy as np
@@ -14,6 +15,7 @@ from PIL import ImageFont
 
 from inkread.arrays import Array
 from inkread.errors import InputError
+from inkread.files import read_text
 from inkread.training.synthesis import sources
 
 SUFFIXES = (".ttf", ".otf", ".ttc", ".otc")
@@ -85,7 +87,7 @@ def given_fonts(paths: Sequence[Path], characters: str) -> list[Font]:
 
 def listed_fonts(assets: Path, characters: str) -> list[Font]:
     table, fonts, codes = assets / "fonts.tsv", [], _codes(characters)
-    for row in csv.DictReader(sources.read_text(table).splitlines(), delimiter="\t"):
+    for row in csv.DictReader(read_text(table).splitlines(), delimiter="\t"):
         if not all(row.get(column) for column in ("file", "script", "kind", "caps_only")):
             raise InputError(f"{table}: each row needs a file, script, kind and caps_only")
         path = assets / "fonts" / row["file"]
@@ -147,7 +149,8 @@ def _shows_letters(opened: ImageFont.FreeTypeFont) -> bool:
 
 
 def _lacks_small_letters(opened: ImageFont.FreeTypeFont) -> bool:
-    return _height(opened, "l") < 1.08 * _height(opened, "x")
+    tall, short = (median(_height(opened, c) for c in letters) for letters in ("bdhkl", "aenrx"))
+    return tall < 1.12 * short
 
 
 def _tables(path: Path) -> tuple[int, dict[bytes, bytes]]:

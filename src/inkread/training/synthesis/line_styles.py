@@ -64,5 +64,6 @@ def _choose_spacing(style: Style, chinese: bool, scene: bool) -> None:
         style.space += max(style.tracking, 0) * 0.8
         if scene and not chinese and chance(0.15):  # letters that touch
             style.tracking = uniform(-0.11, -0.04)
+    style.indent = uniform(0, 0.8)
     if style.latin.kind == "mono":
         style.space = max(style.space, 0.55)

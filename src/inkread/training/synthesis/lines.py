@@ -140,7 +140,7 @@ class _Drawer:
         wanted = max(round(aspect * shape.height * stretch), 12)
         width = shape.width if shape.word else min(wanted, shape.width)
         crowded = wanted > 1.35 * width or width < 6 * len(ink.text) * shape.height / HEIGHT
-        if crowded and not shape.word:
+        if crowded and not shape.word and len(ink.text) != 1:
             return None
         mask, matrix = cut(ink.mask, quad, shape.height, width)
         along = np.zeros(0) if shape.word else ink.centres

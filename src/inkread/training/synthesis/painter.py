@@ -12,6 +12,7 @@ from torch.nn import functional
 
 from inkread.frames import HEIGHT
 from inkread.training.synthesis import damage, lettering
+from inkread.training.synthesis.backgrounds import Backgrounds
 from inkread.training.synthesis.chance import chance
 from inkread.training.synthesis.dice import colour, luminance, sometimes, toss, uniform
 from inkread.training.synthesis.supplies import Supplies
@@ -28,8 +29,9 @@ class Painter:
     No method changes its arguments or waits for the device.
     """
 
-    def __init__(self, supplies: Supplies, device: torch.device | str) -> None:
-        self.device, self._backgrounds = torch.device(device), supplies.backgrounds
+    def __init__(self, supplies: Supplies | None, device: torch.device | str) -> None:
+        self.device = torch.device(device)
+        self._backgrounds = supplies.backgrounds if supplies else Backgrounds(())
 
     def paint(self, masks: Tensor, scene: Tensor) -> Tensor:
         """Ink on paper where `scene` is 0; signs, posters and packaging where it is 1."""
@@ -130,14 +132,14 @@ class Painter:
     def _texture(self, like: Tensor) -> Tensor:
         """A strip of background for each image, less its mean colour."""
         count, _, height, width = like.shape
+        size = count, 1, height, width
         zoom = uniform(like, 0.1, 1.0) * 2 / self._atlas.shape[-1]
         across = torch.arange(width, device=self.device) * max(height / HEIGHT, 1)
         x = uniform(like, -1, 1) + zoom * across
         y = uniform(like, -1, 1) + zoom * torch.arange(height, device=self.device)[:, None]
-        grid = torch.stack([x.expand(-1, -1, height, -1), y.expand(-1, -1, -1, width)], -1)[:, 0]
-        atlas = self._atlas.expand(count, -1, -1, -1)
-        with torch.backends.cudnn.flags(enabled=False):  # it would copy the atlas for each image
-            strips = functional.grid_sample(atlas, grid, "bilinear", "reflection", False)
+        grid = torch.stack([x.expand(size), y.expand(size)], -1).view(1, -1, width, 2)
+        tall = functional.grid_sample(self._atlas, grid, "bilinear", "reflection", False)
+        strips = tall.view(3, count, height, width).transpose(0, 1).contiguous()
         return strips.sub_(strips.mean((2, 3), keepdim=True))
 
     def _mottle(self, ink: Tensor, gap: Tensor) -> Tensor:

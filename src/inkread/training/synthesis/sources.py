@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 
 from inkread.errors import InputError
+from inkread.files import read_text
 
 
 def files_under(folder: Path, suffixes: Collection[str]) -> list[Path]:
@@ -30,15 +31,6 @@ def expand(paths: Iterable[Path], suffixes: Collection[str]) -> list[Path]:
             raise InputError(f"{path}: holds no file that ends in {', '.join(suffixes)}")
         files += found
     return list(dict.fromkeys(files))
-
-
-def read_text(file: Path) -> str:
-    try:
-        return file.read_text("utf-8-sig")
-    except UnicodeDecodeError as error:
-        raise InputError(f"{file}: is not UTF-8 text") from error
-    except OSError as error:
-        raise InputError(f"{file}: {error.strerror}") from error
 
 
 def read_texts(paths: Sequence[Path]) -> str:

@@ -9,8 +9,9 @@ from pathlib import Path
 
 from inkread.characters import is_wide
 from inkread.errors import InputError
+from inkread.files import read_text
 from inkread.frames import is_hanzi
-from inkread.training.synthesis import foreign, sources
+from inkread.training.synthesis import foreign
 from inkread.training.synthesis.chance import chance, weighted
 from inkread.training.synthesis.templates import BULLETS, CELLS, TEMPLATES
 from inkread.training.synthesis.texts import LEADER, Texts, Use
@@ -204,7 +205,7 @@ class StockTexts(Texts):
 
 def _read(corpus: Path, name: str) -> str:
     file = corpus / f"{name}.txt"
-    if not (text := sources.read_text(file).replace(LEADER, " ").strip()):
+    if not (text := read_text(file).replace(LEADER, " ").strip()):
         raise InputError(f"{file}: holds no text")
     return text
 

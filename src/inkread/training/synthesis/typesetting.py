@@ -29,8 +29,9 @@ class Style:
     main: Font  # for hanzi
     latin: Font
     em: int  # px
-    tracking: float = 0.0  # this and the next two in ems
+    tracking: float = 0.0  # this and the next three in ems
     space: float = 0.3
+    indent: float = 0.0  # after a bullet, besides the space
     wobble: float = 0.0
     abroad: Font | None = None  # for letters that are drawn without a label
     kerned: bool = False
@@ -103,8 +104,8 @@ class _Compositor:
         self._say(" ", self.pen + space / 2)
         between_hanzi = self.chinese and is_wide(before) and is_wide(self.text[index + 1])
         self.pen += space * (1.6 if between_hanzi else 1)
-        if index == 1 and not before.isalnum():  # the indent after a bullet
-            self.pen += self.em * uniform(0, 0.8)
+        if index == 1 and not before.isalnum():
+            self.pen += self.em * self.style.indent
         if self.style.restless and chance(0.3):
             other = self.fonts.pick("latin", scene=False)
             self.latin = self.latin if other.caps_only else other
