@@ -9,12 +9,11 @@ import torch
 from drawing import NOTICE, tight
 
 import inkread
-from inkread import ModelError, OutputError, model_folder
-from inkread.evaluation import datasets
+from inkread import ModelError, OutputError, datasets, model_folder
 from inkread.runtime import Runtime
 from inkread.training import checkpoints, export, graphs, quantization
 from inkread.training.models.scatter import Scatter, ScatterConfig
-from inkread.training.models.tps import Rectifier
+from inkread.training.models.tps import fast_rectifier
 from inkread.training.models.trunk import Stage, TrunkConfig, join
 
 DETECTOR = checkpoints.SHIPPED / "detector.safetensors"
@@ -28,7 +27,7 @@ def scatter():
 
 @pytest.fixture(scope="module")
 def networks(scatter):
-    return {name: opened(graph) for name, graph in graphs.recognizer_graphs(scatter).items()}
+    return {name: opened(graph) for name, graph in graphs.cut(scatter).items()}
 
 
 @pytest.fixture
@@ -43,7 +42,7 @@ def labelled(tmp_path, notice, reader):
 
 
 def opened(graph):
-    return Runtime().open(graph.SerializeToString())
+    return Runtime().open(graph.traced().SerializeToString())
 
 
 def images(batch, height, width):
@@ -84,7 +83,7 @@ def test_skimmer_graphs_equal_torch(scatter, networks):
 
 def test_detector_graph_equals_torch():
     ctpn, (pixels, planes) = checkpoints.load(DETECTOR), images(1, 96, 416)
-    outputs = opened(graphs.detector_graphs(ctpn)["detector"])(pixels)
+    outputs = opened(graphs.cut(ctpn)["detector"])(pixels)
     assert_close(outputs[::2], ctpn(planes))
 
 
@@ -104,7 +103,7 @@ def test_decoder_steps_equal_teacher_forcing(scatter, networks):
 def test_a_new_rectifier_only_halves_the_height():
     planes = images(1, 64, 128)[1]
     halved = torch.nn.functional.avg_pool2d(planes, (2, 1))
-    torch.testing.assert_close(Rectifier().eval()(planes), halved, atol=0.1, rtol=0)
+    torch.testing.assert_close(fast_rectifier().eval()(planes), halved, atol=0.1, rtol=0)
 
 
 def test_a_checkpoint_keeps_its_configuration(tmp_path):
@@ -135,7 +134,7 @@ def test_an_exported_folder_reads(cli, labelled, tmp_path):
 
 def test_the_shipped_model_fills_in_for_a_missing_half(labelled, notice, tmp_path):
     for _ in range(2):  # the second replaces the first
-        export.export([DETECTOR], [datasets.load(labelled)], tmp_path / "model")
+        export.export([checkpoints.load(DETECTOR)], [datasets.load(labelled)], tmp_path / "model")
     assert {path.name for path in (tmp_path / "model").iterdir()} == {
         "detector.onnx",
         "manifest.json",
@@ -146,7 +145,7 @@ def test_the_shipped_model_fills_in_for_a_missing_half(labelled, notice, tmp_pat
 def test_export_fails_when_int8_reads_worse(labelled, tmp_path, monkeypatch):
     monkeypatch.setattr(quantization, "LARGEST_WEIGHT", 1)
     with pytest.raises(ModelError, match=r"INT8 loses too much.*100\.0% in float"):
-        export.export([RECOGNIZER], [datasets.load(labelled)], tmp_path / "model")
+        export.export([checkpoints.load(RECOGNIZER)], [datasets.load(labelled)], tmp_path / "model")
     assert not (tmp_path / "model").exists()
 
 
@@ -155,7 +154,7 @@ def test_export_does_not_replace_other_files(labelled, tmp_path):
     (tmp_path / "theirs/mine.onnx").write_text("another project's")
     for folder in labelled, tmp_path / "theirs":
         with pytest.raises(OutputError, match="other things"):
-            export.export([DETECTOR], [datasets.load(labelled)], folder)
+            export.export([checkpoints.load(DETECTOR)], [datasets.load(labelled)], folder)
 
 
 @pytest.mark.parametrize(

@@ -13,5 +13,9 @@ class OutputError(InkreadError):
     """A result cannot be written."""
 
 
+class TrainingError(InkreadError):
+    """Training cannot start or go on with these settings."""
+
+
 class ModelError(InkreadError):
     """A model folder or checkpoint cannot be used, or the device cannot run it."""

@@ -1,4 +1,4 @@
-"""Writing files whole or not at all."""
+"""Reading text files, and writing any file whole or not at all."""
 
 import io
 import shutil
@@ -6,12 +6,24 @@ import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from tempfile import SpooledTemporaryFile
+from tempfile import SpooledTemporaryFile, TemporaryDirectory
 from typing import IO
 
-from inkread.errors import OutputError
+from inkread.errors import InputError, OutputError
 
 IN_MEMORY = 8 << 20
+
+
+def read_text(file: Path) -> str:
+    try:
+        text = file.read_text("utf-8-sig")
+    except OSError as error:
+        raise InputError(f"{file}: {error.strerror or error}") from error
+    except UnicodeError:
+        text = "\0"
+    if "\0" in text:  # UTF-16 without a byte order mark is valid UTF-8
+        raise InputError(f"{file}: not UTF-8 text; save it as UTF-8")
+    return text
 
 
 def spool() -> IO[bytes]:
@@ -30,19 +42,41 @@ def writing(name: object) -> Iterator[None]:
 
 
 def write_whole(path: Path, content: bytes | IO[bytes]) -> None:
-    """Replace `path` in one step, creating its folders."""
+    with replacing(path) as file:
+        pour(content, file)
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[IO[bytes]]:
+    """A file that replaces `path` in one step once it is complete. Creates its folders."""
     with writing(path):
         if path.exists() and not path.is_file():  # a pipe or a device must not be replaced
-            _copy(content, path)
+            with path.open("wb") as file:
+                yield file
             return
         target = path.resolve()
         target.parent.mkdir(parents=True, exist_ok=True)
         partial = target.with_name(f".{uuid.uuid4().hex}.partial")
         try:
-            _copy(content, partial)
+            with partial.open("wb") as file:
+                yield file
             partial.replace(target)
         finally:
             partial.unlink(missing_ok=True)
+
+
+@contextmanager
+def replacing_folder(path: Path) -> Iterator[Path]:
+    """An empty folder that takes the place of `path` once it is complete."""
+    with writing(path):
+        target = path.resolve()
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with TemporaryDirectory(dir=target.parent, prefix=".") as beside:
+            (new := Path(beside, "new")).mkdir()
+            yield new
+            if target.exists():
+                target.rename(Path(beside, "old"))
+            new.rename(target)
 
 
 def pour(content: bytes | IO[bytes], file: IO[bytes]) -> None:
@@ -50,11 +84,6 @@ def pour(content: bytes | IO[bytes], file: IO[bytes]) -> None:
     source = io.BytesIO(content) if isinstance(content, bytes) else content
     source.seek(0)
     shutil.copyfileobj(source, file)
-
-
-def _copy(content: bytes | IO[bytes], path: Path) -> None:
-    with path.open("wb") as file:
-        pour(content, file)
 
 
 def identity(path: Path) -> tuple[int, int] | None:

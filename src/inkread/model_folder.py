@@ -1,11 +1,12 @@
 """A model folder: ONNX files and the manifest that describes them."""
 
 import json
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
-from inkread import anchors, frames
+from inkread import anchors, frames, paper_anchors
 from inkread.errors import ModelError
 
 VERSION = 1
@@ -13,42 +14,56 @@ MANIFEST = "manifest.json"
 SHIPPED = Path(__file__).parent / "weights"
 
 Role = Literal["detector", "recognizer"]
+Design = Literal["ctpn", "ctpn-paper", "scatter", "scatter-paper", "crnn"]
 
-# What each role's networks must have been built for. A folder that says otherwise is refused.
-CONVENTIONS: dict[Role, dict[str, Any]] = {
-    "detector": {
-        "input": "uint8 RGB, NHWC",
-        "cell": [anchors.ROW, anchors.SLICE],
-        "anchors": [round(height, 2) for height in anchors.HEIGHTS.tolist()],
-    },
-    "recognizer": {
-        "input": "uint8 RGB, NHWC",
-        "height": frames.HEIGHT,
-        "stride": frames.STRIDE,
-        "padding": frames.PADDING,
-        "word": list(frames.WORD_INPUT),
-    },
+
+class Contract(NamedTuple):
+    role: Role
+    conventions: dict[str, Any]  # what the networks were built for; others are refused
+    networks: tuple[str, ...]
+    settings: tuple[str, ...] = ()
+
+
+def _anchors(row: int, column: int, heights: list[float]) -> dict[str, Any]:
+    return {"input": _BYTES, "cell": [row, column], "anchors": [round(h, 2) for h in heights]}
+
+
+_BYTES = "uint8 RGB, NHWC"
+_LINES = {"input": _BYTES, "height": frames.HEIGHT}
+_DECODER = "rectifier", "selector", "decoder"
+CONTRACTS: dict[Design, Contract] = {
+    "ctpn": Contract(
+        "detector", _anchors(anchors.ROW, anchors.SLICE, anchors.HEIGHTS.tolist()), ("detector",)
+    ),
+    "ctpn-paper": Contract(
+        "detector",
+        _anchors(paper_anchors.CELL, paper_anchors.CELL, paper_anchors.HEIGHTS.tolist()),
+        ("detector",),
+        ("short_side", "side_refinement"),
+    ),
+    "scatter": Contract(
+        "recognizer",
+        _LINES | {"stride": frames.STRIDE, "padding": frames.PADDING, "word": [*frames.WORD_INPUT]},
+        ("visual", "context", "classifier", "shortlist", *_DECODER),
+    ),
+    "scatter-paper": Contract("recognizer", _LINES, ("encoder", *_DECODER), ("width", "widest")),
+    "crnn": Contract("recognizer", _LINES | {"stride": frames.STRIDE}, ("crnn",)),
 }
-_NEEDED: dict[Role, set[str]] = {
-    "detector": {"detector"},
-    "recognizer": {
-        "visual",
-        "context",
-        "classifier",
-        "shortlist",
-        "rectifier",
-        "selector",
-        "decoder",
-    },
-}
+_USUAL: dict[Role, Design] = {"detector": "ctpn", "recognizer": "scatter"}  # need not be named
 
 
 @dataclass(frozen=True)
 class Model:
     """The detector or the recognizer of a folder. `alphabet` holds classes 1 and up."""
 
+    design: Design
     networks: dict[str, Path]
     alphabet: str = ""
+    settings: dict[str, float] = field(default_factory=dict)
+
+    @property
+    def role(self) -> Role:
+        return CONTRACTS[self.design].role
 
 
 def load(folder: Path | None, role: Role) -> Model:
@@ -62,13 +77,17 @@ def files(folder: Path) -> set[Path]:
     return {folder / MANIFEST, *networks}
 
 
-def manifest(models: dict[Role, Model]) -> bytes:
+def manifest(models: Iterable[Model]) -> bytes:
     content: dict[str, Any] = {"version": VERSION}
-    for role, model in models.items():
-        files = {name: path.name for name, path in model.networks.items()}
-        content[role] = {"conventions": CONVENTIONS[role], "networks": files}
-        if model.alphabet:
-            content[role]["alphabet"] = model.alphabet
+    for model in models:
+        entry = {
+            "design": model.design != _USUAL[model.role] and model.design,
+            "conventions": CONTRACTS[model.design].conventions,
+            "settings": model.settings,
+            "networks": {name: path.name for name, path in model.networks.items()},
+            "alphabet": model.alphabet,
+        }
+        content[model.role] = {key: value for key, value in entry.items() if value}
     return (json.dumps(content, ensure_ascii=False, indent=2) + "\n").encode()
 
 
@@ -78,7 +97,7 @@ def _read(folder: Path) -> dict[Role, Model]:
         content = json.loads(path.read_bytes())
         if content["version"] > VERSION:
             raise ModelError(f"{folder}: made by a newer inkread; upgrade to use it")
-        models = {role: _model(folder, role, content[role]) for role in _NEEDED if role in content}
+        models = {role: _model(folder, role, content[role]) for role in _USUAL if role in content}
     except OSError as error:
         raise ModelError(f"{folder}: not a model folder: {MANIFEST}: {error.strerror}") from error
     except (ValueError, KeyError, TypeError, AttributeError) as error:
@@ -89,10 +108,13 @@ def _read(folder: Path) -> dict[Role, Model]:
 
 
 def _model(folder: Path, role: Role, entry: dict[str, Any]) -> Model:
-    if entry["conventions"] != CONVENTIONS[role]:
+    design = entry.get("design", _USUAL[role])
+    contract = CONTRACTS.get(design)
+    if not contract or (contract.role, contract.conventions) != (role, entry["conventions"]):
         raise ModelError(f"{folder}: its {role} expects input that this inkread does not make")
     networks = {name: folder / file for name, file in entry["networks"].items()}
-    for name in sorted(_NEEDED[role] | set(networks)):
+    for name in sorted({*contract.networks, *networks}):
         if name not in networks or not networks[name].is_file():
             raise ModelError(f"{folder}: the {name} network is missing")
-    return Model(networks, entry["alphabet"] if role == "recognizer" else "")
+    settings = {name: float(entry["settings"][name]) for name in contract.settings}
+    return Model(design, networks, entry["alphabet"] if role == "recognizer" else "", settings)

@@ -13,7 +13,7 @@ import cv2
 from inkread import inputs, model_folder
 from inkread.arrays import Rgb
 from inkread.cores import usable_cores
-from inkread.detection.detector import Detector
+from inkread.detection.detector import open_detector
 from inkread.errors import InputError, ModelError
 from inkread.geometry import Band, as_polygon
 from inkread.imaging import is_blank, paper_colour
@@ -41,7 +41,7 @@ class Reader:
 
     `model` is a model folder; the shipped one fills in for what it lacks. `threads` is how many
     cores the reader may use, all by default. `accurate` trades speed for a closer look at pages
-    and the full recognizer on every line.
+    and the full recognizer on every line. `lexicon` holds the words that a CRNN is to prefer.
     """
 
     def __init__(
@@ -51,16 +51,21 @@ class Reader:
         threads: int | None = None,
         device: str = "cpu",
         accurate: bool = False,
+        lexicon: Iterable[str] | None = None,
     ) -> None:
         if device != "cpu":
             raise ModelError(f"device {device!r} is not available; inkread runs on 'cpu'")
         if threads is not None and threads < 1:
             raise ValueError(f"threads must be at least 1, not {threads}")
+        if isinstance(lexicon, str):
+            raise TypeError("lexicon takes a list of words, not one text or a path")
         folder = None if model is None else Path(model)
         self._threads = threads or usable_cores()
         runtime = Runtime(self._threads)
-        self._detector = Detector(model_folder.load(folder, "detector"), runtime, thorough=accurate)
-        self._recognizer = Recognizer(model_folder.load(folder, "recognizer"), runtime)
+        self._detector = open_detector(
+            model_folder.load(folder, "detector"), runtime, thorough=accurate
+        )
+        self._recognizer = Recognizer(model_folder.load(folder, "recognizer"), runtime, lexicon)
         self._accurate = accurate
 
     def read(

@@ -4,6 +4,9 @@ import re
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+import numpy as np
+from rapidfuzz.distance import Levenshtein
+
 from inkread.arrays import Array
 from inkread.geometry import Band
 
@@ -45,6 +48,18 @@ class Transcript:
             "(?<=[\u3400-\u9fff])[°”’]", lambda m: "。" if m[0] == "°" else "，", self.text
         )
         return replace(self, text=marks)
+
+    def placed_like(self, other: "Transcript") -> "Transcript":
+        """With the positions of another reading of the crop. Extra characters go between them."""
+        count = len(self.text)
+        known = {-1: 0.0, count: 1.0}
+        for step in Levenshtein.opcodes(self.text, other.text):
+            if step.tag in ("equal", "replace"):
+                indices = range(step.src_start, step.src_end)
+                known.update(zip(indices, other.centres[step.dest_start :], strict=False))
+        indices_known, centres_known = zip(*sorted(known.items()), strict=True)
+        centres = np.interp(np.arange(count), indices_known, centres_known)
+        return replace(self, centres=centres, sideways=other.sideways)
 
     def tidied(self) -> "Transcript":
         """With no space at either end, and none doubled."""

@@ -5,11 +5,11 @@ from typing import NoReturn
 import click
 
 import inkread
-from inkread.cli import evaluate, export, process, read, terminal
+from inkread.cli import evaluate, export, process, read, synth, terminal, train
 
 
 @click.group(
-    commands=[read.command, evaluate.command, export.command],
+    commands=[read.command, evaluate.command, synth.command, train.command, export.command],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(inkread.__version__, message="%(prog)s %(version)s")

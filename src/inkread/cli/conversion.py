@@ -45,6 +45,7 @@ class Conversion:
     format: Format
     model: Path | None
     accurate: bool
+    lexicon: tuple[str, ...] | None = field(repr=False)
     threads: int
     pages: str | None
     password: str | None = field(repr=False)
@@ -81,7 +82,7 @@ class Conversion:
     def _pages(
         self, source: str | IO[bytes], on_page: Callable[[int], None] | None
     ) -> Iterator[Page]:
-        reader = _reader(self.model, self.accurate, self.threads)
+        reader = _reader(self.model, self.accurate, self.threads, self.lexicon)
         for page in reader.pages(
             source, pages=self.pages, password=self.password, force=self.force
         ):
@@ -91,8 +92,10 @@ class Conversion:
 
 
 @cache
-def _reader(model: Path | None, accurate: bool, threads: int) -> "Reader":
+def _reader(
+    model: Path | None, accurate: bool, threads: int, lexicon: tuple[str, ...] | None
+) -> "Reader":
     from inkread.reader import Reader
 
     process.hush_libtiff()
-    return Reader(model=model, accurate=accurate, threads=threads)
+    return Reader(model=model, accurate=accurate, threads=threads, lexicon=lexicon)

@@ -24,6 +24,7 @@ from inkread.files import write_whole
 @options.threads
 @options.model
 @options.accurate
+@options.lexicon
 def command(
     data: tuple[Path, ...],
     match: str,
@@ -33,6 +34,7 @@ def command(
     threads: int | None,
     model: Path | None,
     accurate: bool,
+    lexicon: tuple[str, ...] | None,
 ) -> None:
     """Measure accuracy on labelled pages or crops."""
     from inkread import datasets
@@ -50,7 +52,7 @@ def command(
             problems += sets[-1].problems
         except InputError as error:
             problems.append(error)
-    reader = Reader(model=model, threads=threads, accurate=accurate)
+    reader = Reader(model=model, threads=threads, accurate=accurate, lexicon=lexicon)
     total = sum(len(each.pages) + len(each.crops) for each in sets)
     with terminal.ProgressBar("Scoring", total) as bar:
         scores = [scoring.score(reader, each, metrics.FOLDS[match], bar.advance) for each in sets]

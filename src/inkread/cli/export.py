@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from inkread.cli import options, terminal
-from inkread.errors import InkreadError
+from inkread.errors import ModelError
 
 
 @click.command("export")
@@ -13,24 +13,47 @@ from inkread.errors import InkreadError
 @click.option(
     "--data",
     multiple=True,
-    required=True,
     type=options.PATH,
-    help="Labelled pages or crops to calibrate and check on. Can be repeated.",
+    help="Labelled pages or crops to calibrate and check INT8 on. Can be repeated.",
 )
 @click.option("--output", "-o", required=True, type=options.PATH, metavar="DIR", help="The folder.")
-def command(checkpoints: tuple[Path, ...], data: tuple[Path, ...], output: Path) -> None:
+@click.option(
+    "--blocks", type=click.IntRange(min=1), metavar="N", help="Prune a scatter-paper to N blocks."
+)
+@click.option("--float", "in_float", is_flag=True, help="Leave out INT8, which needs no --data.")
+def command(
+    checkpoints: tuple[Path, ...],
+    data: tuple[Path, ...],
+    output: Path,
+    blocks: int | None,
+    in_float: bool,
+) -> None:
     """Turn checkpoints into a model folder for --model.
 
-    Give a detector, a recognizer or both; by default, the shipped ones. Needs the `train` extra.
+    Give a detector, a recognizer or both, as files or as the folders that `inkread train` wrote;
+    by default, the shipped ones. Needs the `train` extra.
     """
-    from inkread.evaluation import datasets
+    if not data and not in_float:
+        raise click.UsageError("INT8 needs --data; or give --float")
+    from inkread import datasets
 
-    try:
-        from inkread.training.checkpoints import SHIPPED
+    with options.train_extra("export"):
+        from inkread.training.checkpoints import SHIPPED, find, load
         from inkread.training.export import export
-    except ModuleNotFoundError as error:
-        raise InkreadError(f"export needs {error.name}: install the `train` extra") from error
+        from inkread.training.models import PaperScatter
 
-    files = checkpoints or sorted(SHIPPED.glob("*.safetensors"))
-    checks = export(files, [datasets.load(path) for path in data], output)
+    networks = [load(file) for source in checkpoints or [SHIPPED] for file in find(source)]
+    if blocks:
+        if not any(isinstance(n, PaperScatter) and n.config.blocks >= blocks for n in networks):
+            raise ModelError(
+                f"--blocks needs a scatter-paper checkpoint of {blocks} blocks or more"
+            )
+        networks = [n.pruned(blocks) if isinstance(n, PaperScatter) else n for n in networks]
+    sets = [each for path in data for each in datasets.find_training(path)]
+    problems = [problem for each in sets for problem in each.problems]
+    for problem in problems:
+        terminal.complain(problem)
+    checks = export(networks, sets, output, int8=not in_float)
     terminal.emit("".join(f"{check}\n" for check in checks).encode())
+    if problems:
+        raise SystemExit(1)

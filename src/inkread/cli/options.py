@@ -1,8 +1,13 @@
 """Options that several commands share."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import click
+
+from inkread.errors import InkreadError
+from inkread.files import read_text
 
 PATH = click.Path(path_type=Path, readable=False)
 
@@ -10,7 +15,7 @@ model = click.option(
     "--model",
     type=click.Path(exists=True, file_okay=False, path_type=Path),
     metavar="DIR",
-    help="A model folder made by `inkread export`.",
+    help="A model folder made by `inkread train` or `export`.",
 )
 threads = click.option(
     "--threads", type=click.IntRange(min=1), metavar="N", help="Cores to use; all by default."
@@ -18,3 +23,25 @@ threads = click.option(
 accurate = click.option(
     "--accurate", is_flag=True, help="Look closer, and think twice about more lines. Slower."
 )
+
+
+def _words(_context: object, _option: object, file: Path | None) -> tuple[str, ...] | None:
+    return tuple(read_text(file).splitlines()) if file else None
+
+
+lexicon = click.option(
+    "--lexicon",
+    type=PATH,
+    metavar="FILE",
+    callback=_words,
+    help="Words, one per line, that a CRNN model is to prefer.",
+)
+
+
+@contextmanager
+def train_extra(command: str) -> Iterator[None]:
+    """Around the imports of a command that the plain install cannot run."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise InkreadError(f"{command} needs {error.name}: install the `train` extra") from error

@@ -8,7 +8,7 @@ import warnings
 from contextlib import suppress
 from typing import NoReturn
 
-M_ARENA_MAX = -8
+M_TRIM_THRESHOLD, M_MMAP_MAX, M_ARENA_MAX = -1, -4, -8
 
 
 def prepare() -> None:
@@ -17,8 +17,7 @@ def prepare() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "1")
     # glibc would set 64 MB of address space aside for each thread, and soon meet a `ulimit -v`.
-    with suppress(OSError, AttributeError, TypeError):
-        ctypes.CDLL(None).mallopt(M_ARENA_MAX, 2)
+    _tune_malloc(M_ARENA_MAX, 2)
     # OpenVINO does without its model converter, which is slow to import.
     sys.modules.setdefault("openvino.tools.ovc", None)  # type: ignore[arg-type]
     # A damaged file gets one line from us, not the libraries' remarks as well.
@@ -26,6 +25,17 @@ def prepare() -> None:
     warnings.filterwarnings("ignore", module="pikepdf")
     for library in "PIL", "pikepdf", "pypdfium2":
         logging.getLogger(library).setLevel(logging.CRITICAL)
+
+
+def keep_memory() -> None:
+    """Training frees and takes the same large blocks each step, and glibc would hand them back."""
+    _tune_malloc(M_MMAP_MAX, 0)
+    _tune_malloc(M_TRIM_THRESHOLD, 2**31 - 1)
+
+
+def _tune_malloc(setting: int, value: int) -> None:
+    with suppress(OSError, AttributeError, TypeError):  # other C libraries have no such settings
+        ctypes.CDLL(None).mallopt(setting, value)
 
 
 def hush_libtiff() -> None:

@@ -1,6 +1,7 @@
 """`inkread synth`."""
 
 import math
+import os
 import re
 from pathlib import Path
 
@@ -94,6 +95,8 @@ def command(
         raise click.UsageError("--size is for pages")
     if math.isnan(damage):
         raise click.UsageError("--damage must be a number from 0 to 1")
+    # Its tensors are small, and threads that wait for one another crawl on a busy machine.
+    os.environ.setdefault("OMP_NUM_THREADS", "1")
     with options.train_extra("synth"):
         from inkread.training.synthesis import folder, samples
         from inkread.training.synthesis.supplies import Supplies

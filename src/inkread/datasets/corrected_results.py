@@ -14,9 +14,10 @@ from inkread import inputs
 from inkread.arrays import Rgb
 from inkread.datasets.corrections import corrected_texts
 from inkread.datasets.labels import LabelledPage
-from inkread.datasets.rows import Rows, field, points_in, region, text_of
+from inkread.datasets.rows import Rows, field, points_in, region
 from inkread.datasets.stores import ImageFinder, Store, is_file
 from inkread.errors import InputError
+from inkread.files import read_text
 from inkread.inputs.limits import MOST_PIXELS
 from inkread.inputs.sheet import Request
 from inkread.outputs.json_lines import VERSION
@@ -51,7 +52,7 @@ class PageOfFile(Store):
 def read(file: Path) -> Rows:
     # `source` is relative to where the reading was done, which is often above the results.
     images = ImageFinder([Path(), file.parent, *file.resolve().parents[1:4]])
-    for row, text in _documents(text_of(file)):
+    for row, text in _documents(read_text(file)):
         try:
             content = json.loads(text)
             for document in content if isinstance(content, list) else [content]:

@@ -11,25 +11,16 @@ from inkread.arrays import Array
 from inkread.datasets.labels import Item, Label, LabelledCrop, LabelledPage, normalized
 from inkread.datasets.stores import Store
 from inkread.errors import InputError
+from inkread.files import read_text
 
 Rows = Iterator[LabelledPage | LabelledCrop | InputError]
 UNREADABLE = "###"
 FARTHEST = 1e7  # pixels; no image is so large
 
 
-def text_of(file: Path) -> str:
-    try:
-        text = file.read_text("utf-8-sig")
-    except UnicodeError:
-        text = "\0"
-    if "\0" in text:  # UTF-16 without a byte order mark is valid UTF-8
-        raise InputError(f"{file}: not UTF-8 text; save it as UTF-8")
-    return text
-
-
 def lines_of(file: Path) -> list[tuple[int, str]]:
     """Those that are not blank, with their numbers."""
-    return [row for row in enumerate(text_of(file).split("\n"), 1) if row[1].strip()]
+    return [row for row in enumerate(read_text(file).split("\n"), 1) if row[1].strip()]
 
 
 def parsed(

@@ -6,8 +6,9 @@ from pathlib import Path
 
 from inkread.characters import is_wide
 from inkread.datasets.labels import LabelledPage, Traits
-from inkread.datasets.rows import field, json_in, text_of
+from inkread.datasets.rows import field, json_in
 from inkread.errors import InputError
+from inkread.files import read_text
 
 META = "meta.json"
 MOST_PHRASES = 0.03  # word-level sets have a few regions with a space or a hanzi
@@ -18,7 +19,7 @@ def traits_of(folder: Path, pages: Sequence[LabelledPage]) -> Traits:
     if file is None:
         return Traits(words=_are_words(pages))
     try:
-        meta = json_in(text_of(file), "JSON")
+        meta = json_in(read_text(file), "JSON")
         unit, weight = field(meta, "unit", str, ""), meta.get("weight", 1)
         if type(weight) not in (int, float) or not 0 <= weight < math.inf:
             raise ValueError('"weight" must be a number, 0 or more')

@@ -7,6 +7,7 @@ import numpy as np
 
 from inkread.arrays import Rgb
 from inkread.detection.look import Window, look
+from inkread.detection.paper import PaperDetector
 from inkread.geometry import Band, coverage
 from inkread.model_folder import Model
 from inkread.runtime import Runtime
@@ -81,6 +82,14 @@ class Detector:
         return [
             each for each in self._look(page, window, closer) if _whole(each.band, window, limits)
         ]
+
+
+def open_detector(
+    model: Model, runtime: Runtime, *, thorough: bool = False
+) -> Detector | PaperDetector:
+    if model.design == "ctpn-paper":
+        return PaperDetector(model, runtime)
+    return Detector(model, runtime, thorough=thorough)
 
 
 def first_scale(width: int, height: int, plain_area: int) -> float:

@@ -108,22 +108,28 @@ def compare_page(page: LabelledPage, found: Sequence[Label], fold: Fold) -> list
 
 
 def compare_boxes(page: LabelledPage, found: Sequence[Label]) -> Tally:
-    """One to one. A found line that matches nothing but lies on ignored text does not count."""
-    shapes = _shapes([label for label in page.lines if not label.ignore])
-    found_shapes = _shapes(found)
+    """A found line that matches nothing but lies on ignored text does not count."""
+    wanted = [label for label in page.lines if not label.ignore]
+    matched = {line for _, line in matches(wanted, found)}
+    excused = _mostly_on(_shapes(found), _shapes([label for label in page.lines if label.ignore]))
+    boxes = len(found) - sum(found[index] not in matched for index in excused)
+    return Tally(hits=len(matched), boxes=boxes, true_boxes=len(wanted))
+
+
+def matches(wanted: Sequence[Label], found: Sequence[Label]) -> list[tuple[Label, Label]]:
+    """One to one, the closest pairs first."""
+    shapes, found_shapes = _shapes(wanted), _shapes(found)
     fits = [
         (common / (shapes[i].area + found_shapes[j].area - common), i, j)
         for i, j, common in overlaps(shapes, found_shapes)
     ]
-    claimed: set[int] = set()
-    matched: set[int] = set()
+    pairs: dict[int, int] = {}
+    taken: set[int] = set()
     for fit, i, j in sorted(fits, reverse=True):
-        if fit >= SAME_LINE and i not in claimed and j not in matched:
-            claimed.add(i)
-            matched.add(j)
-    excused = _mostly_on(found_shapes, _shapes([label for label in page.lines if label.ignore]))
-    boxes = len(found) - len(excused - matched)
-    return Tally(hits=len(matched), boxes=boxes, true_boxes=len(shapes))
+        if fit >= SAME_LINE and i not in pairs and j not in taken:
+            pairs[i] = j
+            taken.add(j)
+    return [(wanted[i], found[j]) for i, j in pairs.items()]
 
 
 def _count(wanted: list[str], read: str, fold: Fold) -> Tally:

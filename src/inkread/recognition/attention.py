@@ -1,6 +1,6 @@
 """Runs SCATTER's selective decoder: it reads a word freely while it scores given readings."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -8,7 +8,6 @@ import numpy as np
 from inkread.arrays import Array
 from inkread.frames import BLANK
 from inkread.model_folder import Model
-from inkread.recognition.classifier import Classifier
 from inkread.runtime import Runtime
 
 LONGEST = 25  # characters that the decoder was trained to read
@@ -20,10 +19,11 @@ class Spelling(NamedTuple):
 
 
 class Decoder:
-    def __init__(self, model: Model, classifier: Classifier, runtime: Runtime) -> None:
+    def __init__(self, model: Model, classify: Callable[[Array], Array], runtime: Runtime) -> None:
+        """`classify` turns what a step gives into the probability of each class."""
         self._select = runtime.open(model.networks["selector"])
         self._step = runtime.open(model.networks["decoder"])
-        self._classifier = classifier
+        self._classify = classify
 
     def spell(self, features: Array, given: Sequence[tuple[int, ...]]) -> list[Spelling]:
         """The `given` readings with their chances, then the greedy one unless it never ends."""
@@ -36,7 +36,7 @@ class Decoder:
         previous, ended = np.full(rows, BLANK, np.int64), np.zeros(rows, bool)
         for step in range(LONGEST + 1):
             embeddings, state = self._step(values, keys, state, previous)
-            table = self._classifier.probabilities(embeddings)
+            table = self._classify(embeddings)
             wanted[-1, step] = BLANK if ended[-1] else table[-1].argmax()
             previous = wanted[:, step].copy()
             chances[:, step] = table[np.arange(rows), previous]

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from typing import NamedTuple
 
@@ -36,8 +36,8 @@ class View:
     """
 
     transcript: Transcript
-    embeddings: Array
-    features: Array  # the decoder's input
+    embeddings: Array = field(default_factory=lambda: np.zeros(0))
+    features: Array = field(default_factory=lambda: np.zeros(0))  # the decoder's input
 
 
 class _Line(NamedTuple):

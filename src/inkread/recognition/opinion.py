@@ -9,7 +9,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
-from rapidfuzz.distance import Levenshtein
 
 from inkread.arrays import Rgb
 from inkread.frames import WORD_INPUT
@@ -37,7 +36,7 @@ class SecondOpinion:
         self, model: Model, trunk: Encoder, classifier: Classifier, runtime: Runtime
     ) -> None:
         self._rectify = runtime.open(model.networks["rectifier"])
-        self._decoder = Decoder(model, classifier, runtime)
+        self._decoder = Decoder(model, classifier.probabilities, runtime)
         self._trunk, self._classifier, self._runtime = trunk, classifier, runtime
 
     def give(self, crops: Sequence[Rgb], lines: Sequence[View]) -> list[Transcript]:
@@ -70,23 +69,11 @@ class SecondOpinion:
             table = self._classifier.probabilities(view.embeddings)
             support.append(ctc.likelihoods(table, list(proposals)).tolist())
         means = np.exp(np.log(np.array(support) + UNSEEN).mean(0))
-        winner = list(proposals.values())[means.argmax()]
-        return replace(_placed_like(winner, first), probability=min(float(means.max()), 1)).tidied()
+        winner = list(proposals.values())[int(means.argmax())]
+        # Only the plain line knows where its characters stand.
+        return replace(winner.placed_like(first), probability=min(float(means.max()), 1)).tidied()
 
     def _transcript(self, spelling: Spelling) -> Transcript:
         count = len(spelling.classes)
         text, chances = self._classifier.text(spelling.classes), np.array(spelling.chances)
         return Transcript(text, float(chances.prod()), chances[:count], np.zeros(count))
-
-
-def _placed_like(transcript: Transcript, line: Transcript) -> Transcript:
-    """Only the plain line knows where its characters stand: the others are placed between them."""
-    count = len(transcript.text)
-    known = {-1: 0.0, count: 1.0}
-    for step in Levenshtein.opcodes(transcript.text, line.text):
-        if step.tag in ("equal", "replace"):
-            indices = range(step.src_start, step.src_end)
-            known.update(zip(indices, line.centres[step.dest_start :], strict=False))
-    indices_known, centres_known = zip(*sorted(known.items()), strict=True)
-    centres = np.interp(np.arange(count), indices_known, centres_known)
-    return replace(transcript, centres=centres, sideways=line.sideways)

@@ -1,17 +1,20 @@
 """Spends on each crop what it needs: the skimmer, the full trunk, then a second opinion."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from inkread.arrays import Rgb
+from inkread.errors import ModelError
 from inkread.geometry import Band
 from inkread.model_folder import Model
 from inkread.recognition import opinion
 from inkread.recognition.classifier import Classifier
+from inkread.recognition.crnn import CrnnReader
 from inkread.recognition.encoder import Encoder, View
+from inkread.recognition.paper import WordReader
 from inkread.runtime import Runtime
 from inkread.transcript import Transcript
 
@@ -65,7 +68,24 @@ class Draft:
 
 
 class Recognizer:
-    def __init__(self, model: Model, runtime: Runtime) -> None:
+    """The published networks have one way to read, so effort makes no difference to them."""
+
+    def __init__(
+        self, model: Model, runtime: Runtime, lexicon: Iterable[str] | None = None
+    ) -> None:
+        self._trunk: Encoder | CrnnReader | WordReader
+        self._skimmer: Encoder | None = None
+        self._opinion: opinion.SecondOpinion | None = None
+        if model.design == "crnn":
+            self._trunk = CrnnReader(model, runtime, lexicon)
+        elif lexicon is not None:
+            raise ModelError("a lexicon needs a model that was trained with the crnn preset")
+        elif model.design == "scatter-paper":
+            self._trunk = WordReader(model, runtime)
+        else:
+            self._open_fast(model, runtime)
+
+    def _open_fast(self, model: Model, runtime: Runtime) -> None:
         classifier = Classifier(model, runtime)
 
         def encoder(prefix: str) -> Encoder:
@@ -73,9 +93,9 @@ class Recognizer:
             context = runtime.open(model.networks[f"{prefix}context"], coarse=True)
             return Encoder(visual, context, classifier, runtime)
 
-        self._trunk = encoder("")
+        self._trunk = trunk = encoder("")
         self._skimmer = encoder("skimmer_") if "skimmer_visual" in model.networks else None
-        self._opinion = opinion.SecondOpinion(model, self._trunk, classifier, runtime)
+        self._opinion = opinion.SecondOpinion(model, trunk, classifier, runtime)
 
     def prepare(self) -> None:
         """Start loading what every page needs, while the caller does something else."""
@@ -96,6 +116,8 @@ class Recognizer:
         return drafts
 
     def finish(self, drafts: Sequence[Draft]) -> list[Transcript]:
+        if not self._opinion:
+            return [draft.transcript for draft in drafts]
         asked = [
             draft
             for draft in drafts

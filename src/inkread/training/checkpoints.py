@@ -3,23 +3,21 @@
 import json
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
 
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import load_file
 from safetensors.torch import save as serialize
 
+from inkread import model_folder
 from inkread.errors import ModelError
 from inkread.files import write_whole
-from inkread.training.models.ctpn import Ctpn, CtpnConfig
-from inkread.training.models.scatter import Scatter, ScatterConfig
-from inkread.training.models.trunk import Stage, TrunkConfig
+from inkread.training.models import Network, build
 
 VERSION = 1
 SHIPPED = Path(__file__).parents[1] / "checkpoints"
 
 
-def save(model: Ctpn | Scatter, path: Path) -> None:
+def save(model: Network, path: Path) -> None:
     """Matrices are stored in half precision; biases and statistics stay whole."""
     tensors = {
         name: (value.half() if value.ndim > 1 else value).cpu().contiguous().clone()
@@ -27,20 +25,20 @@ def save(model: Ctpn | Scatter, path: Path) -> None:
     }
     header = {
         "version": VERSION,
-        "network": "ctpn" if isinstance(model, Ctpn) else "scatter",
+        "network": model.design,
         "config": asdict(model.config),
     }
     write_whole(path, serialize(tensors, {"inkread": json.dumps(header, ensure_ascii=False)}))
 
 
-def load(path: Path) -> Ctpn | Scatter:
+def load(path: Path) -> Network:
     """The network in a checkpoint, in float32 and in evaluation mode."""
     try:
         with safe_open(path, "pt") as file:
             header = json.loads((file.metadata() or {})["inkread"])
         if header["version"] > VERSION:
             raise ModelError(f"{path}: made by a newer inkread; upgrade to use it")
-        model = _BUILDERS[header["network"]](header["config"])
+        model = build(header["network"], header["config"])
         model.load_state_dict(load_file(path))
     except OSError as error:
         raise ModelError(f"{path}: cannot be opened: {error}") from error
@@ -49,20 +47,25 @@ def load(path: Path) -> Ctpn | Scatter:
     return model.eval()
 
 
-def _ctpn(config: dict[str, Any]) -> Ctpn | Scatter:
-    return Ctpn(CtpnConfig(tuple(config.pop("channels")), **config))
+def find(source: Path) -> list[Path]:
+    """The checkpoints that `source` stands for: itself, a run's folder, or the word `shipped`."""
+    folder = SHIPPED if _is_shipped(source) and not source.is_file() else source
+    if not folder.is_dir():
+        return [source]
+    if found := sorted(folder.glob("*.safetensors")):
+        return found
+    raise ModelError(f"{source}: holds no checkpoint; give the folder that `inkread train` wrote")
 
 
-def _scatter(config: dict[str, Any]) -> Ctpn | Scatter:
-    trunk, skimmer = config.pop("trunk"), config.pop("skimmer")
-    return Scatter(
-        ScatterConfig(trunk=_trunk(trunk), skimmer=skimmer and _trunk(skimmer), **config)
-    )
+def exported(source: Path) -> Path | None:
+    """The model folder that was made from those checkpoints, if it is known."""
+    if _is_shipped(source):
+        return model_folder.SHIPPED
+    folder = source if source.is_dir() else source.parent
+    return folder if (folder / model_folder.MANIFEST).exists() else None
 
 
-def _trunk(config: dict[str, Any]) -> TrunkConfig:
-    stages = [Stage(stride=tuple(each.pop("stride")), **each) for each in config.pop("stages")]
-    return TrunkConfig(tuple(stages), **config)
-
-
-_BUILDERS = {"ctpn": _ctpn, "scatter": _scatter}
+def _is_shipped(source: Path) -> bool:
+    named = source == Path("shipped") and not source.exists()
+    places = {model_folder.SHIPPED.resolve(), SHIPPED.resolve()}
+    return named or source.resolve() in places or source.resolve().parent == SHIPPED.resolve()

@@ -1,4 +1,4 @@
-"""Cuts the networks into the graphs that reading runs, and writes each as ONNX.
+"""Cuts the networks into the graphs that reading runs. Each runs in torch, or becomes ONNX.
 
 Images go in as bytes in their usual layout (B, H, W, 3), which spares reading a conversion.
 """
@@ -6,6 +6,8 @@ Images go in as bytes in their usual layout (B, H, W, 3), which spares reading a
 import io
 import warnings
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
 from typing import cast
 
 import onnx
@@ -13,46 +15,157 @@ import torch
 from torch import Tensor, nn
 
 from inkread import anchors, frames
-from inkread.training.models.ctpn import Ctpn
-from inkread.training.models.scatter import Scatter
+from inkread.arrays import Array
+from inkread.model_folder import CONTRACTS, Model
+from inkread.runtime import Runtime
+from inkread.training.models import (
+    Crnn,
+    Ctpn,
+    Network,
+    PaperCtpn,
+    PaperScatter,
+    Scatter,
+    alphabet_of,
+)
 from inkread.training.models.trunk import Trunk, join
 
 Outputs = tuple[Tensor, ...]
 Inputs = dict[str, tuple[Tensor, dict[int, str]]]  # by name: an example, and its free axes
 
+
+def _bytes(height: int, width: int) -> Tensor:
+    return torch.zeros(1, height, width, 3, dtype=torch.uint8)
+
+
 BATCH = {0: "batch"}
 FRAMES = {0: "batch", 1: "frames"}
+IMAGE: Inputs = {"images": (_bytes(64, 96), {1: "height", 2: "width"})}
+LINES: Inputs = {"lines": (_bytes(frames.HEIGHT, 64), {0: "batch", 2: "width"})}
 
 
-def detector_graphs(model: Ctpn) -> dict[str, onnx.ModelProto]:
+@dataclass(frozen=True)
+class Graph:
+    owner: nn.Module  # of the weights
+    wiring: Callable[..., Outputs]
+    inputs: Inputs
+    outputs: list[str]
+
+    def __call__(self, *inputs: Array) -> list[Array]:
+        device = next(self.owner.parameters()).device
+        with torch.no_grad():
+            outputs = self.wiring(*(torch.tensor(each, device=device) for each in inputs))
+        return [output.cpu().numpy() for output in outputs]
+
+    def prepare(self) -> None:
+        """There is nothing to compile."""
+
+    def traced(self) -> onnx.ModelProto:
+        file = io.BytesIO()
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # about LSTM batch sizes, which tests show to be free
+            torch.onnx.export(
+                _Wired(self.owner, self.wiring).eval(),
+                tuple(example for example, _ in self.inputs.values()),
+                file,  # type: ignore[arg-type]
+                input_names=list(self.inputs),
+                output_names=self.outputs,
+                dynamic_axes={name: axes for name, (_, axes) in self.inputs.items()},
+                opset_version=17,
+                dynamo=False,  # the newer exporter unrolls an LSTM to the example's length
+            )
+        return onnx.load_from_string(file.getvalue())
+
+
+Graphs = dict[str, Graph]
+
+
+class TorchRuntime(Runtime):
+    """Lets the reading code run a network as it stands in training, without exporting it."""
+
+    def __init__(self, graphs: Graphs) -> None:
+        super().__init__()
+        self._graphs = graphs
+
+    def open(self, file: Path | bytes, *, coarse: bool = False) -> Graph:
+        return self._graphs[cast(Path, file).stem]
+
+
+def cut(network: Network) -> Graphs:
+    """`network` must be in evaluation mode."""
+    match network:
+        case Ctpn():
+            return _ctpn(network)
+        case PaperCtpn():
+            return {"detector": Graph(network, lambda x: (network(_planes(x)),), IMAGE, ["cells"])}
+        case Scatter():
+            return _scatter(network)
+        case PaperScatter():
+            return _paper_scatter(network)
+        case Crnn():
+            return {"crnn": _crnn(network)}
+
+
+def described(network: Network, graphs: Graphs) -> Model:
+    """The network's entry in a manifest."""
+    wanted = CONTRACTS[network.design].settings
+    return Model(
+        network.design,
+        {name: Path(f"{name}.onnx") for name in graphs},
+        alphabet_of(network),
+        {name: getattr(network.config, name) for name in wanted},
+    )
+
+
+def _ctpn(model: Ctpn) -> Graphs:
     def detect(images: Tensor) -> Outputs:
         rows, columns = model(_planes(images))
         return rows, _text_score(rows), columns, _text_score(columns)
 
-    inputs = {"images": (_bytes(64, 96), {1: "height", 2: "width"})}
     outputs = ["rows", "row_scores", "columns", "column_scores"]
-    return {"detector": _trace(model, detect, inputs, outputs)}
+    return {"detector": Graph(model, detect, IMAGE, outputs)}
 
 
-def recognizer_graphs(model: Scatter) -> dict[str, onnx.ModelProto]:
-    def rectify(words: Tensor) -> Outputs:
-        return (model.rectifier(_planes(words)).round().to(torch.uint8).permute(0, 2, 3, 1),)
+def _crnn(model: Crnn) -> Graph:
+    return Graph(model, lambda x: (model(_planes(x)).softmax(-1),), LINES, ["probabilities"])
 
-    words = {"words": (_bytes(*frames.WORD_INPUT), BATCH)}
-    every_class = list(range(model.classifier.out_features))
+
+def _scatter(model: Scatter) -> Graphs:
+    # Embedding is blind to the scale of a row, so rows are stored as bytes with no scale.
+    rows = model.classifier.weight.detach()
+    table = (rows * 127 / rows.abs().amax(1, keepdim=True)).round().to(torch.int8)
     graphs = {
         **_trunk(model.trunk),
-        "classifier": _classifier(model, every_class),
+        "classifier": _classifier(model, list(range(len(rows)))),
         "shortlist": _classifier(model, frames.shortlist(model.config.alphabet)),
-        "rectifier": _trace(model.rectifier, rectify, words, ["lines"]),
-        **_decoder(model),
+        "rectifier": _rectifier(model, frames.WORD_INPUT),
+        **_decoder(model, lambda classes: model.as_input(table[classes].float()), lambda x: x),
     }
     if model.skimmer:
         graphs |= {f"skimmer_{name}": graph for name, graph in _trunk(model.skimmer).items()}
     return graphs
 
 
-def _trunk(trunk: Trunk) -> dict[str, onnx.ModelProto]:
+def _paper_scatter(model: PaperScatter) -> Graphs:
+    def encode(lines: Tensor) -> Outputs:
+        visual, contexts = model(_planes(lines))
+        return (join(visual, contexts[-1]),)
+
+    size = frames.HEIGHT, model.config.width
+    return {
+        "rectifier": _rectifier(model, size),
+        "encoder": Graph(model, encode, {"lines": (_bytes(*size), BATCH)}, ["features"]),
+        **_decoder(model, model.embed, lambda logits: logits.softmax(-1)),
+    }
+
+
+def _rectifier(model: Scatter | PaperScatter, size: tuple[int, int]) -> Graph:
+    def rectify(words: Tensor) -> Outputs:
+        return (model.rectifier(_planes(words)).round().to(torch.uint8).permute(0, 2, 3, 1),)
+
+    return Graph(model.rectifier, rectify, {"words": (_bytes(*size), BATCH)}, ["lines"])
+
+
+def _trunk(trunk: Trunk) -> Graphs:
     """The ResNet takes one line at a time; the blocks take many, packed with gaps between."""
     layers = nn.ModuleList(
         layer for block in trunk.blocks for layer in _with_reset(cast(nn.LSTM, block))
@@ -65,14 +178,13 @@ def _trunk(trunk: Trunk) -> dict[str, onnx.ModelProto]:
         features = join(visual, context.transpose(0, 1))
         return trunk.embed(features), trunk.cues(features), features
 
-    lines = {"lines": (_bytes(frames.HEIGHT, 64), {0: "batch", 2: "width"})}
     packed = {
         "visual": (torch.zeros(2, 8, trunk.embed.in_features // 2), FRAMES),
         "gaps": (torch.zeros(2, 8, 1), FRAMES),
     }
     return {
-        "visual": _trace(trunk, lambda each: (trunk.visual(_planes(each)),), lines, ["visual"]),
-        "context": _trace(
+        "visual": Graph(trunk, lambda each: (trunk.visual(_planes(each)),), LINES, ["visual"]),
+        "context": Graph(
             nn.ModuleList([trunk, layers]), relate, packed, ["embeddings", "cues", "features"]
         ),
     }
@@ -81,7 +193,7 @@ def _trunk(trunk: Trunk) -> dict[str, onnx.ModelProto]:
 def _with_reset(block: nn.LSTM) -> Iterator[nn.LSTM]:
     """Each layer, with one more input that zeroes the state by shutting two of its gates."""
     size = block.hidden_size
-    shut = torch.zeros(4 * size, 1)
+    shut = next(block.parameters()).new_zeros(4 * size, 1)
     shut[: 2 * size] = -1000
     for depth in range(block.num_layers):
         weights = {
@@ -91,35 +203,34 @@ def _with_reset(block: nn.LSTM) -> Iterator[nn.LSTM]:
             for name, value in block.state_dict().items()
             if f"_l{depth}" in name
         }
-        layer = nn.LSTM(weights["weight_ih_l0"].shape[1], size, bidirectional=True)
+        layer = nn.LSTM(
+            weights["weight_ih_l0"].shape[1], size, bidirectional=True, device=shut.device
+        )
         layer.load_state_dict(weights)
         yield layer
 
 
-def _classifier(model: Scatter, classes: list[int]) -> onnx.ModelProto:
-    layer = nn.Linear(model.config.embedding, len(classes))
+def _classifier(model: Scatter, classes: list[int]) -> Graph:
+    layer = nn.Linear(model.config.embedding, len(classes), device=model.classifier.weight.device)
     layer.load_state_dict({k: v[classes] for k, v in model.classifier.state_dict().items()})
     inputs = {"embeddings": (torch.zeros(2, model.config.embedding), BATCH)}
-    return _trace(layer, lambda rows: (layer(rows).softmax(-1),), inputs, ["probabilities"])
+    return Graph(layer, lambda rows: (layer(rows).softmax(-1),), inputs, ["probabilities"])
 
 
-def _decoder(model: Scatter) -> dict[str, onnx.ModelProto]:
+def _decoder(
+    model: Scatter | PaperScatter,
+    embed: Callable[[Tensor], Tensor],
+    finish: Callable[[Tensor], Tensor],
+) -> Graphs:
     """Only the last block's decoder is kept: the others exist to supervise training."""
     decoder = model.decoder
-    # Embedding is blind to the scale of a row, so rows are stored as bytes with no scale.
-    rows = model.classifier.weight.detach()
-    table = (rows * 127 / rows.abs().amax(1, keepdim=True)).round().to(torch.int8)
-
-    def select(features: Tensor) -> Outputs:
-        return *decoder.select(features), features.new_zeros(features.shape[0], decoder.state_size)
 
     def step(values: Tensor, keys: Tensor, state: Tensor, previous: Tensor) -> Outputs:
-        embedded = model.as_input(table[previous].float())
-        state, glimpse, _ = decoder.step(values, keys, state, embedded)
-        return decoder.emit(state, glimpse), state
+        state, glimpse, _ = decoder.step(values, keys, state, embed(previous))
+        return finish(decoder.emit(state, glimpse)), state
 
-    features = torch.zeros(2, 8, 2 * model.config.trunk.features)
-    values, keys, state = (each.detach() for each in select(features))
+    features = decoder.gate.weight.new_zeros(2, 8, decoder.gate.in_features)
+    values, keys, state = (each.detach() for each in decoder.select(features))
     inputs = {
         "values": (values, FRAMES),
         "keys": (keys, FRAMES),
@@ -128,18 +239,14 @@ def _decoder(model: Scatter) -> dict[str, onnx.ModelProto]:
     }
     selected = ["values", "keys", "state"]
     return {
-        "selector": _trace(decoder, select, {"features": (features, FRAMES)}, selected),
-        "decoder": _trace(decoder, step, inputs, ["embeddings", "next_state"]),
+        "selector": Graph(decoder, decoder.select, {"features": (features, FRAMES)}, selected),
+        "decoder": Graph(decoder, step, inputs, ["embeddings", "next_state"]),
     }
 
 
 def _text_score(cells: Tensor) -> Tensor:
     odds = cells[..., anchors.SCORE].clamp(max=30).exp().sum(-1)
     return odds / (1 + odds)
-
-
-def _bytes(height: int, width: int) -> Tensor:
-    return torch.zeros(1, height, width, 3, dtype=torch.uint8)
 
 
 def _planes(images: Tensor) -> Tensor:
@@ -153,22 +260,3 @@ class _Wired(nn.Module):
 
     def forward(self, *inputs: Tensor) -> Outputs:
         return self.wiring(*inputs)
-
-
-def _trace(
-    owner: nn.Module, wiring: Callable[..., Outputs], inputs: Inputs, outputs: list[str]
-) -> onnx.ModelProto:
-    file = io.BytesIO()
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # about LSTM batch sizes, which the tests show to be free
-        torch.onnx.export(
-            _Wired(owner, wiring).eval(),
-            tuple(example for example, _ in inputs.values()),
-            file,  # type: ignore[arg-type]
-            input_names=list(inputs),
-            output_names=outputs,
-            dynamic_axes={name: axes for name, (_, axes) in inputs.items()},
-            opset_version=17,
-            dynamo=False,  # the newer exporter unrolls an LSTM to the example's length
-        )
-    return onnx.load_from_string(file.getvalue())

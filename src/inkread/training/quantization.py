@@ -1,6 +1,7 @@
 """Turns a float ONNX graph into an INT8 one, by marking tensors with quantize/dequantize pairs."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
 import numpy as np
 import onnx
@@ -15,11 +16,20 @@ SMALL = 1000  # weights with fewer values are left as they are
 OUTLIERS = 5  # percent of the samples that may reach past a tensor's range
 
 
-def quantize(model: onnx.ModelProto, samples: Sequence[Sequence[Array]]) -> onnx.ModelProto:
-    """INT8 convolutions and classifiers, with ranges measured on the inputs in `samples`."""
+def quantize(
+    model: onnx.ModelProto, samples: Sequence[Sequence[Array]], like: Path | None = None
+) -> onnx.ModelProto:
+    """INT8 convolutions and classifiers, with ranges measured on the inputs in `samples`.
+
+    If the INT8 file `like` has the same layers, its ranges are taken instead. Layers whose weights
+    are also the same then give exactly the same results.
+    """
     editor = _Editor(model)
     layers = [node for node in editor.nodes if editor.is_layer(node)]
-    ranges = _ranges(model, list(dict.fromkeys(node.input[0] for node in layers)), samples)
+    tensors = list(dict.fromkeys(node.input[0] for node in layers))
+    ranges = _stored_ranges(like) if like else {}
+    if ranges.keys() != set(tensors):
+        ranges = _ranges(model, tensors, samples)
     for tensor, (low, high) in ranges.items():
         editor.quantize_activation(tensor, low, high)
     for node in layers:
@@ -38,6 +48,15 @@ def halve(model: onnx.ModelProto) -> onnx.ModelProto:
                 name, "Cast", [weight.astype(np.float16)], to=onnx.TensorProto.FLOAT
             )
     return editor.finished()
+
+
+def _stored_ranges(file: Path) -> dict[str, tuple[float, float]]:
+    graph, ranges = onnx.load(file).graph, {}
+    scales = {each.name: each for each in graph.initializer}
+    for node in (node for node in graph.node if node.op_type == "QuantizeLinear"):
+        scale, signed = float(numpy_helper.to_array(scales[node.input[1]])), len(node.input) > 2
+        ranges[node.input[0]] = (-127 * scale, 127 * scale) if signed else (0.0, 255 * scale)
+    return ranges
 
 
 def _ranges(

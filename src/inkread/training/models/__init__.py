@@ -1,1 +1,40 @@
-"""Network definitions, free of training code. All take RGB images in 0..255."""
+"""The networks, free of training code."""
+
+from typing import Any
+
+from pydantic import TypeAdapter
+
+from inkread.model_folder import Design
+from inkread.training.models.crnn import Crnn, CrnnConfig
+from inkread.training.models.ctpn import Ctpn, CtpnConfig
+from inkread.training.models.paper_ctpn import PaperCtpn, PaperCtpnConfig
+from inkread.training.models.paper_scatter import PaperScatter, PaperScatterConfig
+from inkread.training.models.scatter import Scatter, ScatterConfig
+
+__all__ = [
+    "Crnn", "Ctpn", "Finder", "Network", "PaperCtpn", "PaperScatter", "Scatter", "Speller",
+    "alphabet_of", "build",
+]  # fmt: skip
+
+Finder = Ctpn | PaperCtpn
+Speller = Scatter | PaperScatter | Crnn
+Network = Finder | Speller
+
+_KINDS: dict[Design, tuple[Any, Any]] = {
+    "ctpn": (Ctpn, CtpnConfig),
+    "ctpn-paper": (PaperCtpn, PaperCtpnConfig),
+    "scatter": (Scatter, ScatterConfig),
+    "scatter-paper": (PaperScatter, PaperScatterConfig),
+    "crnn": (Crnn, CrnnConfig),
+}
+
+
+def build(design: Design, config: dict[str, Any]) -> Network:
+    """A new network. Raises pydantic's ValidationError if `config` does not suit the design."""
+    kind, config_type = _KINDS[design]
+    network: Network = kind(TypeAdapter(config_type).validate_python(config, extra="forbid"))
+    return network
+
+
+def alphabet_of(network: Network) -> str:
+    return network.config.alphabet if isinstance(network, Speller) else ""

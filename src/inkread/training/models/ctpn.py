@@ -5,12 +5,14 @@ and also predict slope and links (see `inkread.anchors`), and a second head find
 """
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
 from inkread import anchors
+from inkread.model_folder import Design
 from inkread.training.models.layers import conv, normalize, stage
 
 
@@ -24,28 +26,42 @@ class CtpnConfig:
     column_state: int = 8
 
 
-class Head(nn.Module):
-    """Sliding window, BiLSTM along the reading direction, FC, then the outputs of each cell."""
+class RowHead(nn.Module):
+    """A BiLSTM along each row of windows, an FC layer, then the outputs of each cell.
+
+    If `direct`, the FC layer also sees the window itself. With a `state` of 0 it sees only that.
+    """
+
+    def __init__(self, window: int, state: int, width: int, outputs: int, *, direct: bool) -> None:
+        super().__init__()
+        self.direct = direct or not state
+        self.lstm = nn.LSTM(window, state, batch_first=True, bidirectional=True) if state else None
+        self.fc = nn.Linear(window * self.direct + 2 * state, width)
+        self.predict = nn.Linear(width, outputs)
+
+    def forward(self, windows: Tensor) -> Tensor:
+        """(B, rows, columns, window) to (B, rows, columns, outputs)."""
+        batch, rows, columns, size = windows.shape
+        with torch.autocast(windows.device.type, enabled=False):  # geometry needs float32
+            cells = windows.float().reshape(batch * rows, columns, size)
+            seen = [cells] * self.direct + ([self.lstm(cells)[0]] if self.lstm else [])
+            predicted: Tensor = self.predict(functional.relu(self.fc(torch.cat(seen, dim=2))))
+        return predicted.reshape(batch, rows, columns, self.predict.out_features)
+
+
+class Head(RowHead):
+    """Its window is a convolution, which also halves the cells along the reading direction."""
 
     def __init__(self, inputs: int, width: int, state: int, *, transposed: bool) -> None:
-        super().__init__()
+        super().__init__(width, state, width, anchors.CHANNELS, direct=True)
         self.order = (0, 3, 2, 1) if transposed else (0, 2, 3, 1)
         self.window = conv(inputs, width, (2, 1) if transposed else (1, 2))
-        self.lstm = nn.LSTM(width, state, batch_first=True, bidirectional=True)
-        self.fc = nn.Linear(width + 2 * state, width)
-        self.predict = nn.Linear(width, anchors.CHANNELS)
         nn.init.normal_(self.predict.weight, std=0.01)
         nn.init.zeros_(self.predict.bias)
         nn.init.constant_(self.predict.bias[anchors.SCORE], -5.5)  # few cells hold text
 
     def forward(self, features: Tensor) -> Tensor:
-        cells = self.window(features).permute(self.order)
-        batch, rows, slices, width = cells.shape
-        with torch.autocast(cells.device.type, enabled=False):  # geometry needs float32
-            cells = cells.float().reshape(batch * rows, slices, width)
-            cells = functional.relu(self.fc(torch.cat([cells, self.lstm(cells)[0]], dim=2)))
-            predicted: Tensor = self.predict(cells)
-        return predicted.reshape(batch, rows, slices, anchors.CHANNELS)
+        return super().forward(self.window(features).permute(self.order))
 
 
 class Ctpn(nn.Module):
@@ -53,6 +69,8 @@ class Ctpn(nn.Module):
 
     H and W are multiples of 32.
     """
+
+    design: ClassVar[Design] = "ctpn"
 
     def __init__(self, config: CtpnConfig) -> None:
         super().__init__()

@@ -1,4 +1,4 @@
-"""Convolutional building blocks of both networks."""
+"""Convolutional building blocks of all the networks."""
 
 from torch import Tensor, nn
 from torch.nn import functional
@@ -8,6 +8,12 @@ Stride = int | tuple[int, int]
 
 def normalize(images: Tensor) -> Tensor:
     return (images - 128.0) / 64.0
+
+
+def grey(images: Tensor) -> Tensor:
+    """RGB from 0 to 255 to one plane from -1 to 1, as the published recognizers take it."""
+    red, green, blue = images.chunk(3, 1)
+    return (0.299 * red + 0.587 * green + 0.114 * blue - 128.0) / 128.0
 
 
 def conv(
@@ -20,17 +26,26 @@ def conv(
     return nn.Sequential(*layers, nn.ReLU(inplace=True)) if relu else nn.Sequential(*layers)
 
 
+def he_initialize(*modules: nn.Module) -> None:
+    """With torch's smaller defaults, the signal fades in a stack of LSTMs and learning stalls."""
+    for weight in (weight for module in modules for weight in module.parameters()):
+        if weight.ndim > 1:
+            nn.init.kaiming_normal_(weight)
+
+
 class Residual(nn.Module):
-    def __init__(self, channels: int) -> None:
+    def __init__(self, inputs: int, outputs: int) -> None:
         super().__init__()
-        self.first, self.second = conv(channels, channels), conv(channels, channels, relu=False)
-        nn.init.constant_(self.second.get_parameter("1.weight"), 0.2)  # start near the identity
+        self.first, self.second = conv(inputs, outputs), conv(outputs, outputs, relu=False)
+        nn.init.constant_(self.second.get_parameter("1.weight"), 0.2)  # start near the shortcut
+        same = inputs == outputs
+        self.shortcut = nn.Identity() if same else conv(inputs, outputs, kernel=1, relu=False)
 
     def forward(self, maps: Tensor) -> Tensor:
-        return functional.relu(maps + self.second(self.first(maps)), inplace=True)
+        return functional.relu(self.shortcut(maps) + self.second(self.first(maps)), inplace=True)
 
 
 def stage(inputs: int, outputs: int, stride: Stride, residuals: int) -> nn.Sequential:
     return nn.Sequential(
-        conv(inputs, outputs, stride), *(Residual(outputs) for _ in range(residuals))
+        conv(inputs, outputs, stride), *(Residual(outputs, outputs) for _ in range(residuals))
     )

@@ -6,13 +6,14 @@ also reads the last block; and a slim second trunk, the skimmer, learns to read 
 """
 
 from dataclasses import dataclass
-from typing import cast
+from typing import ClassVar, cast
 
-import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from inkread.training.models.tps import Rectifier
+from inkread.model_folder import Design
+from inkread.training.models.decoder import SelectiveDecoder
+from inkread.training.models.tps import fast_rectifier
 from inkread.training.models.trunk import Stage, Trunk, TrunkConfig
 
 FAST_TRUNK = TrunkConfig(
@@ -50,61 +51,22 @@ class ScatterConfig:
     decoder_keys: int = 128
 
 
-class SelectiveDecoder(nn.Module):
-    """Gates the features D = (V, H), then decodes them with additive attention and a GRU."""
-
-    def __init__(self, config: ScatterConfig) -> None:
-        super().__init__()
-        features, state = 2 * config.trunk.features, config.decoder_state
-        self.gate = nn.Linear(features, features)
-        self.key = nn.Linear(features, config.decoder_keys)
-        self.query = nn.Linear(state, config.decoder_keys, bias=False)
-        self.energy = nn.Linear(config.decoder_keys, 1, bias=False)
-        self.cell = nn.GRUCell(features + config.embedding, state)
-        self.output = nn.Linear(state + features, config.embedding)
-        self.state_size = state
-
-    def select(self, features: Tensor) -> tuple[Tensor, Tensor]:
-        """D (B, frames, channels) to the gated D' and its attention keys."""
-        values = features * self.gate(features).sigmoid()  # the paper names no activation
-        return values, self.key(values)
-
-    def step(
-        self, values: Tensor, keys: Tensor, state: Tensor, previous: Tensor
-    ) -> tuple[Tensor, Tensor, Tensor]:
-        """The next state, the glimpse g_t and the attention alpha_t."""
-        energy = self.energy((keys + self.query(state)[:, None]).tanh())
-        attention = energy.squeeze(-1).softmax(-1)
-        glimpse = (attention[:, None] @ values).squeeze(1)
-        return self.cell(torch.cat([glimpse, previous], -1), state), glimpse, attention
-
-    def emit(self, state: Tensor, glimpse: Tensor) -> Tensor:
-        """The embedding that the classifier turns into the next character."""
-        embedding: Tensor = self.output(torch.cat([state, glimpse], -1))
-        return embedding
-
-    def forward(self, features: Tensor, previous: Tensor) -> tuple[Tensor, Tensor]:
-        """Teacher forcing: the previous characters (B, steps, embedding) to outputs, attention."""
-        values, keys = self.select(features)
-        state = values.new_zeros(len(values), self.state_size)
-        steps = []
-        for character in previous.to(values.dtype).unbind(1):
-            steps.append(self.step(values, keys, state, character))
-            state = steps[-1][0]
-        states, glimpses, attention = (torch.stack(part, 1) for part in zip(*steps, strict=True))
-        return self.emit(states, glimpses), attention
-
-
 class Scatter(nn.Module):
     """The parts of the recognizer. Training and export each wire them as they need."""
+
+    design: ClassVar[Design] = "scatter"
 
     def __init__(self, config: ScatterConfig) -> None:
         super().__init__()
         self.config = config
-        self.rectifier = Rectifier()
+        self.rectifier = fast_rectifier()
         self.trunk = Trunk(config.trunk, config.embedding)
         self.skimmer = Trunk(config.skimmer, config.embedding) if config.skimmer else None
-        self.decoders = nn.ModuleList(SelectiveDecoder(config) for _ in range(config.trunk.blocks))
+        sizes = 2 * config.trunk.features, config.embedding, config.embedding
+        self.decoders = nn.ModuleList(
+            SelectiveDecoder(*sizes, state=config.decoder_state, keys=config.decoder_keys)
+            for _ in range(config.trunk.blocks)
+        )
         self.visual_ctc = nn.Linear(config.trunk.features, config.embedding)
         self.classifier = nn.Linear(config.embedding, len(config.alphabet) + 1)
 

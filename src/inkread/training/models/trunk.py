@@ -1,5 +1,6 @@
 """SCATTER's trunk: a ResNet, text attention and stacked BiLSTM blocks. With CTC, it is a CRNN."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -66,21 +67,33 @@ class Trunk(nn.Module):
         super().__init__()
         features = config.features
         self.visual = VisualEncoder(config)
-        self.blocks = nn.ModuleList(
-            nn.LSTM(features, features // 2, config.layers, batch_first=True, bidirectional=True)
-            for _ in range(config.blocks)
-        )
+        self.blocks = bilstm_blocks(features, features // 2, config.layers, config.blocks)
         self.embed = nn.Linear(2 * features, embedding)
         self.cues = nn.Linear(2 * features, frames.CUES)
+        # A cue that the data never teaches must say no.
+        nn.init.zeros_(self.cues.weight)
+        nn.init.constant_(self.cues.bias, -2)
 
     def forward(self, lines: Tensor) -> Encoding:
         visual = self.visual(lines)
-        context, contexts = visual.float(), []
-        for block in self.blocks:
-            context = block(context)[0]
-            contexts.append(context)
-        both = join(visual, context)
+        contexts = stacked(self.blocks, visual)
+        both = join(visual, contexts[-1])
         return Encoding(visual, contexts, self.embed(both), self.cues(both))
+
+
+def bilstm_blocks(features: int, state: int, layers: int, blocks: int) -> nn.ModuleList:
+    inputs = [features] + [2 * state] * (blocks - 1)
+    return nn.ModuleList(
+        nn.LSTM(size, state, layers, batch_first=True, bidirectional=True) for size in inputs
+    )
+
+
+def stacked(blocks: Iterable[nn.Module], visual: Tensor) -> list[Tensor]:
+    """The paper's H_1 = BiLSTM(V) and H_j = BiLSTM(H_j-1)."""
+    contexts = [visual.float()]
+    for block in blocks:
+        contexts.append(block(contexts[-1])[0])
+    return contexts[1:]
 
 
 def join(visual: Tensor, context: Tensor) -> Tensor:

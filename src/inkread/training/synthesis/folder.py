@@ -2,7 +2,6 @@
 
 import json
 import re
-import tempfile
 from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
@@ -12,7 +11,7 @@ from PIL import Image
 
 from inkread.arrays import Array, Rgb
 from inkread.errors import OutputError
-from inkread.files import writing
+from inkread.files import replacing_folder, writing
 from inkread.geometry import as_polygon
 from inkread.training.synthesis import contact_sheet
 from inkread.training.synthesis.pages import Drawing
@@ -58,15 +57,9 @@ def check_replaceable(output: Path) -> None:
 
 
 def write(output: Path, entries: Iterable[Entry], advance: Callable[[], None]) -> None:
-    with writing(output):
-        target = output.resolve()
-        target.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=target.parent, prefix=".") as beside:
-            _fill(Path(beside, "new"), entries, advance)
-            check_replaceable(output)  # a long run leaves time to put things there
-            if target.exists():
-                target.rename(Path(beside, "old"))
-            Path(beside, "new").rename(target)
+    with replacing_folder(output) as new:
+        _fill(new, entries, advance)
+        check_replaceable(output)  # a long run leaves time to put things there
 
 
 def _only_samples(images: Path) -> bool:

@@ -1,0 +1,114 @@
+"""`inkread train`."""
+
+import os
+import time
+from pathlib import Path
+from typing import Any
+
+import click
+
+from inkread.cli import options, process, terminal
+
+PRESETS = "scatter-fast", "ctpn-fast", "scatter-paper", "ctpn-paper", "crnn"
+MOST_PROBLEMS = 20  # that are shown
+LOG_SECONDS = 60  # between lines of progress, where there is no terminal
+
+
+@click.command("train")
+@click.argument("preset", type=click.Choice(PRESETS))
+@click.option(
+    "--data",
+    multiple=True,
+    type=options.PATH,
+    help="Labelled crops or pages. Can be repeated. Without any, all samples are synthetic.",
+)
+@click.option("--output", "-o", required=True, type=options.PATH, metavar="DIR", help="The folder.")
+@click.option(
+    "--from",
+    "origin",
+    type=options.PATH,
+    metavar="MODEL",
+    help="Fine-tune: `shipped`, the folder of a run, or a checkpoint.",
+)
+@click.option("--steps", type=click.IntRange(min=1), metavar="N", help="Train for N steps.")
+@click.option(
+    "--minutes",
+    type=click.FloatRange(min=0, min_open=True),
+    metavar="N",
+    help="Finish, export included, in about N minutes.",
+)
+@click.option(
+    "--validation",
+    multiple=True,
+    type=options.PATH,
+    help="Labelled data to measure on. By default, a tenth of --data is held out.",
+)
+@click.option("--seed", type=click.IntRange(min=0), metavar="N", help="0 by default.")
+@click.option("--settings", "file", type=options.PATH, metavar="FILE.toml", help="Change settings.")
+@click.option("--set", "changes", multiple=True, metavar="KEY=VALUE", help="Change one, in TOML.")
+def command(
+    preset: str,
+    data: tuple[Path, ...],
+    output: Path,
+    origin: Path | None,
+    validation: tuple[Path, ...],
+    file: Path | None,
+    changes: tuple[str, ...],
+    **given: Any,
+) -> None:
+    """Train a detector or a recognizer, and export it to DIR for --model.
+
+    To adapt the shipped recognizer to your own lines:
+
+    \b
+        inkread train scatter-fast --from shipped --data LINES --output DIR
+
+    The same command resumes a run that was broken off. Needs the `train` extra.
+    """
+    started = time.monotonic()
+    if given["steps"] and given["minutes"]:
+        raise click.UsageError("give --steps or --minutes, not both")
+    process.keep_memory()
+    with options.train_extra("train"):
+        from inkread.training import settings
+        from inkread.training.run import train
+
+    process.hush_libtiff()
+    layers = [settings.read(file)] if file else []
+    layers += [settings.assignment(change) for change in changes]
+    layers.append({name: value for name, value in given.items() if value is not None})
+    chosen = settings.resolve(preset, layers, tuning=origin is not None)
+    with _Report(quiet=os.environ.get("RANK", "0") != "0") as report:
+        train(chosen, data, output, report, validation=validation, origin=origin, started=started)
+    if report.problems:
+        terminal.complain(f"labelled examples that were left out: {len(report.problems)}")
+        raise SystemExit(1)
+
+
+class _Report(terminal.ProgressBar):
+    """Under torchrun, the first process speaks for all."""
+
+    def __init__(self, quiet: bool) -> None:
+        super().__init__("Training", 100)
+        self.problems: set[str] = set()
+        self._quiet, self._logged = quiet, time.monotonic()
+
+    def __enter__(self) -> "_Report":
+        return self
+
+    def note(self, message: str) -> None:
+        if not self._quiet:
+            self._logged = time.monotonic()
+            with self.aside():
+                terminal.complain(message)
+
+    def problem(self, message: str) -> None:
+        if message not in self.problems and not self._quiet:
+            self.problems.add(message)
+            if len(self.problems) <= MOST_PROBLEMS:
+                self.note(message)
+
+    def progress(self, share: float, step: int, loss: float) -> None:
+        self.advance(int(100 * share) - self._done, f"step {step}, loss {loss:.3f}")
+        if not self._bar and time.monotonic() > self._logged + LOG_SECONDS:
+            self.note(f"step {step}: loss {loss:.3f}, {share:.0%} done")

@@ -1,0 +1,68 @@
+"""CRNN's lexicon decoding: the likeliest of the words that lie near the free reading."""
+
+from collections.abc import Iterable, Iterator
+
+from rapidfuzz.distance import Levenshtein
+
+from inkread.arrays import Array
+from inkread.errors import InputError
+from inkread.recognition import ctc
+
+REACH = 3  # edits
+
+
+class BkTree:
+    """Words filed by their edit distance from one another, so that a search skips most."""
+
+    __slots__ = "_children", "_word"
+
+    def __init__(self, word: str) -> None:
+        self._word = word
+        self._children: dict[int, BkTree] = {}
+
+    def add(self, word: str) -> None:
+        node = self
+        while distance := Levenshtein.distance(word, node._word):
+            if distance not in node._children:
+                node._children[distance] = BkTree(word)
+            node = node._children[distance]
+
+    def near(self, word: str, reach: int) -> Iterator[str]:
+        waiting = [self]
+        while waiting:
+            node = waiting.pop()
+            distance = Levenshtein.distance(word, node._word)
+            if distance <= reach:
+                yield node._word
+            waiting += [each for at, each in node._children.items() if abs(at - distance) <= reach]
+
+
+class Lexicon:
+    """An entry that the alphabet cannot spell is matched without its case and its other marks."""
+
+    def __init__(self, entries: Iterable[str], alphabet: str) -> None:
+        self._classes = {character: index for index, character in enumerate(alphabet, 1)}
+        self._entries: dict[str, str] = {}
+        for entry in (" ".join(entry.split()) for entry in entries):
+            if spelling := self._spelled(entry):
+                self._entries.setdefault(spelling, entry)
+        if not self._entries:
+            raise InputError("the lexicon holds no word that the model's alphabet can spell")
+        self._tree = BkTree(next(iter(self._entries)))
+        for spelling in self._entries:
+            self._tree.add(spelling)
+
+    def choose(self, table: Array, reading: str) -> tuple[str, float] | None:
+        """The entry that suits the frames best, with its share of the near ones' probability."""
+        near = sorted(self._tree.near(reading, REACH)) if reading else []
+        if not near:
+            return None
+        chances = ctc.likelihoods(table, [[self._classes[c] for c in word] for word in near])
+        if not chances.any():
+            return None
+        return self._entries[near[chances.argmax()]], float(chances.max() / chances.sum())
+
+    def _spelled(self, entry: str) -> str:
+        letters = (c if c in self._classes else c.swapcase() for c in entry)
+        spelling = [c for c in letters if c in self._classes or c.isalnum()]
+        return "".join(spelling) if all(c in self._classes for c in spelling) else ""

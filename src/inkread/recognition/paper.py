@@ -1,0 +1,88 @@
+"""Runs the published SCATTER: a word of fixed size, rectified and read by the last decoder."""
+
+import math
+from collections.abc import Sequence
+from itertools import pairwise
+
+import cv2
+import numpy as np
+
+from inkread.arrays import Array, Rgb
+from inkread.characters import usual_width
+from inkread.frames import HEIGHT
+from inkread.imaging import resize
+from inkread.model_folder import Model
+from inkread.recognition.attention import Decoder
+from inkread.recognition.encoder import View
+from inkread.runtime import Runtime
+from inkread.transcript import Transcript
+
+WORD_GAP = 0.24  # in heights of the crop
+FAINT = 0.25  # of the usual contrast in a column of the crop
+
+
+class WordReader:
+    """A crop that is longer than any in training is cut between its words."""
+
+    def __init__(self, model: Model, runtime: Runtime) -> None:
+        self._rectify = runtime.open(model.networks["rectifier"])
+        self._encode = runtime.open(model.networks["encoder"])
+        self._decoder = Decoder(model, lambda probabilities: probabilities, runtime)
+        self._characters, self._runtime = ["", *model.alphabet], runtime
+        self._width, self._widest = int(model.settings["width"]), model.settings["widest"]
+
+    def prepare(self) -> None:
+        self._runtime.prepare([self._encode, self._rectify])
+
+    def read(self, crops: Sequence[Rgb]) -> list[View]:
+        return self._runtime.map(lambda crop: View(self._read(crop).tidied()), crops)
+
+    def _read(self, crop: Rgb) -> Transcript:
+        height, width = crop.shape[:2]
+        if height > width:
+            turns = (self._word(np.rot90(crop, quarters)) for quarters in (0, 1, 3))
+            return max(turns, key=lambda each: each.legibility)
+        text, probability, confidences, centres = "", 1.0, [], []
+        for start, end, spaced in pieces(crop, self._widest):
+            word = self._word(crop[:, start:end])
+            text += " " * spaced + word.text
+            probability *= word.probability
+            confidences += [1.0] * spaced + word.confidences.tolist()
+            centres += [start] * spaced + (start + word.centres * (end - start)).tolist()
+        return Transcript(text, probability, np.array(confidences), np.array(centres) / width)
+
+    def _word(self, crop: Rgb) -> Transcript:
+        word = np.ascontiguousarray(resize(crop, self._width, HEIGHT))
+        features = self._encode(self._rectify(word[None])[0])[0][0]
+        classes, chances = next(iter(self._decoder.spell(features, [])), ((), (0.0,)))
+        text = "".join(self._characters[index] for index in classes)
+        # Attention need not rest on the character that it reads, so they are spread by width.
+        widths = np.array([usual_width(character) for character in text])
+        centres = (widths.cumsum() - widths / 2) / max(widths.sum(), 1e-9)
+        return Transcript(text, math.prod(chances), np.array(chances[:-1]), centres)
+
+
+def pieces(crop: Rgb, widest: float) -> list[tuple[int, int, bool]]:
+    """Start and end of each part of at most `widest` heights, and whether a space precedes it."""
+    height, width = crop.shape[:2]
+    if width <= widest * height:
+        return [(0, width, False)]
+    contrast = cv2.cvtColor(crop, cv2.COLOR_RGB2GRAY)[height // 8 : height - height // 8].std(0)
+    inked = np.flatnonzero(contrast > FAINT * np.percentile(contrast, 75))
+    wide = np.flatnonzero(np.diff(inked) > WORD_GAP * height)
+    spaces = ((inked[wide] + inked[wide + 1]) // 2).tolist()
+    return [
+        (start, end, start == left > 0)
+        for left, right in pairwise([0, *spaces, width])
+        for start, end in pairwise(_cuts(contrast, left, right, max(int(widest * height), 2)))
+    ]
+
+
+def _cuts(contrast: Array, start: int, end: int, longest: int) -> list[int]:
+    """Where there is no space, as in Chinese, the emptiest column will do."""
+    cuts = [start]
+    while end - cuts[-1] > longest:
+        first = cuts[-1] + longest // 2
+        last = max(min(cuts[-1] + longest, end - longest // 4), first + 1)
+        cuts.append(first + int(contrast[first:last].argmin()))
+    return [*cuts, end]

@@ -1,0 +1,94 @@
+"""The folder of a run: what it takes to resume, the checkpoint, the curves and the model."""
+
+import json
+import pickle
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import torch
+
+from inkread import files, model_folder
+from inkread.errors import OutputError, TrainingError
+from inkread.training import checkpoints
+from inkread.training.models import Network
+
+VERSION = 1
+RUN, STATE, CURVES = "run.json", "state.pt", "curves"
+# These may change when a run is resumed.
+FREE = {"steps", "minutes", "workers", "validations", "save_seconds", "cuda_graphs"}
+
+
+class State(NamedTuple):
+    step: int
+    seconds: float
+    network: dict[str, Any]
+    optimizer: list[dict[str, Any]]
+
+
+class RunFolder:
+    def __init__(self, path: Path) -> None:
+        self.path, self.curves = path, path / CURVES
+
+    def check_free(self) -> None:
+        """Only a run's own folder may be written to."""
+        with files.writing(self.path):
+            if self.path.exists() and not (self.path / RUN).is_file() and self._others():
+                raise OutputError(
+                    f"{self.path}: holds other things than a run; choose a new folder"
+                )
+
+    def claim(self, run: dict[str, Any]) -> State | None:
+        """Start the run that `run` describes, or return where it was broken off."""
+        state = self._state() if (self.path / STATE).exists() else None
+        if state and (changed := self._changed(run)):
+            raise TrainingError(
+                f"{self.path}: holds a run with other {', '.join(changed)}; "
+                "repeat its command to resume it, or choose a new folder"
+            )
+        content = json.dumps({"version": VERSION} | run, ensure_ascii=False, indent=2) + "\n"
+        files.write_whole(self.path / RUN, content.encode(errors="backslashreplace"))
+        for left_by_a_kill in self.path.glob(".*.partial"):
+            left_by_a_kill.unlink()
+        return state
+
+    def save(self, network: Network, state: State) -> None:
+        with files.replacing(self.path / STATE) as file:
+            torch.save({"version": VERSION, **state._asdict()}, file)
+        role = model_folder.CONTRACTS[network.design].role
+        checkpoints.save(network, self.path / f"{role}.safetensors")
+
+    def install(self, model: Path) -> None:
+        """Copy a model folder in. The manifest comes last, so it never lists a mixture."""
+        with files.writing(self.path):
+            (self.path / model_folder.MANIFEST).unlink(missing_ok=True)
+        for file in sorted(model.iterdir(), key=lambda each: each.name == model_folder.MANIFEST):
+            files.write_whole(self.path / file.name, file.read_bytes())
+
+    def _others(self) -> list[Path]:
+        return [each for each in self.path.iterdir() if each.suffix != ".partial"]
+
+    def _state(self) -> State:
+        file = self.path / STATE
+        try:
+            stored = torch.load(file, "cpu", weights_only=True)
+            if stored.pop("version") > VERSION:
+                raise TrainingError(f"{file}: made by a newer inkread; upgrade to resume it")
+            return State(**stored)
+        except (OSError, EOFError, RuntimeError, KeyError, TypeError, pickle.PickleError) as error:
+            raise TrainingError(f"{file}: damaged; delete it to start again") from error
+
+    def _changed(self, run: dict[str, Any]) -> list[str]:
+        """A setting that the stored run does not know came with a later release."""
+        try:
+            before = _flat(json.loads(files.read_text(self.path / RUN)))
+        except (ValueError, AttributeError) as error:
+            raise TrainingError(f"{self.path / RUN}: damaged") from error
+        now = _flat(json.loads(json.dumps(run)))
+        return [key for key in now if key not in FREE and before.get(key, now[key]) != now[key]]
+
+
+def _flat(run: dict[str, Any]) -> dict[str, Any]:
+    flat = {key: value for key, value in run.items() if key not in ("data", "optimizer")}
+    for table in "data", "optimizer":
+        flat |= {f"{table}.{key}": value for key, value in run.get(table, {}).items()}
+    return flat

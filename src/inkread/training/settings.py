@@ -1,0 +1,131 @@
+"""The settings of a run: a preset, with the user's TOML laid over it."""
+
+import json
+import tomllib
+from collections.abc import Sequence
+from functools import reduce
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import torch
+from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, PositiveInt, ValidationError
+
+from inkread.errors import TrainingError
+from inkread.files import read_text
+from inkread.model_folder import Design
+
+PRESETS = Path(__file__).parent / "presets"
+
+Table = dict[str, Any]
+Share = Annotated[float, Field(ge=0, le=1)]
+Factor = Annotated[float, Field(ge=0)]
+Positive = Annotated[float, Field(gt=0)]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+
+class DataSettings(Section):
+    """`docs/training.md` explains each."""
+
+    alphabet: Literal["data", "shipped", "alphanumeric"] = "data"
+    synthetic: Share = 0.0
+    augment: Share = 1.0
+    plain: bool = False
+    fonts: tuple[Path, ...] = ()
+    texts: tuple[Path, ...] = ()
+    backgrounds: tuple[Path, ...] = ()
+    assets: Path | None = None
+    tile: Annotated[int, Field(ge=128, multiple_of=32)] = 512
+    echo: PositiveInt = 1
+
+
+class OptimizerSettings(Section):
+    kind: Literal["sgd", "adadelta", "muon"]
+    rate: Positive
+    rates: dict[str, Factor] = {}
+    momentum: Annotated[float, Field(ge=0, lt=1)] = 0.95
+    epsilon: Positive = 1e-6
+    weight_decay: Factor = 0.0
+    clip: Factor = 0.0
+    schedule: Literal["constant", "drop", "decay"] = "constant"
+    warmup: NonNegativeInt = 0
+    hold: Annotated[float, Field(ge=0, lt=1)] = 0.0
+    adam: tuple[str, ...] = ()
+
+
+class Settings(Section):
+    design: Design
+    steps: PositiveInt | None = None
+    minutes: Positive | None = None
+    batch: PositiveInt
+    seed: NonNegativeInt = 0
+    device: Literal["cpu", "cuda"]
+    precision: Literal["auto", "float32", "bfloat16"] = "auto"
+    workers: NonNegativeInt | None = None
+    cuda_graphs: bool = True
+    validations: NonNegativeInt = 5
+    save_seconds: Factor = 60.0
+    freeze_norms: Share = 1.0
+    imagenet: str = ""
+    model: Table = {}
+    data: DataSettings = DataSettings()
+    optimizer: OptimizerSettings
+    loss: dict[str, Factor]
+
+
+def parse(text: str, source: object) -> Table:
+    try:
+        return tomllib.loads(text)
+    except tomllib.TOMLDecodeError as error:
+        raise TrainingError(f"{source}: not TOML: {error}") from error
+
+
+def assignment(text: str) -> Table:
+    """`key=value` as TOML. A bare word or path needs no quotes, which a shell would eat."""
+    key, _, value = text.partition("=")
+    try:
+        return tomllib.loads(text)
+    except tomllib.TOMLDecodeError:
+        return parse(f"{key} = {json.dumps(value, ensure_ascii=False)}", text)
+
+
+def read(file: Path) -> Table:
+    return parse(read_text(file), file)
+
+
+def resolve(preset: str, layers: Sequence[Table] = (), *, tuning: bool = False) -> Settings:
+    """Later layers win. A preset's tables `cpu` and `tuning` apply on a CPU and to fine-tuning."""
+    base, wishes = read(PRESETS / f"{preset}.toml"), reduce(_laid_over, layers, Table())
+    device = wishes.get("device", "cuda" if torch.cuda.is_available() else "cpu")
+    cases = (base.pop("cpu", {}), device == "cpu"), (base.pop("tuning", {}), tuning)
+    tables = [base, *(table for table, applies in cases if applies), wishes, {"device": device}]
+    try:
+        settings = Settings.model_validate(reduce(_laid_over, tables))
+    except ValidationError as error:
+        raise refusal(error) from error
+    if settings.design != base["design"]:
+        raise TrainingError("setting design: the preset decides it")
+    if unknown := sorted(settings.loss.keys() - base["loss"].keys()):
+        raise TrainingError(f"setting loss.{unknown[0]}: {preset} has {', '.join(base['loss'])}")
+    if not any(settings.loss.values()):
+        raise TrainingError("setting loss: every weight is 0")
+    return settings
+
+
+def refusal(error: ValidationError, *table: str) -> TrainingError:
+    first = error.errors()[0]
+    unknown = first["type"] in ("extra_forbidden", "unexpected_keyword_argument")
+    name = ".".join(map(str, [*table, *first["loc"]]))
+    return TrainingError(f"setting {name}: {'there is no such' if unknown else first['msg']}")
+
+
+def _laid_over(lower: Table, upper: Table) -> Table:
+    merged = dict(lower)
+    if "steps" in upper or "minutes" in upper:  # one length replaces both
+        merged |= {"steps": None, "minutes": None}
+    for name, value in upper.items():
+        both = isinstance(value, dict) and isinstance(merged.get(name), dict)
+        merged[name] = _laid_over(merged[name], value) if both else value
+    return merged

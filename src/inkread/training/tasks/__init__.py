@@ -1,0 +1,1 @@
+"""What each network learns from: batches, targets and losses."""

@@ -1,0 +1,177 @@
+"""Dense targets for both heads of the fast CTPN, and its loss."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from inkread import anchors
+from inkread.anchors import ROW, SLICE
+from inkread.arrays import Array
+from inkread.datasets.regions import resampled
+from inkread.training.synthesis.pages import Drawing
+from inkread.training.tasks.masks import touched
+from inkread.training.tasks.task import Mean
+
+NODES = 9  # along a line
+LEAST_HEIGHT, MOST_HEIGHT = 5.5, 340.0  # other lines are ignored
+FARTHEST_SIDE = 2  # slices
+LEAST_WEIGHT = 50  # of a tile, so that empty ones do not blow the loss up
+
+# A cell's target. QUALITY is 1 on a line's centre and fades towards its edges and ends.
+QUALITY, SCORE_WEIGHT, BOX_WEIGHT, OFFSET, HEIGHT, TILT, LEFT, RIGHT = range(8)
+FIELDS = 8
+
+
+def targets(tile: Drawing) -> Array:
+    """(heads, rows, slices, FIELDS) for a square tile."""
+    side = len(tile.rgb)
+    both = np.zeros((2, side // ROW, side // SLICE, FIELDS), np.float32)
+    both[..., SCORE_WEIGHT], both[..., HEIGHT] = 1, 16
+    seen = [b for b, _ in tile.lines if b.edges.max() > 0 and b.edges.min((0, 1)).max() < side]
+    edges = np.array([resampled(band, NODES) for band in seen]).reshape(-1, 2, NODES, 2)
+    for transposed, target in enumerate(both):
+        axes = slice(None, None, -1 if transposed else 1)
+        centres, heights = _from_the_left(edges[..., axes])
+        taught, unsure = _suited(centres, heights.mean(1), side, for_rows=not transposed)
+        outlines = (seen[index].outline for index in np.flatnonzero(unsure & ~taught))
+        polygons = [each[:, axes] for each in (*tile.ignored, *outlines)]
+        target[touched(polygons, target.shape[:2], (ROW, SLICE)), SCORE_WEIGHT] = 0
+        if taught.any():
+            _assign(target, _slices(centres[taught], heights[taught].clip(min=4), target.shape[1]))
+    return both
+
+
+def _from_the_left(edges: Array) -> tuple[Array, Array]:
+    """Each line's centres, and its thickness across each."""
+    backwards = edges[:, :, 0, 0].sum(1) > edges[:, :, -1, 0].sum(1)
+    edges = np.where(backwards[:, None, None, None], edges[:, :, ::-1], edges)
+    centres, rung = edges.mean(1), edges[:, 1] - edges[:, 0]
+    tangent = np.gradient(centres, axis=1)
+    cross = tangent[..., 0] * rung[..., 1] - tangent[..., 1] * rung[..., 0]
+    return centres, np.abs(cross) / (np.hypot(tangent[..., 0], tangent[..., 1]) + 1e-9)
+
+
+def _suited(centres: Array, size: Array, side: int, for_rows: bool) -> tuple[Array, Array]:
+    """The lines that a head must find, and those that it may. The heads overlap around 45°."""
+    chord, steps = centres[:, -1] - centres[:, 0], np.diff(centres, axis=1)
+    tilt = np.degrees(np.arctan2(np.abs(chord[:, 1]), chord[:, 0]))
+    steepest = np.degrees(np.arctan2(np.abs(steps[..., 1]), steps[..., 0])).max(1)
+    visible = np.minimum(centres[:, -1, 0], side) - np.maximum(centres[:, 0, 0], 0)
+    taught = (tilt <= 50) & (steepest <= 73) & (size >= LEAST_HEIGHT) & (size <= MOST_HEIGHT)
+    taught &= visible > np.maximum(np.minimum(0.5 * size, 0.8 * chord[:, 0]), 0.5)
+    lone_character = np.hypot(*chord.T) < 1.3 * size  # on its side, it may pass for a row
+    return taught, (tilt <= 57) | (lone_character & for_rows)
+
+
+class _Slices(NamedTuple):
+    line: Array
+    column: Array
+    y: Array
+    height: Array
+    slope: Array
+    ends: Array  # (slices, 2): distances to the line's left and right end
+
+
+def _slices(centres: Array, heights: Array, columns: int) -> _Slices:
+    x0, x1 = np.maximum(centres[:, 0, 0], 0), np.minimum(centres[:, -1, 0], columns * SLICE)
+    first, last = (np.clip(x // SLICE, 0, columns - 1).astype(int) for x in (x0 - 6, x1 + 6))
+    line, rank = _ranked(last - first + 1)
+    column = first[line] + rank
+    x = (column + 0.5) * SLICE
+    inside = np.clip(x, centres[line, 0, 0], centres[line, -1, 0])
+    keys = (centres[..., 0] + 1e6 * np.arange(len(centres))[:, None]).ravel()  # lines end to end
+    slopes = np.gradient(centres[..., 1], axis=1) / np.gradient(centres[..., 0], axis=1)
+    y, height, slope = (
+        np.interp(inside + 1e6 * line, keys, values.ravel())
+        for values in (centres[..., 1], heights, slopes)
+    )
+    ends = np.column_stack([x - x0[line], x1[line] - x])
+    return _Slices(line, column, y + slope * (x - inside), height, slope, ends)
+
+
+def _assign(target: Array, slices: _Slices) -> None:
+    rows, columns = target.shape[:2]
+    line, column, y, height, slope, ends = slices
+    # Quality fades across a line's ends, but the slice at its middle counts however short it is.
+    along = 0.5 + ends.min(1) / (2 * np.clip(0.15 * height, 4, 12))
+    along = np.maximum(along, (13 - np.ptp(ends, axis=1) / 2) / 4).clip(0, 1)
+    # It is 1 within `core` of the centre line and fades to 0 at `reach`.
+    extent = height * np.hypot(1, slope)
+    core, reach = np.maximum(ROW / 2, 0.14 * extent), np.maximum(7.5, 0.36 * extent)
+    top = np.maximum(np.ceil((y - reach) / ROW - 0.5), 0).astype(int)
+    bottom = np.minimum(np.floor((y + reach) / ROW - 0.5), rows - 1).astype(int)
+    owner, rank = _ranked(np.maximum(bottom - top + 1, 0) * (along > 0))
+    if not len(owner):
+        return
+    row = top[owner] + rank
+    offset = y[owner] - (row + 0.5) * ROW
+    quality = along[owner] * ((reach[owner] - np.abs(offset)) / (reach - core)[owner]).clip(0, 1)
+    # A line's share of the loss grows only with the square root of its area.
+    weight = np.sqrt(20 / (np.bincount(line[owner], quality) + 1e-6)).clip(0.35, 2.5)[line[owner]]
+
+    # A cell belongs to the best line, and is worth less if another one claims it too.
+    cell = row * columns + column[owner]
+    order = np.lexsort((np.abs(offset), -quality, cell))
+    owner, cell, offset, quality, weight = (
+        x[order] for x in (owner, cell, offset, quality, weight)
+    )
+    contested = cell[1:] == cell[:-1]
+    quality = quality - 0.4 * np.append(quality[1:] * contested, 0)
+    weights = 1 + (weight - 1) * quality, weight * np.sqrt(quality)
+    box = offset, height[owner], np.arctan(slope[owner])
+    fields = np.column_stack(
+        [quality, *weights, *box, (ends[owner] / SLICE).clip(-1, FARTHEST_SIDE)]
+    )
+    wins = np.append(True, ~contested)
+    target.reshape(-1, FIELDS)[cell[wins]] = fields[wins]
+
+
+def _ranked(counts: Array) -> tuple[Array, Array]:
+    """For counts (2, 3): owners (0, 0, 1, 1, 1) and ranks (0, 1, 0, 1, 2)."""
+    owner = np.repeat(np.arange(len(counts)), counts)
+    return owner, np.arange(len(owner)) - (np.cumsum(counts) - counts)[owner]
+
+
+def losses(cells: Tensor, target: Tensor, heights: Tensor) -> dict[str, Mean]:
+    """`cells` and `target` are (tiles, heads, rows, slices, values); `heights` the anchors'."""
+    quality, weight, height = (
+        target[..., QUALITY],
+        target[..., BOX_WEIGHT],
+        target[..., HEIGHT, None],
+    )
+    entropy, logits = functional.binary_cross_entropy_with_logits, cells[..., anchors.SCORE]
+
+    # Quality focal loss on the sum of the anchors' odds.
+    text = logits.logsumexp(-1)
+    focal = entropy(text, quality, reduction="none") * (text.sigmoid() - quality).square()
+
+    # The two anchors around the true height share the label; all within 1.7 steps learn the box.
+    lowest, second, *_, highest = anchors.HEIGHTS.tolist()
+    steps = (height.clamp(lowest, highest) / heights).log().abs() / math.log(second / lowest)
+    near = (1.7 - steps).clamp(min=0)
+    off_centre = (cells[..., anchors.V_C] * heights - target[..., OFFSET, None]) / height
+    off_height = cells[..., anchors.V_H] - (height / heights).log()
+    vertical = 1.5 * _smooth(off_centre, 0.04) + _smooth(off_height, 0.04)
+
+    # Ends are rare, so they weigh more; a pixel matters more to small text.
+    sides = target[..., LEFT : RIGHT + 1]
+    goes_on = (0.5 + (sides - 1) * SLICE / (2 * (0.15 * height).clamp(4, 12))).clamp(0, 1)
+    side = _smooth(cells[..., anchors.SIDES] - sides, 0.1) * (0.3 + 1.7 * (sides < 1.5))
+    boxes = {
+        "anchor": -(1 - steps).clamp(min=0) * logits.log_softmax(-1),
+        "vertical": vertical * near / near.sum(-1, keepdim=True),
+        "side": side * (20 / height).clamp(0.3, 1.3),
+        "link": entropy(cells[..., anchors.LINKS], goes_on, reduction="none") * (2 - goes_on),
+        "slope": _smooth(cells[..., anchors.ANGLE] - target[..., TILT, None], 0.03),
+    }
+    count = weight.flatten(1).sum(1).clamp(min=LEAST_WEIGHT).sum()
+    means = {name: Mean((each.sum(-1) * weight).sum(), count) for name, each in boxes.items()}
+    return {"text": Mean((focal * target[..., SCORE_WEIGHT]).sum(), count)} | means
+
+
+def _smooth(error: Tensor, beta: float) -> Tensor:
+    return functional.smooth_l1_loss(error, torch.zeros_like(error), reduction="none", beta=beta)

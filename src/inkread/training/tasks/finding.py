@@ -1,0 +1,127 @@
+"""Training a detector, of either design."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import cast
+
+import torch
+
+from inkread import anchors
+from inkread.arrays import Rgb
+from inkread.datasets import Label, LabelledPage, Traits, spread
+from inkread.datasets.stores import Store
+from inkread.errors import InputError
+from inkread.training import measuring, start
+from inkread.training.export import CALIBRATION_PAGES, Samples
+from inkread.training.models import Finder, PaperCtpn
+from inkread.training.synthesis.pages import Drawing
+from inkread.training.synthesis.painter import Painter
+from inkread.training.synthesis.samples import page_samples
+from inkread.training.tasks import fast_targets, page_views, paper_targets
+from inkread.training.tasks.page_batches import PageBatches
+from inkread.training.tasks.task import Materials, Mean, Task, Tensors
+
+VALIDATION_PAGES = 30
+FIGURES = "detection_precision", "detection_recall", "detection_hmean"
+
+Pages = list[tuple[LabelledPage, Traits]]
+
+
+class Finding(Task):
+    network: Finder
+
+    def __init__(self, materials: Materials) -> None:
+        self._materials, self.settings = materials, (settings := materials.settings)
+        self.network = network = cast(Finder, start.network(settings, materials.old, {}))
+        sets = [each for each in materials.training if each.pages and each.traits.weight > 0]
+        if materials.training and not sets:
+            raise InputError("the data holds only crops; a detector needs labelled pages")
+        # A set is drawn by the square root of its size.
+        weighted = [
+            (p, s.traits, s.traits.weight * len(s.pages) ** -0.5) for s in sets for p in s.pages
+        ]
+        held = [(page, each.traits) for each in materials.validation for page in each.pages]
+        if materials.validation and not held:
+            raise InputError("the validation data holds no pages")
+        if not held:
+            weighted, apart = materials.split(weighted, VALIDATION_PAGES)
+            held = [(page, traits) for page, traits, _ in apart]
+        self._pages = [(page, traits) for page, traits, _ in weighted]
+
+        alphabet = start.alphabet(settings, None, ())
+        self._supplies = materials.supplies(alphabet) if materials.synthetic else None
+        self._painter = Painter(self._supplies, materials.team.device)
+        self._anchors = torch.tensor(anchors.HEIGHTS, device=materials.team.device)
+        short_side = network.config.short_side if isinstance(network, PaperCtpn) else None
+        weights = [weight for *_, weight in weighted]
+        self.batch = self._batches = PageBatches(
+            materials, self._pages, weights, self._supplies, short_side
+        )
+        self.few_shapes, self.echo = not short_side, self._batches.echo
+        self._held = self._loaded(spread(held, VALIDATION_PAGES)) or self._drawn(VALIDATION_PAGES)
+        self.summary = (
+            f"{len(self._pages)} labelled pages, {len(self._held)} to validate on, "
+            f"{materials.synthetic:.0%} synthetic"
+        )
+
+    def prepare(self, batch: Tensors) -> Tensors:
+        images = batch["pixels"].permute(0, 3, 1, 2) / 255
+        if self.settings.data.augment:
+            captured = self._painter.capture_pages(images, batch["text_height"])
+            images = images.lerp(captured, batch["damaged"])
+        return {"images": 255 * images, "target": batch["target"]}
+
+    def forward(self, batch: Tensors) -> Tensors:
+        cells = self.network(batch["images"])
+        return {"cells": cells if isinstance(self.network, PaperCtpn) else torch.stack(cells, 1)}
+
+    def losses(self, outputs: Tensors, batch: Tensors) -> dict[str, Mean]:
+        if not isinstance(self.network, PaperCtpn):
+            return fast_targets.losses(outputs["cells"], batch["target"], self._anchors)
+        means = paper_targets.losses(outputs["cells"], batch["target"])
+        if not self.network.config.side_refinement:
+            del means["side"]
+        return means
+
+    def validate(self) -> dict[str, float]:
+        figures = measuring.on_pages(*self.as_read(), self._held).figures()
+        return {name: figures[name] or 0 for name in FIGURES}
+
+    def samples(self) -> Samples:
+        drawn = round(CALIBRATION_PAGES * self._materials.synthetic)
+        own = self._loaded(spread(self._pages, CALIBRATION_PAGES - drawn))
+        return Samples(pages=own + self._drawn(drawn))
+
+    def _loaded(self, pages: Pages) -> list[LabelledPage]:
+        """With the lines that training sees, in which labelled words are joined."""
+        drawings = []
+        for page, traits in pages:
+            try:
+                drawings.append(page_views.drawing_of(page, traits))
+            except InputError as error:
+                self._materials.complain(str(error))
+        return _labelled(drawings)
+
+    def _drawn(self, count: int) -> list[LabelledPage]:
+        if not self._supplies:
+            return []
+        seed, plain = self._materials.validation_seed, self.settings.data.plain
+        return _labelled(page_samples(self._supplies, count, seed, self._batches.size, plain=plain))
+
+
+@dataclass(frozen=True)
+class _InMemory(Store):
+    rgb: Rgb
+
+    def pixels(self, row: int, image: str) -> Rgb:
+        return self.rgb
+
+
+def _labelled(drawings: Iterable[Drawing]) -> list[LabelledPage]:
+    pages = []
+    for rgb, lines, ignored in drawings:
+        labels = [Label(band.outline, text) for band, text in lines]
+        labels += [Label(outline, "", ignore=True) for outline in ignored]
+        pages.append(LabelledPage(_InMemory(Path(), rgb), 0, "", labels, labels))
+    return pages

@@ -1,0 +1,203 @@
+"""Batches of one shape each: masks of synthetic lines first, then labelled crops."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from random import uniform
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from inkread.arrays import Array, Rgb
+from inkread.errors import InputError
+from inkread.frames import HEIGHT, PADDING
+from inkread.imaging import resize
+from inkread.training.synthesis.chance import chance, seed_all
+from inkread.training.synthesis.distortion import cut
+from inkread.training.synthesis.lines import Drawn, draw_lines
+from inkread.training.synthesis.supplies import Supplies
+from inkread.training.tasks.buckets import ANY, Bucket
+from inkread.training.tasks.line_rows import Row, loaded
+from inkread.training.tasks.task import ON_HOST, Batch, Materials, Stream, first_sound
+
+FULL_WIDTH, HALF_WIDTH = "，：；（）？！～￥", ",:;()?!~¥"
+OTHER_WIDTH = dict(zip(FULL_WIDTH + HALF_WIDTH, HALF_WIDTH + FULL_WIDTH, strict=True))
+CROP_SEVERITY = 0.3  # a real crop has damage of its own
+
+
+class Facts(NamedTuple):
+    """Of a line, as numbers; in a batch, each is an entry of this name."""
+
+    width: float
+    length: float
+    flipped: float
+    scene: float
+    severity: float
+    damaged: float
+    sideways: float
+    exact: float  # the case of its letters is known
+    replayed: float  # it is synthetic, and holds no character that is new to the network
+
+
+@dataclass(frozen=True)
+class _Plan:
+    bucket: Bucket
+    drawn: int  # lines of each kind, for one process
+    labelled: int
+    rows: Array  # that suit the bucket, and their summed weights
+    weights: Array
+
+
+class LineBatches:
+    """A function of the step. The team shares one choice of bucket and of labelled rows."""
+
+    def __init__(
+        self,
+        materials: Materials,
+        buckets: Sequence[Bucket],
+        rows: list[Row],
+        alphabet: str,
+        supplies: Supplies | None,
+        new: str,
+        lenient: bool,
+    ) -> None:
+        """`new` holds the characters that fine-tuning adds.
+
+        If `lenient`, the loss accepts either spelling where a set's labels are loose.
+        """
+        self._settings, self._supplies, self._rows = materials.settings, supplies, rows
+        self._rank, self._processes = materials.team.rank, materials.team.size
+        self._new, self._lenient = new, lenient
+        self._classes = {character: k for k, character in enumerate(alphabet, 1)}
+        shares = _shares(buckets, rows, materials.complain)
+        self.usable = int(shares.any(0).sum())
+        if rows and not self.usable:
+            raise InputError("no labelled line can be used")
+        labelled = (1 - materials.synthetic) * shares.sum(1) / (shares.sum() or 1)
+        drawn = np.array([bucket.odds for bucket in buckets])
+        drawn = materials.synthetic * drawn / drawn.sum()
+        self._odds = (drawn + labelled) / (drawn + labelled).sum()
+        self._plans = [
+            self._plan(*each) for each in zip(buckets, drawn, labelled, shares, strict=True)
+        ]
+
+    def __call__(self, step: int) -> Batch:
+        seed, data = self._settings.seed, self._settings.data
+        choices = np.random.default_rng([seed, Stream.CHOICE, step])
+        plan = self._plans[choices.choice(len(self._plans), p=self._odds)]
+        shape, problems = plan.bucket.shape, list[str]()
+        picks = choices.random((self._processes, plan.labelled))[self._rank]
+        seed_all(seed, Stream.DRAWING, step, self._rank)
+        lines: list[tuple[Drawn, Row | None, bool]] = []
+        if supplies := self._supplies:
+            drawn = draw_lines(supplies, shape, plan.drawn, favoured=self._new, plain=data.plain)
+            lines = [(line, None, chance(data.augment)) for line in drawn]
+        for pick in picks:
+            row, image = first_sound(partial(self._load, plan), plan.weights, pick, problems)
+            damaged = chance(data.augment)
+            fitted = _fitted(image, len(row.text), plan.bucket, damaged)
+            line = Drawn(fitted, row.text, np.zeros(0), True, CROP_SEVERITY, False)
+            lines.append((line, row, damaged))
+        return Batch(self._stacked(plan, lines), problems)
+
+    def _plan(self, bucket: Bucket, drawn: float, labelled: float, shares: Array) -> _Plan:
+        size = max(round(bucket.size * self._settings.batch), 1)
+        real = max(round(size * labelled / (drawn + labelled)), 1) if labelled else 0
+        rows = np.flatnonzero(shares)
+        return _Plan(bucket, size - real, real, rows, shares[rows].cumsum())
+
+    def _load(self, plan: _Plan, index: int) -> tuple[Row, Rgb]:
+        row = self._rows[plan.rows[index]]
+        return row, row.load()
+
+    def _stacked(
+        self, plan: _Plan, lines: list[tuple[Drawn, Row | None, bool]]
+    ) -> dict[str, Array]:
+        """`classes` and `others` have the blank in column 0; `slots` are columns of them."""
+        shape, size = plan.bucket.shape, len(lines)
+        masks = np.zeros((plan.drawn, shape.height, shape.width), np.uint8)
+        crops = np.full((plan.labelled, shape.height, shape.width, 3), PADDING, np.uint8)
+        classes, others = np.zeros((2, size, shape.longest + 1), np.int64)
+        slots = np.zeros((size, shape.longest), np.int64)
+        centres = np.full((size, shape.longest), -1, np.float32)
+        facts = []
+        for k, (line, row, damaged) in enumerate(lines):
+            flipped = damaged and len(line.text) > 1 and chance(plan.bucket.flips)
+            width = line.mask.shape[1]
+            place = crops[k - plan.drawn] if row else masks[k]
+            place[:, :width] = line.mask[::-1, ::-1] if flipped else line.mask
+            text, also, exact = self._spellings(row) if row else (line.text, [], True)
+            classes[k, 1 : len(text) + 1] = [self._classes[character] for character in text]
+            others[k, : len(also)] = [self._classes.get(character, 0) for character in also]
+            slots[k, : len(text)] = [text.index(character) + 1 for character in text]
+            centres[k, : len(line.centres)] = line.centres
+            replayed = not row and not any(character in self._new for character in text)
+            looks = line.scene, line.severity, damaged, line.sideways
+            facts.append(Facts(width, len(text), flipped, *looks, exact, replayed))
+        columns = dict(zip(Facts._fields, np.array(facts, np.float32).T.copy(), strict=True))
+        labels = {"classes": classes, "others": others, "slots": slots, "centres": centres}
+        lengths = {ON_HOST: columns["length"].astype(np.int64)}
+        return {"masks": masks, "crops": crops, **labels, **columns, **lengths}
+
+    def _spellings(self, row: Row) -> tuple[str, list[str], bool]:
+        """The text; what is also right for the blank and each character; whether its case holds."""
+        spaces, case = row.traits.keeps_spaces, row.traits.case_faithful
+        if not self._lenient or (spaces and case):
+            return row.text, [], True
+        text = row.text if spaces else row.text.replace(" ", "")
+        if not case:  # one spelling, so that twins are seen as twins
+            text = "".join(
+                c.lower() if c.isascii() and c.lower() in self._classes else c for c in text
+            )
+        unsure = [not case and c.isascii() and c.isalpha() for c in text]
+        also = [
+            c.swapcase() if either else OTHER_WIDTH.get(c, "")
+            for c, either in zip(text, unsure, strict=True)
+        ]
+        return text, ["" if spaces else " ", *also], not any(unsure)
+
+
+def _shares(buckets: Sequence[Bucket], rows: list[Row], complain: Callable[[str], None]) -> Array:
+    """(buckets, rows): each row's weight, shared among the buckets that suit it."""
+    shares = np.zeros((len(buckets), len(rows)))
+    measured = any(bucket.aspects != ANY for bucket in buckets)
+    for index, row in enumerate(rows):
+        aspects = [1.0]
+        if measured:
+            aspects = [x.image.shape[1] / x.image.shape[0] for _, x in loaded([row], complain)]
+        for aspect in aspects:
+            roomy = [k for k, bucket in enumerate(buckets) if bucket.shape.holds(row.text)]
+            near = [k for k in roomy if buckets[k].aspects[0] <= aspect <= buckets[k].aspects[1]]
+            # Narrow print may need a wider bucket than its shape asks for.
+            if suited := near or [k for k in roomy if aspect < buckets[k].aspects[0]][:1]:
+                shares[suited, index] = row.weight / len(suited)
+            else:
+                complain(
+                    f"{row.place}: {len(row.text)} characters are more than this network reads"
+                )
+    return shares
+
+
+def _fitted(image: Rgb, characters: int, bucket: Bucket, damaged: bool) -> Rgb:
+    """At the bucket's height. If `damaged`, also resized and cut as a careless box would."""
+    shape = bucket.shape
+    natural = image.shape[1] * HEIGHT / image.shape[0] * (uniform(0.65, 1.25) if damaged else 0.9)
+    fitted = min(max(round(natural), 16, 7 * characters), shape.width)
+    fitted = shape.width if bucket.stretched else fitted
+    if not damaged:
+        return resize(image, fitted, shape.height)
+    if len(image) > 2 * shape.height:  # warping does not filter
+        image = resize(
+            image, max(image.shape[1] * 2 * shape.height // len(image), 1), 2 * shape.height
+        )
+    height, width = image.shape[:2]
+    outward = np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]])
+    reach = np.random.uniform(-0.06, 0.3 if shape.word and chance(0.4) else 0.12, (4, 2))
+    quad = (outward + 1) / 2 * (width, height) + outward * reach * min(height, 2 * width)
+    if chance(0.25):  # slant
+        quad[:, 0] += np.array([1, 1, -1, -1]) * uniform(-0.18, 0.18) * height
+    if (shape.word or shape.short) and chance(0.3):  # a tilt that the box does not follow
+        rise = uniform(-1, 1) * min(0.15 * width, (0.6 if shape.word else 0.3) * height)
+        quad[:, 1] += np.array([-max(rise, 0), min(rise, 0), max(rise, 0), -min(rise, 0)])
+    return cut(image, quad.astype(np.float32), shape.height, fitted, cv2.BORDER_REPLICATE)[0]

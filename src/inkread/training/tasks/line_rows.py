@@ -1,0 +1,79 @@
+"""Labelled crops, and the lines of labelled pages, as rows for a recognizer to learn from."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from inkread.arrays import Rgb
+from inkread.datasets import Dataset, LabelledCrop, Traits
+from inkread.errors import InputError
+from inkread.evaluation.metrics import loose
+from inkread.frames import is_hanzi
+from inkread.training.measuring import Line, lines_on
+from inkread.training.settings import Settings
+from inkread.training.start import ALPHANUMERIC
+from inkread.training.synthesis.texts import PLAIN_LETTERS, ROW_OF_DOTS
+
+COLUMN_ASPECT = 1.5  # height over width, from which a crop of several hanzi is a vertical line
+
+
+class Row(NamedTuple):
+    source: LabelledCrop | Rgb
+    text: str
+    name: str | None  # None where the source has one
+    traits: Traits
+    weight: float
+
+    @property
+    def place(self) -> str:
+        return self.source.name if isinstance(self.source, LabelledCrop) else str(self.name)
+
+    def load(self) -> Rgb:
+        """A column is turned on its side, as reading turns it."""
+        image = self.source.load() if isinstance(self.source, LabelledCrop) else self.source
+        height, width = image.shape[:2]
+        if height > COLUMN_ASPECT * width and sum(map(is_hanzi, self.text)) > 1:
+            return np.ascontiguousarray(np.rot90(image))
+        return image
+
+
+def rows_of(
+    datasets: Sequence[Dataset], settings: Settings, complain: Callable[[str], None]
+) -> list[Row]:
+    """Small sets are drawn a little more often than their size alone would have it."""
+    rows, spelled = [], partial(_spelled, settings)
+    for dataset in datasets:
+        found: list[tuple[LabelledCrop | Rgb, str, str | None]]
+        found = [(crop, spelled(crop.text), None) for crop in dataset.crops]
+        found += [(image, spelled(text), name) for name, (image, text) in _lines(dataset, complain)]
+        usable = [each for each in found if each[1]]
+        weight = dataset.traits.weight * max(len(usable), 1) ** -0.3
+        rows += [Row(*each, dataset.traits, weight) for each in usable if weight > 0]
+    return rows
+
+
+def loaded(rows: Sequence[Row], complain: Callable[[str], None]) -> Iterator[tuple[Row, Line]]:
+    for row in rows:
+        try:
+            yield row, Line(row.load(), row.text)
+        except InputError as error:
+            complain(str(error))
+
+
+def _lines(dataset: Dataset, complain: Callable[[str], None]) -> Iterator[tuple[str, Line]]:
+    for page in dataset.pages:
+        try:
+            yield from ((page.name, line) for line in lines_on(page))
+        except InputError as error:
+            complain(str(error))
+
+
+def _spelled(settings: Settings, label: str) -> str:
+    """As the network is to spell it."""
+    if settings.data.alphabet == "alphanumeric":
+        return "".join(character for character in loose(label) if character in ALPHANUMERIC)
+    if settings.design == "scatter":  # as the shipped model was taught
+        label = ROW_OF_DOTS.sub(" ... ", label.translate(PLAIN_LETTERS))
+    return " ".join(label.split())

@@ -1,0 +1,108 @@
+"""Labelled pages as a detector is shown them: whole at a fixed short side, or in random tiles."""
+
+import math
+import random
+from functools import lru_cache
+from random import uniform
+
+import numpy as np
+
+from inkread import paper_anchors
+from inkread.arrays import Array
+from inkread.datasets import LabelledPage, Traits, regions
+from inkread.detection.detector import PLAIN_AREA, first_scale
+from inkread.geometry import Band
+from inkread.imaging import paper_colour, resize
+from inkread.training.synthesis.chance import chance, log_uniform
+from inkread.training.synthesis.page.camera import page_angle, shift, transform, view, warp
+from inkread.training.synthesis.page.colours import any_colour
+from inkread.training.synthesis.pages import Drawing
+
+LONGEST = 4  # short sides; more of a page would not fit in memory
+
+
+def drawing_of(page: LabelledPage, traits: Traits) -> Drawing:
+    """Words are joined into lines. What is no line, or has no label, is ignored."""
+    rgb = page.load()
+    bands, ignored = [], [label.points for label in page.regions if label.ignore]
+    for label in page.lines:
+        if band := None if label.ignore else label.band():
+            bands.append(band)
+        else:
+            ignored.append(label.points)
+    if traits.words and page.lines is page.regions:
+        bands = regions.join_words(bands)
+    if traits.partial:
+        ignored += regions.unlabelled_ink(rgb, bands)
+    return Drawing(rgb, [(band, "") for band in bands], ignored)
+
+
+class PageCache:
+    """Decoding a page costs more than cutting a tile from it. Each process fills its own."""
+
+    def __init__(self, pages: list[tuple[LabelledPage, Traits]]) -> None:
+        self._pages = pages
+
+    @lru_cache(32)  # noqa: B019  # there is one for a run
+    def __getitem__(self, index: int) -> Drawing:
+        return drawing_of(*self._pages[index])
+
+
+def whole(page: Drawing, short_side: int) -> Drawing:
+    """As the published CTPN reads it; of a very long page, a random part."""
+    height, width = page.rgb.shape[:2]
+    size = np.array(paper_anchors.input_size(width, height, short_side))
+    kept = np.minimum(size, LONGEST * short_side // paper_anchors.CELL * paper_anchors.CELL)
+    left, top = (random.randint(0, spare) for spare in (size - kept).tolist())
+    rgb = resize(page.rgb, *size.tolist())[top : top + kept[1], left : left + kept[0]]
+    return _moved(page, rgb, shift(-left, -top) @ np.diag([*size / (width, height), 1]))
+
+
+def tile(page: Drawing, side: int, varied: bool) -> Drawing:
+    """If not `varied`, it is upright and at the scale of reading's first look."""
+    height, width = page.rgb.shape[:2]
+    size = np.array([width, height], float)
+    scale = _any_scale(page) if varied else first_scale(width, height, PLAIN_AREA)
+    focus = np.random.uniform(0, size)
+    if page.lines and chance(0.85):
+        band = random.choice(page.lines)[0]
+        focus = band.edges_at(np.array([uniform(0, band.length)])).mean((0, 1))
+        focus += np.random.uniform(-0.4, 0.4, 2) * side / scale
+    inset = np.minimum(0.45 * side / scale, size / 2)
+    focus = np.clip(focus, inset, size - inset) + np.random.uniform(-16, 16, 2) / scale
+    camera = view(0, scale)
+    if varied:
+        shear, depth = random.gauss(0, 0.04) * chance(0.3), 3e-4 * chance(0.2)
+        camera = view(page_angle(), scale, log_uniform(0.8, 1.25), shear, depth)
+    matrix = shift(side / 2, side / 2) @ camera @ shift(*-focus)
+    halvings = max(math.ceil(math.log2(0.55 / scale)), 0)  # warping does not filter
+    small = resize(page.rgb, *(max(int(each) >> halvings, 1) for each in size))
+    ground = any_colour() if varied and chance(0.4) else paper_colour(small)
+    onto = np.empty((side, side, 3), np.uint8)
+    onto[0] = ground
+    onto[1:] = onto[0]
+    rgb = warp(small, matrix @ np.diag([*size / small.shape[1::-1], 1]), onto)
+    return _moved(page, rgb, matrix)
+
+
+def _any_scale(page: Drawing) -> float:
+    longer = max(page.rgb.shape)
+    scale = log_uniform(480, 1500) / max(longer, 700)  # as a whole image would be shown
+    if not (heights := [max(band.height, 1) for band, _ in page.lines]):
+        return scale
+    if chance(0.3):  # or so that one line gets a chosen height
+        scale = log_uniform(9, 48 if chance(0.8) else 200) / random.choice(heights)
+    scale = max(scale, uniform(7, 11) / float(np.median(heights)), 300 / max(longer, 300))
+    return min(scale, 2.5)
+
+
+def _moved(page: Drawing, rgb: Array, matrix: Array) -> Drawing:
+    def in_front(points: Array) -> bool:
+        return bool((points @ matrix[2, :2] + matrix[2, 2] > 0.2).all())
+
+    lines = [
+        (Band(transform(band.edges, matrix)), text)
+        for band, text in page.lines
+        if in_front(band.edges)
+    ]
+    return Drawing(rgb, lines, [transform(each, matrix) for each in page.ignored if in_front(each)])

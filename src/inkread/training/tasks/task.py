@@ -1,0 +1,132 @@
+"""What the trainer needs to know of a network and its data."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from enum import IntEnum
+from typing import NamedTuple
+
+import numpy as np
+from torch import Tensor
+
+from inkread.arrays import Array
+from inkread.datasets import Dataset, Item
+from inkread.errors import InputError
+from inkread.model_folder import Model
+from inkread.training import graphs
+from inkread.training.export import Samples
+from inkread.training.models import Network
+from inkread.training.settings import Settings
+from inkread.training.synthesis.supplies import Supplies
+from inkread.training.team import Team
+
+Tensors = dict[str, Tensor]
+ON_HOST = "lengths"  # the one entry of a batch that stays in host memory, where CTC wants it
+HELD_OUT = 0.1
+FEWEST_TO_HOLD_OUT = 20
+MOST_BROKEN = 100  # images in a row
+
+
+class Stream(IntEnum):
+    """Keeps apart the random numbers that one seed gives."""
+
+    CHOICE, DRAWING, DAMAGE, HOLDING_OUT, VALIDATION = range(5)
+
+
+class Batch(NamedTuple):
+    arrays: dict[str, Array]
+    problems: list[str]  # of examples that were passed over
+
+
+class Mean(NamedTuple):
+    """Kept in two parts, so that several processes can take one mean."""
+
+    total: Tensor
+    count: Tensor  # type: ignore[assignment]
+
+
+def first_sound(
+    load: Callable[[int], Item], weights: Array, pick: float, problems: list[str]
+) -> Item:
+    """The example at `pick` (0 to 1) of the summed `weights`. If it is broken, the next."""
+    first = int(weights.searchsorted(pick * weights[-1]))
+    for index in range(first, first + MOST_BROKEN):
+        try:
+            return load(index % len(weights))
+        except InputError as error:
+            problems.append(str(error))
+    raise InputError(f"{problems[-1]}; the images before it cannot be read either")
+
+
+class Materials(NamedTuple):
+    settings: Settings
+    training: Sequence[Dataset]
+    validation: Sequence[Dataset]
+    old: Network | None  # that is being fine-tuned
+    team: Team
+    complain: Callable[[str], None]
+
+    @property
+    def synthetic(self) -> float:
+        return self.settings.data.synthetic if self.training else 1.0
+
+    @property
+    def validation_seed(self) -> int:
+        return int(np.random.default_rng([self.settings.seed, Stream.VALIDATION]).integers(1 << 62))
+
+    def supplies(self, alphabet: str) -> Supplies:
+        data = self.settings.data
+        return Supplies(
+            alphabet,
+            fonts=data.fonts,
+            texts=data.texts,
+            backgrounds=data.backgrounds,
+            assets=data.assets,
+        )
+
+    def split(
+        self, items: list[Item], most: int, needed: Callable[[Item], bool] = lambda _: False
+    ) -> tuple[list[Item], list[Item]]:
+        """Those to train on, and up to `most` to validate on. Of very few, all serve for both."""
+        generator = np.random.default_rng([self.settings.seed, Stream.HOLDING_OUT])
+        drawn = generator.choice(len(items), min(int(HELD_OUT * len(items)), most), replace=False)
+        held = {index for index in drawn.tolist() if not needed(items[index])}
+        if len(items) < FEWEST_TO_HOLD_OUT or not held:
+            return items, items[:most]
+        return [x for k, x in enumerate(items) if k not in held], [items[k] for k in sorted(held)]
+
+
+class Task(ABC):
+    network: Network
+    settings: Settings
+    summary: str  # of the data, for the user
+    batch: Callable[[int], Batch]  # of a step, for this process; workers get a pickled copy
+    few_shapes = True  # so that each is worth tuning and recording
+    echo = 1
+
+    @abstractmethod
+    def prepare(self, batch: Tensors) -> Tensors:
+        """Adds `images`: coloured and damaged on the device."""
+
+    @abstractmethod
+    def forward(self, batch: Tensors) -> Tensors:
+        """The part of a step that a GPU can replay. It must never wait for the device."""
+
+    @abstractmethod
+    def losses(self, outputs: Tensors, batch: Tensors) -> dict[str, Mean]: ...
+
+    @abstractmethod
+    def validate(self) -> dict[str, float]: ...
+
+    @abstractmethod
+    def samples(self) -> Samples:
+        """To calibrate and check INT8 on."""
+
+    def weights(self, step: int) -> dict[str, float]:
+        return self.settings.loss
+
+    def withhold(self, step: int) -> None:  # noqa: B027
+        """Zeroes the gradients that must not be followed."""
+
+    def as_read(self) -> tuple[Model, graphs.TorchRuntime]:
+        parts = graphs.cut(self.network)
+        return graphs.described(self.network, parts), graphs.TorchRuntime(parts)
