@@ -77,7 +77,7 @@ class Bench:
 
     def full_scatter(self) -> None:
         digits = self.codes("digits", "0123456789", (3, 3), "--plain", "--damage", 0)
-        model = self.train("scatter-paper", "scatter-paper", digits, 500, "batch=8")
+        model = self.train("scatter-paper", "scatter-paper", digits, 1100, "batch=8")
         score_words(model, digits / "test")
 
     def ctpn_paper(self, name: str = "ctpn-paper", *changes: str) -> Path:

@@ -8,6 +8,14 @@ import pytest
 import inkread
 
 
+@pytest.fixture(scope="session", autouse=True)
+def one_thread_for_torch():
+    """Its threads crawl on a busy machine, and their number changes a run's last digits."""
+    os.environ["OMP_NUM_THREADS"] = "1"
+    if torch := sys.modules.get("torch"):
+        torch.set_num_threads(1)
+
+
 @pytest.fixture(scope="session")
 def reader():
     return inkread.Reader(threads=1)

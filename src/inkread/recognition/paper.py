@@ -4,13 +4,12 @@ import math
 from collections.abc import Sequence
 from itertools import pairwise
 
-import cv2
 import numpy as np
 
 from inkread.arrays import Array, Rgb
 from inkread.characters import usual_width
 from inkread.frames import HEIGHT
-from inkread.imaging import resize
+from inkread.imaging import paper_colour, resize
 from inkread.model_folder import Model
 from inkread.recognition.attention import Decoder
 from inkread.recognition.encoder import View
@@ -67,7 +66,8 @@ def pieces(crop: Rgb, widest: float) -> list[tuple[int, int, bool]]:
     height, width = crop.shape[:2]
     if width <= widest * height:
         return [(0, width, False)]
-    contrast = cv2.cvtColor(crop, cv2.COLOR_RGB2GRAY)[height // 8 : height - height // 8].std(0)
+    middle = crop[height // 8 : height - height // 8]
+    contrast = np.abs(middle - np.array(paper_colour(crop), np.float32)).max((0, 2))
     inked = np.flatnonzero(contrast > FAINT * np.percentile(contrast, 75))
     wide = np.flatnonzero(np.diff(inked) > WORD_GAP * height)
     spaces = ((inked[wide] + inked[wide + 1]) // 2).tolist()

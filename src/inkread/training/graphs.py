@@ -105,6 +105,12 @@ def cut(network: Network) -> Graphs:
             return {"crnn": _crnn(network)}
 
 
+def live(network: Network) -> tuple[Model, TorchRuntime]:
+    """What the reading code needs to run the network as it is."""
+    parts = cut(network)
+    return described(network, parts), TorchRuntime(parts)
+
+
 def described(network: Network, graphs: Graphs) -> Model:
     """The network's entry in a manifest."""
     wanted = CONTRACTS[network.design].settings

@@ -70,7 +70,8 @@ class _Journal:
         self._log_at, self._save_at = 0.0, time.monotonic() + trainer.settings.save_seconds
         self._validated = int(done * trainer.settings.validations)
         self._loss = math.nan
-        self._curves = SummaryWriter(folder.curves, purge_step=trainer.step + 1, flush_secs=10)
+        stale = trainer.step + 1 if folder.curves.exists() else None  # points after the last save
+        self._curves = SummaryWriter(folder.curves, purge_step=stale, flush_secs=10)
 
     def record(self, losses: Tensors, done: float) -> None:
         settings = self._trainer.settings

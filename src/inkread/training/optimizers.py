@@ -28,6 +28,9 @@ class Optimizer:
 
     def __init__(self, network: nn.Module, settings: OptimizerSettings, half: bool) -> None:
         self._settings = settings
+        parts = {name for name, _ in (*network.named_modules(), *network.named_parameters())}
+        if unknown := sorted(settings.rates.keys() - parts):
+            raise TrainingError(f"setting optimizer.rates: there is no part named {unknown[0]}")
         trained: dict[str, nn.Parameter] = {}
         for name, weight in network.named_parameters():
             if weight.requires_grad_(self._rate(name) > 0).requires_grad:

@@ -71,7 +71,9 @@ def train(
         loop.run(trainer, folder, report, started, seconds)
     if crew.leads:
         # Ranges measured on the origin's wide data suit what is to be kept better than a run's.
-        beside = checkpoints.exported(origin) if origin and settings.loss.get("keep") else None
+        beside = (
+            checkpoints.exported(origin) if origin and sets and settings.loss.get("keep") else None
+        )
         _export(task, folder, report, beside and model_folder.load(beside, "recognizer"))
 
 

@@ -1,4 +1,7 @@
-"""The settings of a run: a preset, with the user's TOML laid over it."""
+"""The settings of a run: a preset, with the user's TOML laid over it.
+
+`docs/training.md` explains each.
+"""
 
 import json
 import tomllib
@@ -27,8 +30,6 @@ class Section(BaseModel):
 
 
 class DataSettings(Section):
-    """`docs/training.md` explains each."""
-
     alphabet: Literal["data", "shipped", "alphanumeric"] = "data"
     synthetic: Share = 0.0
     augment: Share = 1.0
@@ -68,6 +69,7 @@ class Settings(Section):
     validations: NonNegativeInt = 5
     save_seconds: Factor = 60.0
     freeze_norms: Share = 1.0
+    tuning: bool = True
     imagenet: str = ""
     model: Table = {}
     data: DataSettings = DataSettings()
@@ -99,6 +101,7 @@ def resolve(preset: str, layers: Sequence[Table] = (), *, tuning: bool = False) 
     """Later layers win. A preset's tables `cpu` and `tuning` apply on a CPU and to fine-tuning."""
     base, wishes = read(PRESETS / f"{preset}.toml"), reduce(_laid_over, layers, Table())
     device = wishes.get("device", "cuda" if torch.cuda.is_available() else "cpu")
+    tuning = wishes.get("tuning", True) is not False and tuning
     cases = (base.pop("cpu", {}), device == "cpu"), (base.pop("tuning", {}), tuning)
     tables = [base, *(table for table, applies in cases if applies), wishes, {"device": device}]
     try:

@@ -13,7 +13,7 @@ from torch.nn import functional
 
 from inkread import anchors
 from inkread.model_folder import Design
-from inkread.training.models.layers import conv, normalize, stage
+from inkread.training.models.layers import conv, normalize, stage, unmixed
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ class RowHead(nn.Module):
     def forward(self, windows: Tensor) -> Tensor:
         """(B, rows, columns, window) to (B, rows, columns, outputs)."""
         batch, rows, columns, size = windows.shape
-        with torch.autocast(windows.device.type, enabled=False):  # geometry needs float32
+        with unmixed(windows):  # geometry needs float32
             cells = windows.float().reshape(batch * rows, columns, size)
             seen = [cells] * self.direct + ([self.lstm(cells)[0]] if self.lstm else [])
             predicted: Tensor = self.predict(functional.relu(self.fc(torch.cat(seen, dim=2))))
@@ -96,5 +96,5 @@ class Ctpn(nn.Module):
 
 
 def _double(maps: Tensor) -> Tensor:
-    with torch.autocast(maps.device.type, enabled=False):  # autocast would widen it to float32
+    with unmixed(maps):  # autocast would widen it to float32
         return functional.interpolate(maps, scale_factor=2.0, mode="nearest")

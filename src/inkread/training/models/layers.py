@@ -1,9 +1,15 @@
 """Convolutional building blocks of all the networks."""
 
+import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
 Stride = int | tuple[int, int]
+
+
+def unmixed(like: Tensor) -> torch.autocast:
+    """Suspends mixed precision."""
+    return torch.autocast("cuda" if like.is_cuda else "cpu", enabled=False)
 
 
 def normalize(images: Tensor) -> Tensor:

@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from inkread.frames import HEIGHT, WORD_INPUT, WORD_OUTPUT
-from inkread.training.models.layers import conv, grey, normalize
+from inkread.training.models.layers import conv, grey, normalize, unmixed
 
 POINTS_PER_EDGE = 10
 
@@ -43,7 +43,7 @@ class Rectifier(nn.Module):
 
     def forward(self, words: Tensor) -> Tensor:
         shift = self.shift(self.locate(self.see(words))).float().view(-1, *self.controls.shape)
-        with torch.autocast(words.device.type, enabled=False):  # positions need float32
+        with unmixed(words):  # positions need float32
             grid = (self.spread @ (self.controls + self.reach * shift)).view(-1, *self.size, 2)
             return functional.grid_sample(words, grid, padding_mode="border", align_corners=False)
 

@@ -12,7 +12,7 @@ from inkread.arrays import Rgb
 from inkread.datasets import Label, LabelledPage, Traits, spread
 from inkread.datasets.stores import Store
 from inkread.errors import InputError
-from inkread.training import measuring, start
+from inkread.training import graphs, measuring, start
 from inkread.training.export import CALIBRATION_PAGES, Samples
 from inkread.training.models import Finder, PaperCtpn
 from inkread.training.synthesis.pages import Drawing
@@ -85,7 +85,7 @@ class Finding(Task):
         return means
 
     def validate(self) -> dict[str, float]:
-        figures = measuring.on_pages(*self.as_read(), self._held).figures()
+        figures = measuring.on_pages(*graphs.live(self.network), self._held).figures()
         return {name: figures[name] or 0 for name in FIGURES}
 
     def samples(self) -> Samples:

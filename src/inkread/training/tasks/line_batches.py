@@ -1,7 +1,7 @@
 """Batches of one shape each: masks of synthetic lines first, then labelled crops."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from random import uniform
 from typing import NamedTuple
@@ -37,7 +37,13 @@ class Facts(NamedTuple):
     damaged: float
     sideways: float
     exact: float  # the case of its letters is known
-    replayed: float  # it is synthetic, and holds no character that is new to the network
+    replayed: float  # a teacher judges it
+
+
+class News(NamedTuple):
+    characters: str  # that fine-tuning adds
+    favoured: str  # by synthesis: those, and the ones that the old network takes them for
+    replay: bool  # a teacher judges the synthetic lines that hold none
 
 
 @dataclass(frozen=True)
@@ -59,16 +65,13 @@ class LineBatches:
         rows: list[Row],
         alphabet: str,
         supplies: Supplies | None,
-        new: str,
+        news: News,
         lenient: bool,
     ) -> None:
-        """`new` holds the characters that fine-tuning adds.
-
-        If `lenient`, the loss accepts either spelling where a set's labels are loose.
-        """
+        """If `lenient`, the loss accepts either spelling where a set's labels are loose."""
         self._settings, self._supplies, self._rows = materials.settings, supplies, rows
         self._rank, self._processes = materials.team.rank, materials.team.size
-        self._new, self._lenient = new, lenient
+        self._news, self._lenient = news, lenient
         self._classes = {character: k for k, character in enumerate(alphabet, 1)}
         shares = _shares(buckets, rows, materials.complain)
         self.usable = int(shares.any(0).sum())
@@ -91,8 +94,10 @@ class LineBatches:
         seed_all(seed, Stream.DRAWING, step, self._rank)
         lines: list[tuple[Drawn, Row | None, bool]] = []
         if supplies := self._supplies:
-            drawn = draw_lines(supplies, shape, plan.drawn, favoured=self._new, plain=data.plain)
-            lines = [(line, None, chance(data.augment)) for line in drawn]
+            drawn = draw_lines(
+                supplies, shape, plan.drawn, favoured=self._news.favoured, plain=data.plain
+            )
+            lines = [self._as_shown(line) for line in drawn]
         for pick in picks:
             row, image = first_sound(partial(self._load, plan), plan.weights, pick, problems)
             damaged = chance(data.augment)
@@ -100,6 +105,19 @@ class LineBatches:
             line = Drawn(fitted, row.text, np.zeros(0), True, CROP_SEVERITY, False)
             lines.append((line, row, damaged))
         return Batch(self._stacked(plan, lines), problems)
+
+    def _is_replayed(self, text: str) -> bool:
+        return self._news.replay and not any(each in self._news.characters for each in text)
+
+    def _as_shown(self, line: Drawn) -> tuple[Drawn, None, bool]:
+        """A teacher needs no legible text, and what is barely legible is the first to be lost.
+
+        New characters are spared, or the network would guess them wherever it is in doubt.
+        """
+        if self._is_replayed(line.text):
+            return replace(line, severity=uniform(line.severity, 1)), None, True
+        spared = replace(line, severity=line.severity / 3) if self._news.replay else line
+        return spared, None, chance(self._settings.data.augment)
 
     def _plan(self, bucket: Bucket, drawn: float, labelled: float, shares: Array) -> _Plan:
         size = max(round(bucket.size * self._settings.batch), 1)
@@ -132,7 +150,7 @@ class LineBatches:
             others[k, : len(also)] = [self._classes.get(character, 0) for character in also]
             slots[k, : len(text)] = [text.index(character) + 1 for character in text]
             centres[k, : len(line.centres)] = line.centres
-            replayed = not row and not any(character in self._new for character in text)
+            replayed = not row and self._is_replayed(text)
             looks = line.scene, line.severity, damaged, line.sideways
             facts.append(Facts(width, len(text), flipped, *looks, exact, replayed))
         columns = dict(zip(Facts._fields, np.array(facts, np.float32).T.copy(), strict=True))

@@ -4,11 +4,13 @@ from collections import Counter
 from typing import cast
 
 import torch
+from rapidfuzz.distance import Levenshtein
 
 from inkread.datasets import spread
 from inkread.errors import InputError
 from inkread.frames import PADDING
-from inkread.training import measuring, start
+from inkread.recognition.recognizer import PLAIN, Recognizer
+from inkread.training import graphs, measuring, start
 from inkread.training.export import CALIBRATION_LINES, Samples
 from inkread.training.measuring import Line
 from inkread.training.models import Scatter, Speller, alphabet_of
@@ -17,7 +19,7 @@ from inkread.training.synthesis.painter import Painter
 from inkread.training.synthesis.samples import line_samples
 from inkread.training.tasks.buckets import buckets_for
 from inkread.training.tasks.fast_objective import FastObjective
-from inkread.training.tasks.line_batches import LineBatches
+from inkread.training.tasks.line_batches import LineBatches, News
 from inkread.training.tasks.line_rows import Row, loaded, rows_of
 from inkread.training.tasks.paper_objectives import PaperObjective
 from inkread.training.tasks.task import Materials, Mean, Task, Tensors
@@ -47,7 +49,7 @@ class Spelling(Task):
         self._held = [line for _, line in loaded(held, complain)] or self._drawn(VALIDATION_LINES)
 
         self._objective: FastObjective | PaperObjective
-        self._keeps = bool(old and settings.loss.get("keep"))
+        self._keeps = bool(old and rows and settings.loss.get("keep"))
         if isinstance(self.network, Scatter):
             teacher = cast(Scatter, old) if self._keeps else None
             device = materials.team.device
@@ -57,7 +59,7 @@ class Spelling(Task):
         buckets = buckets_for(self.network, settings.data.alphabet == "alphanumeric")
         lenient = isinstance(self.network, Scatter)
         self.batch = batches = LineBatches(
-            materials, buckets, self._rows, alphabet, self._supplies, self._new, lenient
+            materials, buckets, self._rows, alphabet, self._supplies, self._news(), lenient
         )
         self.summary = (
             f"{batches.usable} labelled lines, {len(self._held)} to validate on, "
@@ -110,7 +112,7 @@ class Spelling(Task):
             gradient.zero_()
 
     def validate(self) -> dict[str, float]:
-        figures = measuring.on_lines(*self.as_read(), self._held).figures()
+        figures = measuring.on_lines(*graphs.live(self.network), self._held).figures()
         return {name: figures[name] or 0 for name in ("exact_lines", "character_error_rate")}
 
     def samples(self) -> Samples:
@@ -130,6 +132,22 @@ class Spelling(Task):
         uses = Counter(c for row in rows if new for c in new.intersection(row.text))
         rare = {character for character, count in uses.items() if count < RARE}
         return materials.split(rows, VALIDATION_LINES, lambda row: not rare.isdisjoint(row.text))
+
+    def _news(self) -> News:
+        """A new character would take over its look-alikes, unless the replay shows those too."""
+        old, new, materials = self._materials.old, set(self._new), self._materials
+        rows = spread([row for row in self._rows if new.intersection(row.text)], VALIDATION_LINES)
+        if not (old and rows and self._supplies):
+            return News(self._new, self._new, self._keeps)
+        lines = [line for _, line in loaded(rows, materials.complain)]
+        readings = Recognizer(*graphs.live(old)).read([line.image for line in lines], PLAIN)
+        rivals = {
+            read.text[edit.dest_pos]
+            for line, read in zip(lines, readings, strict=True)
+            for edit in Levenshtein.editops(line.text, read.text)
+            if edit.tag == "replace" and line.text[edit.src_pos] in new
+        }
+        return News(self._new, self._new + "".join(sorted(rivals - {" "})), self._keeps)
 
     def _from_data(self, alphabet: str) -> Table:
         config: Table = {"alphabet": alphabet}

@@ -11,8 +11,6 @@ from torch import Tensor
 from inkread.arrays import Array
 from inkread.datasets import Dataset, Item
 from inkread.errors import InputError
-from inkread.model_folder import Model
-from inkread.training import graphs
 from inkread.training.export import Samples
 from inkread.training.models import Network
 from inkread.training.settings import Settings
@@ -126,7 +124,3 @@ class Task(ABC):
 
     def withhold(self, step: int) -> None:  # noqa: B027
         """Zeroes the gradients that must not be followed."""
-
-    def as_read(self) -> tuple[Model, graphs.TorchRuntime]:
-        parts = graphs.cut(self.network)
-        return graphs.described(self.network, parts), graphs.TorchRuntime(parts)
