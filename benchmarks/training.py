@@ -28,7 +28,7 @@ QUICK_WORDS = [
     "batch=16",
     "model.state=64",
     "optimizer={kind='muon', rate=2e-3, momentum=0.95, clip=5, schedule='decay', hold=0.4}",
-    "optimizer={warmup=50, weight_decay=0.05, adam=['rectifier'], rates={rectifier=0.05}}",
+    "optimizer={warmup=50, weight_decay=0.05, adam=['rectifier']}",
 ]
 WORD_STEPS = 4000
 ALPHANUMERIC = ["--alphabet", string.ascii_letters + string.digits]
@@ -100,7 +100,8 @@ class Bench:
         for blocks, weight in (1, 1), (2, 1), (4, 1), (4, 0):
             name = f"scatter-{blocks}" + "-no-intermediate" * (not weight)
             shape = "model.channels=64", f"model.blocks={blocks}", f"loss.intermediate={weight}"
-            model = self.train(name, "scatter-paper", words, WORD_STEPS, *QUICK_WORDS, *shape)
+            changes = *QUICK_WORDS, *shape, "optimizer.rates.rectifier=0.05"
+            model = self.train(name, "scatter-paper", words, WORD_STEPS, *changes)
             for kept in range(1 if weight else blocks, blocks + 1):
                 pruned = self.work / f"{name}-read-at-{kept}"
                 run("export", model, "--blocks", kept, "--float", "--output", pruned)

@@ -12,7 +12,11 @@ from inkread.training.run import train
 QUICK = "kind='muon', schedule='decay', hold=0.5, warmup=10, clip=5"
 STAGES = ", ".join(f"{{channels={n}, stride=[4, 2], residuals=1}}" for n in (12, 32))
 SMALL = {
-    "crnn": ["model={channels=64, state=24}", f"optimizer={{{QUICK}, rate=4e-3}}"],
+    "crnn": [
+        "model={channels=64, state=24}",
+        f"optimizer={{{QUICK}, rate=4e-3}}",
+        "data.augment=0.3",
+    ],
     "scatter-paper": [
         "model={channels=32, state=24, blocks=2, width=48}",
         f"optimizer={{{QUICK}, rate=5e-3, rates={{rectifier=0.01}}}}",

@@ -13,11 +13,12 @@ import pytest
 import tasks
 import torch
 from drawing import NOTICE, tight
+from PIL import ImageFont
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import inkread
 from inkread import InkreadError, InputError, ModelError, OutputError, datasets
-from inkread.training import checkpoints, feed, models, start
+from inkread.training import checkpoints, feed, models, settings, start
 from inkread.training.tasks.finding import Finding
 from inkread.training.tasks.spelling import Spelling
 from inkread.training.tasks.task import ON_HOST, Batch, Materials
@@ -145,7 +146,7 @@ def test_echoed_batches_are_the_same_from_any_step_on():
 
 def test_fine_tuning_learns_new_characters_and_keeps_the_old(notice, tmp_path):
     lines = tasks.write_crops(tmp_path / "lines", tasks.codes(40, 0, "凪ゑの25", (3, 5)))
-    changes = "steps=30", "batch=6", "optimizer.warmup=3", "optimizer.rates.classifier=300"
+    changes = "steps=30", "batch=6", "optimizer.warmup=3", "optimizer.rates.classifier=50"
     notes = tasks.trained("scatter-fast", lines, tmp_path / "tuned", *changes, origin=SHIPPED)
     assert "3 of them new: のゑ凪" in notes[0]
     old, new = (start.origin(each, "scatter") for each in (SHIPPED, tmp_path / "tuned"))
@@ -161,6 +162,29 @@ def test_the_replay_shows_what_a_new_character_looks_like(tmp_path):
     task, _ = task_for("scatter-fast", lines, old=start.origin(SHIPPED, "scatter"))
     labels = np.concatenate([task.batch(step).arrays["classes"].ravel() for step in range(6)])
     assert (labels == task.network.config.alphabet.index("值") + 1).sum() >= 5
+
+
+@pytest.mark.parametrize(
+    ("recipe", "preset", "summary"),
+    [
+        ("recognizer", "scatter-fast", "1 labelled lines, 1 to validate on, 86% synthetic; 9159 "),
+        ("detector", "ctpn-fast", "12 labelled pages, 12 to validate on, 65% synthetic"),
+    ],
+)
+def test_the_recipes_train_all_of_the_shipped_networks(recipe, preset, summary, pages, tmp_path):
+    file = Path(__file__).parents[1] / f"recipes/{recipe}.toml"
+    chosen = settings.resolve(
+        preset, [settings.read(file), {"batch": 2, "device": "cpu"}], tuning=True
+    )
+    lines = tasks.write_crops(tmp_path, [(tight(text), text) for text in ("中文", "のに")])
+    data = datasets.load(pages if recipe == "detector" else lines)
+    old, team = start.origin(SHIPPED, chosen.design), Team(torch.device("cpu"))
+    task = (Finding if data.pages else Spelling)(Materials(chosen, [data], [], old, team, print))
+    trainer = Trainer(task, chosen, team)
+    losses = trainer.learn(next(feed.batches(task.batch, 0, team.device, 0, 1, print)), 0)
+    assert task.summary.startswith(summary)
+    assert 0 < losses["total"] < 50
+    assert all(weight.requires_grad for weight in task.network.parameters())
 
 
 @pytest.mark.parametrize("preset", ["crnn", "scatter-paper"])
@@ -191,6 +215,20 @@ def test_a_run_leaves_curves_and_can_be_made_longer(crops, tmp_path):
     for change in "optimizer.rate=1", "seed=1":
         with pytest.raises(InkreadError, match=f"other {change[:-2]}; repeat"):
             tasks.trained("crnn", crops, tmp_path, "steps=6", change)
+
+
+def test_a_run_without_its_state_is_not_trained_over(crops, tmp_path):
+    tasks.trained("crnn", crops, tmp_path, "steps=1")
+    (tmp_path / "state.pt").unlink()
+    with pytest.raises(InkreadError, match="cannot resume"):
+        tasks.trained("crnn", crops, tmp_path, "steps=1")
+
+
+def test_fine_tuning_is_refused_where_the_replay_has_no_chinese(crops, tmp_path):
+    (tmp_path / "latin.ttf").write_bytes(ImageFont.load_default(20).font_bytes)
+    fonts = f"data.fonts=['{tmp_path / 'latin.ttf'}']"
+    with pytest.raises(InputError, match="install a Chinese font"):
+        tasks.trained("scatter-fast", crops, tmp_path / "model", fonts, origin=SHIPPED)
 
 
 def test_minutes_end_a_run_and_no_data_means_synthetic(tmp_path):

@@ -27,8 +27,11 @@ def prepare() -> None:
         logging.getLogger(library).setLevel(logging.CRITICAL)
 
 
-def keep_memory() -> None:
-    """Training frees and takes the same large blocks each step, and glibc would hand them back."""
+def prepare_training() -> None:
+    """Call before torch is imported."""
+    # By default its threads wait by spinning, and crawl as soon as another program takes a core.
+    os.environ.setdefault("GOMP_SPINCOUNT", "5000")
+    # Each step frees and takes the same large blocks, which glibc would hand back every time.
     _tune_malloc(M_MMAP_MAX, 0)
     _tune_malloc(M_TRIM_THRESHOLD, 2**31 - 1)
 

@@ -68,7 +68,7 @@ def command(
     started = time.monotonic()
     if given["steps"] and given["minutes"]:
         raise click.UsageError("give --steps or --minutes, not both")
-    process.keep_memory()
+    process.prepare_training()
     with options.train_extra("train"):
         from inkread.training import settings
         from inkread.training.run import train

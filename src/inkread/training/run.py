@@ -10,6 +10,7 @@ import torch
 
 from inkread import datasets, model_folder
 from inkread.datasets import Dataset
+from inkread.errors import TrainingError
 from inkread.model_folder import CONTRACTS, Model
 from inkread.training import checkpoints, loop, start, team
 from inkread.training.export import Folders
@@ -68,7 +69,12 @@ def train(
             report.note(f"before training: {loop.described(trainer.validate())}")
         seconds = 60 * (settings.minutes or 0)
         seconds -= min(FINISHING_SECONDS, FINISHING_SHARE * seconds)
-        loop.run(trainer, folder, report, started, seconds)
+        try:
+            loop.run(trainer, folder, report, started, seconds)
+        except (torch.OutOfMemoryError, MemoryError) as error:
+            raise TrainingError(
+                f"out of memory at a batch of {settings.batch}; lower it"
+            ) from error
     if crew.leads:
         # Ranges measured on the origin's wide data suit what is to be kept better than a run's.
         beside = (

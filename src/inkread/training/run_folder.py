@@ -40,6 +40,10 @@ class RunFolder:
     def claim(self, run: dict[str, Any]) -> State | None:
         """Start the run that `run` describes, or return where it was broken off."""
         state = self._state() if (self.path / STATE).exists() else None
+        if not state and any(self.path.glob("*.safetensors")):
+            raise TrainingError(
+                f"{self.path}: its run cannot resume without {STATE}; choose a new folder"
+            )
         if state and (changed := self._changed(run)):
             raise TrainingError(
                 f"{self.path}: holds a run with other {', '.join(changed)}; "
@@ -75,7 +79,9 @@ class RunFolder:
                 raise TrainingError(f"{file}: made by a newer inkread; upgrade to resume it")
             return State(**stored)
         except (OSError, EOFError, RuntimeError, KeyError, TypeError, pickle.PickleError) as error:
-            raise TrainingError(f"{file}: damaged; delete it to start again") from error
+            raise TrainingError(
+                f"{file}: damaged; go on in a new folder, with --from {self.path}"
+            ) from error
 
     def _changed(self, run: dict[str, Any]) -> list[str]:
         """A setting that the stored run does not know came with a later release."""

@@ -31,6 +31,7 @@ class Section(BaseModel):
 
 class DataSettings(Section):
     alphabet: Literal["data", "shipped", "alphanumeric"] = "data"
+    grow: bool = True
     synthetic: Share = 0.0
     augment: Share = 1.0
     plain: bool = False

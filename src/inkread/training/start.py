@@ -48,6 +48,8 @@ def network(settings: Settings, old: Network | None, from_data: Table) -> Networ
         raise TrainingError("setting model.alphabet: the labels and data.alphabet decide it")
     torch.manual_seed(settings.seed)
     config = (asdict(old.config) if old else {}) | from_data | settings.model
+    if config.get("skimmer") is False:  # TOML has no null
+        config["skimmer"] = None
     try:
         new = build(settings.design, config)
     except ValidationError as error:

@@ -38,6 +38,9 @@ class Spelling(Task):
         self._materials, self.settings = materials, (settings := materials.settings)
         old, complain = materials.old, materials.complain
         rows = rows_of(materials.training, settings, complain)
+        if not settings.data.grow:
+            known = set(start.alphabet(settings, old, ()))
+            rows = [row for row in rows if known.issuperset(row.text)]
         if materials.training and not rows:
             raise InputError("the data holds no text; a recognizer needs crops or pages with text")
         alphabet = start.alphabet(settings, old, (row.text for row in rows))
@@ -50,6 +53,11 @@ class Spelling(Task):
 
         self._objective: FastObjective | PaperObjective
         self._keeps = bool(old and rows and settings.loss.get("keep"))
+        if self._keeps and self._supplies and 2 * len(self._supplies.drawable) < len(alphabet):
+            raise InputError(
+                "the replay's fonts lack most of the alphabet, which the model would forget; "
+                "install a Chinese font such as Noto Sans CJK, or name one in data.fonts"
+            )
         if isinstance(self.network, Scatter):
             teacher = cast(Scatter, old) if self._keeps else None
             device = materials.team.device
