@@ -19,6 +19,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 import inkread
 from inkread import InkreadError, InputError, ModelError, OutputError, datasets
 from inkread.training import checkpoints, feed, models, settings, start
+from inkread.training.run_folder import RunFolder
 from inkread.training.tasks.finding import Finding
 from inkread.training.tasks.spelling import Spelling
 from inkread.training.tasks.task import ON_HOST, Batch, Materials
@@ -231,6 +232,14 @@ def test_fine_tuning_is_refused_where_the_replay_has_no_chinese(crops, tmp_path)
         tasks.trained("scatter-fast", crops, tmp_path / "model", fonts, origin=SHIPPED)
 
 
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
+def test_a_full_disk_is_one_line(crops, tmp_path):
+    task, trainer = task_for("crnn", crops)
+    (tmp_path / "state.pt").symlink_to("/dev/full")
+    with pytest.raises(OutputError, match=r"state\.pt: cannot be written: No space"):
+        RunFolder(tmp_path).save(task.network, trainer.state(0))
+
+
 def test_minutes_end_a_run_and_no_data_means_synthetic(tmp_path):
     notes = tasks.trained("crnn", None, tmp_path, "minutes=0.01", "data.alphabet=alphanumeric")
     assert notes[0] == "0 labelled lines, 300 to validate on, 100% synthetic; 36 characters"
@@ -259,6 +268,8 @@ def test_bad_rows_are_named_and_the_rest_is_learnt(cli, tmp_path):
         ("crnn", "[broken", "not TOML"),
         ("crnn", "imagenet=vgg.pth", "only ctpn-paper"),
         ("crnn", "optimizer={kind='sgd', rate=1e30, clip=0}", "diverged"),
+        ("scatter-fast", "model.trunk.stages=[]", "setting model.trunk: .*must stride"),
+        ("ctpn-fast", "model.fused=0", "setting model.fused"),
         ("ctpn-fast", "seed=1", "a detector needs labelled pages"),
     ],
 )

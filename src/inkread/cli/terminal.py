@@ -37,7 +37,7 @@ class ProgressBar:
     """Shown on a terminal only, once the work has lasted a moment."""
 
     def __init__(self, description: str, total: int) -> None:
-        self._description, self._total, self._done = description, total, 0
+        self._description, self._total, self._done = description, total, 0.0
         self._started = time.monotonic()
         self._bar: Progress | None = None
 
@@ -48,7 +48,7 @@ class ProgressBar:
         if self._bar:
             self._bar.stop()
 
-    def advance(self, steps: int = 1, note: str = "") -> None:
+    def advance(self, steps: float = 1, note: str = "") -> None:
         self._done += steps
         slow = time.monotonic() - self._started > PATIENCE
         if self._bar is None and slow and self._done < self._total and sys.stderr.isatty():

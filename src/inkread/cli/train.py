@@ -109,6 +109,6 @@ class _Report(terminal.ProgressBar):
                 self.note(message)
 
     def progress(self, share: float, step: int, loss: float) -> None:
-        self.advance(int(100 * share) - self._done, f"step {step}, loss {loss:.3f}")
+        self.advance(100 * share - self._done, f"step {step}, loss {loss:.3f}")
         if not self._bar and time.monotonic() > self._logged + LOG_SECONDS:
             self.note(f"step {step}: loss {loss:.3f}, {share:.0%} done")

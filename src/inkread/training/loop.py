@@ -11,6 +11,7 @@ from torch import Tensor
 from torch.utils.tensorboard import SummaryWriter
 
 from inkread.errors import TrainingError
+from inkread.files import writing
 from inkread.training import feed
 from inkread.training.optimizers import schedule
 from inkread.training.run_folder import RunFolder
@@ -71,7 +72,8 @@ class _Journal:
         self._validated = int(done * trainer.settings.validations)
         self._loss = math.nan
         stale = trainer.step + 1 if folder.curves.exists() else None  # points after the last save
-        self._curves = SummaryWriter(folder.curves, purge_step=stale, flush_secs=10)
+        with writing(folder.curves):
+            self._curves = SummaryWriter(folder.curves, purge_step=stale, flush_secs=10)
 
     def record(self, losses: Tensors, done: float) -> None:
         settings = self._trainer.settings
@@ -90,7 +92,8 @@ class _Journal:
             self._report.note(f"step {step}: loss {self._loss:.3f}, {described(figures)}")
 
     def close(self) -> None:
-        self._curves.close()
+        with writing(self._folder.curves):
+            self._curves.close()
 
     def _log(self, done: float) -> None:
         trainer = self._trainer
@@ -114,8 +117,9 @@ class _Journal:
         self._save_at = now + (wanted and max(wanted, (now - began) / SAVING_SHARE))
 
     def _plot(self, group: str, values: dict[str, float]) -> None:
-        for name, value in values.items():
-            self._curves.add_scalar(f"{group}/{name}", value, self._trainer.step)
+        with writing(self._folder.curves):
+            for name, value in values.items():
+                self._curves.add_scalar(f"{group}/{name}", value, self._trainer.step)
 
 
 def described(figures: dict[str, float]) -> str:

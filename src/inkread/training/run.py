@@ -80,7 +80,7 @@ def train(
         beside = (
             checkpoints.exported(origin) if origin and sets and settings.loss.get("keep") else None
         )
-        _export(task, folder, report, beside and model_folder.load(beside, "recognizer"))
+        _export(task, folder, report, model_folder.load(beside, "recognizer") if beside else None)
 
 
 def _export(task: Task, folder: RunFolder, report: Report, like: Model | None) -> None:

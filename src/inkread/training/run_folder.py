@@ -57,7 +57,10 @@ class RunFolder:
 
     def save(self, network: Network, state: State) -> None:
         with files.replacing(self.path / STATE) as file:
-            torch.save({"version": VERSION, **state._asdict()}, file)
+            try:
+                torch.save({"version": VERSION, **state._asdict()}, file)
+            except RuntimeError as error:  # torch buries a full disk under a complaint of its own
+                raise error.__context__ or error from None
         role = model_folder.CONTRACTS[network.design].role
         checkpoints.save(network, self.path / f"{role}.safetensors")
 

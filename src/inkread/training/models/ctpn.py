@@ -5,9 +5,10 @@ and also predict slope and links (see `inkread.anchors`), and a second head find
 """
 
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import Annotated, ClassVar
 
 import torch
+from pydantic import Field, NonNegativeInt, PositiveInt
 from torch import Tensor, nn
 from torch.nn import functional
 
@@ -15,15 +16,17 @@ from inkread import anchors
 from inkread.model_folder import Design
 from inkread.training.models.layers import conv, normalize, stage, unmixed
 
+Five = tuple[PositiveInt, PositiveInt, PositiveInt, PositiveInt, PositiveInt]
+
 
 @dataclass(frozen=True)
 class CtpnConfig:
     """The defaults are the `fast` size."""
 
-    channels: tuple[int, int, int, int, int] = (16, 32, 64, 96, 160)  # at strides 2 to 32
-    fused: int = 80
-    row_state: int = 24
-    column_state: int = 8
+    channels: Five = (16, 32, 64, 96, 160)  # at strides 2 to 32
+    fused: Annotated[int, Field(ge=2)] = 80
+    row_state: NonNegativeInt = 24
+    column_state: NonNegativeInt = 8
 
 
 class RowHead(nn.Module):

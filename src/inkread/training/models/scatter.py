@@ -8,6 +8,7 @@ also reads the last block; and a slim second trunk, the skimmer, learns to read 
 from dataclasses import dataclass
 from typing import ClassVar, cast
 
+from pydantic import PositiveInt
 from torch import Tensor, nn
 from torch.nn import functional
 
@@ -46,9 +47,9 @@ class ScatterConfig:
     alphabet: str
     trunk: TrunkConfig = FAST_TRUNK
     skimmer: TrunkConfig | None = FAST_SKIMMER
-    embedding: int = 192
-    decoder_state: int = 256
-    decoder_keys: int = 128
+    embedding: PositiveInt = 192
+    decoder_state: PositiveInt = 256
+    decoder_keys: PositiveInt = 128
 
 
 class Scatter(nn.Module):

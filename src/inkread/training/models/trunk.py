@@ -1,10 +1,12 @@
 """SCATTER's trunk: a ResNet, text attention and stacked BiLSTM blocks. With CTC, it is a CRNN."""
 
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import torch
+from pydantic import NonNegativeInt, PositiveInt
 from torch import Tensor, nn
 
 from inkread import frames
@@ -13,16 +15,21 @@ from inkread.training.models.layers import normalize, stage
 
 @dataclass(frozen=True)
 class Stage:
-    channels: int
-    stride: tuple[int, int]  # down, across; together the stages make (16, frames.STRIDE)
-    residuals: int
+    channels: PositiveInt
+    stride: tuple[PositiveInt, PositiveInt]  # down, across
+    residuals: NonNegativeInt
 
 
 @dataclass(frozen=True)
 class TrunkConfig:
     stages: tuple[Stage, ...]
-    blocks: int
-    layers: int  # of each block's BiLSTM
+    blocks: PositiveInt
+    layers: PositiveInt  # of each block's BiLSTM
+
+    def __post_init__(self) -> None:
+        strides = [math.prod(each.stride[axis] for each in self.stages) for axis in (0, 1)]
+        if strides != [16, frames.STRIDE] or self.features % 2:
+            raise ValueError(f"stages must stride [16, {frames.STRIDE}] and end in even channels")
 
     @property
     def features(self) -> int:
