@@ -25,7 +25,7 @@ SMALL = {
     "scatter-fast": [
         f"model.trunk={{stages=[{STAGES}], blocks=2, layers=1}}",
         f"model.skimmer={{stages=[{STAGES}], blocks=1, layers=1}}",
-        "model={embedding=24, decoder_state=32, decoder_keys=16}",
+        "model={embedding=32, decoder_state=32, decoder_keys=16}",
         "optimizer={rate=8e-3, warmup=10}",
         "batch=12",
     ],

@@ -24,7 +24,7 @@ from inkread.training.tasks.finding import Finding
 from inkread.training.tasks.spelling import Spelling
 from inkread.training.tasks.task import ON_HOST, Batch, Materials
 from inkread.training.team import Team
-from inkread.training.trainer import Trainer
+from inkread.training.trainer import Trainer, has_bfloat16
 
 SHIPPED = Path("shipped")
 
@@ -116,6 +116,7 @@ def test_the_replayed_part_of_a_step_never_waits_for_the_device(preset, crops, p
     assert all(each.is_meta for each in task.forward(task.prepare(batch)).values())
 
 
+@pytest.mark.skipif(not has_bfloat16(torch.device("cpu")), reason="needs a CPU with bfloat16")
 @pytest.mark.parametrize("preset", tasks.SMALL)
 def test_mixed_precision_gives_about_the_same_gradients(preset, crops, pages):
     def gradients(precision):

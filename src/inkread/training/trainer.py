@@ -3,6 +3,7 @@
 import torch
 from torch import nn
 
+from inkread.errors import TrainingError
 from inkread.training.optimizers import Optimizer
 from inkread.training.recording import Recording
 from inkread.training.run_folder import State
@@ -101,10 +102,14 @@ class Trainer:
             norm.train(norm.weight.requires_grad and not self._norms_frozen)
 
 
-def _uses_bfloat16(settings: Settings, device: torch.device) -> bool:
-    """Where the hardware lacks it, it is many times slower than float32."""
-    if settings.precision != "auto":
-        return settings.precision == "bfloat16"
+def has_bfloat16(device: torch.device) -> bool:
     if device.type == "cuda":
         return bool(torch.cuda.is_bf16_supported(including_emulation=False))
-    return bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+    native = torch.cpu.get_capabilities().get("avx512_bf16")
+    return bool(native and torch.ops.mkldnn._is_mkldnn_bf16_supported())
+
+
+def _uses_bfloat16(settings: Settings, device: torch.device) -> bool:
+    if settings.precision == "bfloat16" and not has_bfloat16(device):
+        raise TrainingError(f"setting precision: this {device.type} device has no bfloat16")
+    return settings.precision != "float32" and has_bfloat16(device)
