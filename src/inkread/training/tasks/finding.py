@@ -23,6 +23,7 @@ from inkread.training.tasks.page_batches import PageBatches
 from inkread.training.tasks.task import Materials, Mean, Task, Tensors
 
 VALIDATION_PAGES = 30
+QUICK_SIDE = 300  # px; on larger pages, VGG16 takes a CPU seconds each, so fewer are measured
 FIGURES = "detection_precision", "detection_recall", "detection_hmean"
 
 Pages = list[tuple[LabelledPage, Traits]]
@@ -37,6 +38,9 @@ class Finding(Task):
         sets = [each for each in materials.training if each.pages and each.traits.weight > 0]
         if materials.training and not sets:
             raise InputError("the data holds only crops; a detector needs labelled pages")
+        short_side = network.config.short_side if isinstance(network, PaperCtpn) else None
+        self._share = min(max((QUICK_SIDE / (short_side or 1)) ** 2, 0.1), 1)
+        most = round(VALIDATION_PAGES * (self._share if settings.device == "cpu" else 1))
         # A set is drawn by the square root of its size.
         weighted = [
             (p, s.traits, s.traits.weight * len(s.pages) ** -0.5) for s in sets for p in s.pages
@@ -45,7 +49,7 @@ class Finding(Task):
         if materials.validation and not held:
             raise InputError("the validation data holds no pages")
         if not held:
-            weighted, apart = materials.split(weighted, VALIDATION_PAGES)
+            weighted, apart = materials.split(weighted, most)
             held = [(page, traits) for page, traits, _ in apart]
         self._pages = [(page, traits) for page, traits, _ in weighted]
 
@@ -53,13 +57,12 @@ class Finding(Task):
         self._supplies = materials.supplies(alphabet) if materials.synthetic else None
         self._painter = Painter(self._supplies, materials.team.device)
         self._anchors = torch.tensor(anchors.HEIGHTS, device=materials.team.device)
-        short_side = network.config.short_side if isinstance(network, PaperCtpn) else None
         weights = [weight for *_, weight in weighted]
         self.batch = self._batches = PageBatches(
             materials, self._pages, weights, self._supplies, short_side
         )
         self.few_shapes, self.echo = not short_side, self._batches.echo
-        self._held = self._loaded(spread(held, VALIDATION_PAGES)) or self._drawn(VALIDATION_PAGES)
+        self._held = self._loaded(spread(held, most)) or self._drawn(most)
         self.summary = (
             f"{len(self._pages)} labelled pages, {len(self._held)} to validate on, "
             f"{materials.synthetic:.0%} synthetic"
@@ -89,8 +92,9 @@ class Finding(Task):
         return {name: figures[name] or 0 for name in FIGURES}
 
     def samples(self) -> Samples:
-        drawn = round(CALIBRATION_PAGES * self._materials.synthetic)
-        own = self._loaded(spread(self._pages, CALIBRATION_PAGES - drawn))
+        count = round(CALIBRATION_PAGES * self._share)
+        drawn = round(count * self._materials.synthetic)
+        own = self._loaded(spread(self._pages, count - drawn))
         return Samples(pages=own + self._drawn(drawn))
 
     def _loaded(self, pages: Pages) -> list[LabelledPage]:
