@@ -93,9 +93,6 @@ class _Report(terminal.ProgressBar):
         self.problems: set[str] = set()
         self._quiet, self._logged = quiet, time.monotonic()
 
-    def __enter__(self) -> "_Report":
-        return self
-
     def note(self, message: str) -> None:
         if not self._quiet:
             self._logged = time.monotonic()

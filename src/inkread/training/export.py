@@ -95,13 +95,14 @@ class Folders:
         model = graphs.described(network, parts)
         self._models.append(model)
         floats = {name: graph.traced() for name, graph in parts.items()}
-        self._write(self.floats, {name: halve(graph) for name, graph in floats.items()})
+        halved = {name: halve(graph) for name, graph in floats.items()}
+        self._write(self.floats, halved)
         if samples is None:
             return []
         inputs = _calibration(network, floats, samples)
         lent = like.networks if like else {}
         int8 = {
-            name: quantize(graph, inputs[name], lent.get(name)) if name in inputs else halve(graph)
+            name: quantize(graph, inputs[name], lent.get(name)) if name in inputs else halved[name]
             for name, graph in floats.items()
         }
         self._write(self.int8, int8)

@@ -36,11 +36,12 @@ def on_lines(
     runtime: Runtime,
     lines: Sequence[Line],
     effort: Effort = FULL,
-    fold: metrics.Fold = metrics.loose,
 ) -> metrics.Tally:
     transcripts = Recognizer(model, runtime).read([line.image for line in lines], effort)
     pairs = zip(lines, transcripts, strict=True)
-    tallies = (metrics.compare_crop(line.text, read.text, fold).tally for line, read in pairs)
+    tallies = (
+        metrics.compare_crop(line.text, read.text, metrics.loose).tally for line, read in pairs
+    )
     return sum(tallies, metrics.Tally())
 
 

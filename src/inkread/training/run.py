@@ -77,9 +77,7 @@ def train(
             ) from error
     if crew.leads:
         # Ranges measured on the origin's wide data suit what is to be kept better than a run's.
-        beside = (
-            checkpoints.exported(origin) if origin and sets and settings.loss.get("keep") else None
-        )
+        beside = checkpoints.exported(origin) if origin and task.keeps else None
         _export(task, folder, report, model_folder.load(beside, "recognizer") if beside else None)
 
 

@@ -22,8 +22,6 @@ def seed_all(*key: int) -> None:
         torch.default_generator.manual_seed(int(third))
         if torch.cuda.is_initialized():
             torch.cuda.manual_seed_all(int(third))
-        if torch.backends.mps.is_available():
-            torch.mps.manual_seed(int(third))
 
 
 def chance(probability: float) -> bool:

@@ -48,6 +48,14 @@ class Shape:
         return len(text) <= self.longest and len(text) + twins < self.width // STRIDE
 
 
+# The shapes of running lines, with the odds of each in percent.
+LINE_SHAPES = {
+    Shape(HEIGHT, 160, 20, 18, 0.58): 31,
+    Shape(HEIGHT, 320, 150, 44, 0.35): 31,
+    Shape(HEIGHT, 704, 320, 104, 0.12): 18,
+}
+
+
 @dataclass
 class Drawn:
     mask: Array  # uint8, as high as the shape and at most as wide

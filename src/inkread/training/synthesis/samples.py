@@ -15,17 +15,12 @@ from inkread import imaging
 from inkread.arrays import Rgb
 from inkread.frames import HEIGHT
 from inkread.training.synthesis.chance import seed_all, weighted
-from inkread.training.synthesis.lines import Shape, draw_lines
+from inkread.training.synthesis.lines import LINE_SHAPES, Shape, draw_lines
 from inkread.training.synthesis.pages import Drawing, draw_page, small_print
 from inkread.training.synthesis.painter import Painter
 from inkread.training.synthesis.supplies import Supplies
 
 BATCH = 8
-LINE_SHAPES = {
-    Shape(HEIGHT, 160, 20, 18, 0.58): 31,
-    Shape(HEIGHT, 320, 150, 44, 0.35): 31,
-    Shape(HEIGHT, 704, 320, 104, 0.12): 18,
-}
 WORD_SHAPE = Shape(2 * HEIGHT, 256, 24, 18, 0.95, word=True)
 
 

@@ -7,7 +7,7 @@ from itertools import pairwise
 from inkread.frames import HEIGHT, PAPER_WIDTH, WORD_INPUT
 from inkread.recognition.attention import LONGEST
 from inkread.training.models import Crnn, PaperScatter, Speller
-from inkread.training.synthesis.lines import Shape
+from inkread.training.synthesis.lines import LINE_SHAPES, Shape
 
 ANY = 0.0, math.inf
 CRNN_WIDTHS = PAPER_WIDTH, 200, 280, 400, 560, 800, 1120, 1600
@@ -23,11 +23,12 @@ class Bucket:
     flips: float = 0.0  # share of the lines that are shown upside down
 
 
+_SHORT, _MEDIUM, _LONG = LINE_SHAPES
 FAST = (
     Bucket(Shape(*WORD_INPUT, 24, 18, 0.95, word=True), 1.09, 0.2, (0, 6)),
-    Bucket(Shape(HEIGHT, 160, 20, 18, 0.58), 1, 0.31, (0, 5.6), False, 0.04),
-    Bucket(Shape(HEIGHT, 320, 150, 44, 0.35), 0.545, 0.31, (4.5, 12), False, 0.04),
-    Bucket(Shape(HEIGHT, 704, 320, 104, 0.12), 0.25, 0.18, (10, 30), False, 0.04),
+    Bucket(_SHORT, 1, LINE_SHAPES[_SHORT] / 100, (0, 5.6), False, 0.04),
+    Bucket(_MEDIUM, 0.545, LINE_SHAPES[_MEDIUM] / 100, (4.5, 12), False, 0.04),
+    Bucket(_LONG, 0.25, LINE_SHAPES[_LONG] / 100, (10, 30), False, 0.04),
     Bucket(Shape(HEIGHT, 1408, 704, 208, 0.12), 0.125, 0, (30, math.inf), False, 0.04),
 )
 

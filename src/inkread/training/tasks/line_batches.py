@@ -16,12 +16,12 @@ from inkread.imaging import resize
 from inkread.training.synthesis.chance import chance, seed_all
 from inkread.training.synthesis.distortion import cut
 from inkread.training.synthesis.lines import Drawn, draw_lines
+from inkread.training.synthesis.stock_texts import FULL_WIDTH, HALF_WIDTH
 from inkread.training.synthesis.supplies import Supplies
 from inkread.training.tasks.buckets import ANY, Bucket
 from inkread.training.tasks.line_rows import Row, loaded
 from inkread.training.tasks.task import ON_HOST, Batch, Materials, Stream, first_sound
 
-FULL_WIDTH, HALF_WIDTH = "，：；（）？！～￥", ",:;()?!~¥"
 OTHER_WIDTH = dict(zip(FULL_WIDTH + HALF_WIDTH, HALF_WIDTH + FULL_WIDTH, strict=True))
 CROP_SEVERITY = 0.3  # a real crop has damage of its own
 

@@ -15,7 +15,7 @@ from inkread.geometry import Band
 from inkread.imaging import paper_colour, resize
 from inkread.training.synthesis.chance import chance, log_uniform
 from inkread.training.synthesis.page.camera import page_angle, shift, transform, view, warp
-from inkread.training.synthesis.page.colours import any_colour
+from inkread.training.synthesis.page.colours import any_colour, flat
 from inkread.training.synthesis.pages import Drawing
 
 LONGEST = 4  # short sides; more of a page would not fit in memory
@@ -78,10 +78,7 @@ def tile(page: Drawing, side: int, varied: bool) -> Drawing:
     halvings = max(math.ceil(math.log2(0.55 / scale)), 0)  # warping does not filter
     small = resize(page.rgb, *(max(int(each) >> halvings, 1) for each in size))
     ground = any_colour() if varied and chance(0.4) else paper_colour(small)
-    onto = np.empty((side, side, 3), np.uint8)
-    onto[0] = ground
-    onto[1:] = onto[0]
-    rgb = warp(small, matrix @ np.diag([*size / small.shape[1::-1], 1]), onto)
+    rgb = warp(small, matrix @ np.diag([*size / small.shape[1::-1], 1]), flat(side, side, ground))
     return _moved(page, rgb, matrix)
 
 

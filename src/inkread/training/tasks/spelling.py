@@ -52,14 +52,14 @@ class Spelling(Task):
         self._held = [line for _, line in loaded(held, complain)] or self._drawn(VALIDATION_LINES)
 
         self._objective: FastObjective | PaperObjective
-        self._keeps = bool(old and rows and settings.loss.get("keep"))
-        if self._keeps and self._supplies and 2 * len(self._supplies.drawable) < len(alphabet):
+        self.keeps = bool(old and rows and settings.loss.get("keep"))
+        if self.keeps and self._supplies and 2 * len(self._supplies.drawable) < len(alphabet):
             raise InputError(
                 "the replay's fonts lack most of the alphabet, which the model would forget; "
                 "install a Chinese font such as Noto Sans CJK, or name one in data.fonts"
             )
         if isinstance(self.network, Scatter):
-            teacher = cast(Scatter, old) if self._keeps else None
+            teacher = cast(Scatter, old) if self.keeps else None
             device = materials.team.device
             self._objective = FastObjective(self.network, settings.loss, teacher, device)
         else:
@@ -109,7 +109,7 @@ class Spelling(Task):
         if not isinstance(network := self.network, Scatter):
             return
         gradients = []
-        if self._keeps:  # Adam would wear down the classes that a short run never meets
+        if self.keeps:  # Adam would wear down the classes that a short run never meets
             known = network.classifier.out_features - len(self._new)
             weights = network.classifier.parameters()
             gradients = [each.grad[:known] for each in weights if each.grad is not None]
@@ -146,7 +146,7 @@ class Spelling(Task):
         old, new, materials = self._materials.old, set(self._new), self._materials
         rows = spread([row for row in self._rows if new.intersection(row.text)], VALIDATION_LINES)
         if not (old and rows and self._supplies):
-            return News(self._new, self._new, self._keeps)
+            return News(self._new, self._new, self.keeps)
         lines = [line for _, line in loaded(rows, materials.complain)]
         readings = Recognizer(*graphs.live(old)).read([line.image for line in lines], PLAIN)
         rivals = {
@@ -155,7 +155,7 @@ class Spelling(Task):
             for edit in Levenshtein.editops(line.text, read.text)
             if edit.tag == "replace" and line.text[edit.src_pos] in new
         }
-        return News(self._new, self._new + "".join(sorted(rivals - {" "})), self._keeps)
+        return News(self._new, self._new + "".join(sorted(rivals - {" "})), self.keeps)
 
     def _from_data(self, alphabet: str) -> Table:
         config: Table = {"alphabet": alphabet}

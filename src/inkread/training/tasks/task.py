@@ -100,6 +100,7 @@ class Task(ABC):
     batch: Callable[[int], Batch]  # of a step, for this process; workers get a pickled copy
     few_shapes = True  # so that each is worth tuning and recording
     echo = 1
+    keeps = False  # the network is held to the one that it started from
 
     @abstractmethod
     def prepare(self, batch: Tensors) -> Tensors:
