@@ -18,7 +18,7 @@ from inkread import datasets, model_folder
 from inkread.datasets import LabelledPage
 from inkread.detection.detector import Detector
 from inkread.geometry import Band
-from inkread.imaging import paper_colour
+from inkread.imaging import Pyramid
 from inkread.recognition.crops import cut
 from inkread.recognition.recognizer import LEAST, Recognizer
 from inkread.runtime import Runtime
@@ -31,13 +31,13 @@ SURE, EASY_SHARE = 0.75, 0.12
 
 def lines_on(page: LabelledPage, detector: Detector) -> Iterator[Line]:
     """A line that the detector does not find whole is cut by its label."""
-    image = page.load()
-    found, paper = detector.detect(image), paper_colour(image)
+    image = Pyramid(page.load())
+    found = detector.detect(image)
     for label in page.lines:
         band = label.band() if label.text and not (label.ignore or label.approximate) else None
         if band and band.height >= LEAST_HEIGHT:
             twin = next((each for each in found if _is_same(each, band)), band)
-            yield Line(cut(image, twin, paper), label.text)
+            yield Line(cut(image, twin), label.text)
 
 
 def _is_same(found: Band, labelled: Band) -> bool:

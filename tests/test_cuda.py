@@ -23,7 +23,7 @@ def stand_in(monkeypatch):
 
 
 def test_pages_read_as_on_the_cpu(stand_in, reader):
-    long_line = " ".join(NOTICE[2:4] * 2)  # wider than one window
+    long_line = " ".join(NOTICE[2:4] * 3)  # wider than one window
     first, *others = (drawing.page([*NOTICE[k:], long_line], 22 + 4 * k) for k in range(4))
     tiff = drawing.encoded(first, "TIFF", save_all=True, append_images=others)
     document, wanted = stand_in.read(tiff), reader.read(tiff)

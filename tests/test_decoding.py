@@ -14,6 +14,7 @@ from PIL import Image, ImageDraw, ImageFilter
 
 import inkread
 from inkread.geometry import Band
+from inkread.imaging import Pyramid
 from inkread.recognition import beam, ctc, marks, ngrams
 from inkread.recognition.allowed import Allowed
 from inkread.recognition.classifier import Peaks
@@ -129,7 +130,7 @@ def test_a_page_keeps_to_its_forms():
 )
 def test_marks_are_settled(text, wanted):
     band = Band(np.array([[[10, 10], [210, 10]], [[10, 30], [210, 30]]], float))
-    blank = np.full((40, 400, 3), 255, np.uint8)
+    blank = Pyramid(np.full((40, 400, 3), 255, np.uint8))
     settled = marks.settled(blank, PlacedText(band, transcript(text))).transcript
     assert settled.text == wanted
     assert len(settled.centres) == len(settled.confidences) == len(wanted)
@@ -137,7 +138,7 @@ def test_marks_are_settled(text, wanted):
 
 @pytest.mark.parametrize(("beyond", "wanted"), [("." * 40, "Preface"), ("_" * 20, "Preface.")])
 def test_the_first_dot_of_a_leader_is_no_full_stop(beyond, wanted):
-    page = np.asarray(drawing.placed((600, 60), [(10, 30, 26, f"Preface.{beyond}")]))
+    page = Pyramid(np.asarray(drawing.placed((600, 60), [(10, 30, 26, f"Preface.{beyond}")])))
     end = 10 + drawing.font(26).getlength("Preface.")
     band = Band(np.array([[[10, 18], [end, 18]], [[10, 44], [end, 44]]], float))
     assert marks.settled(page, PlacedText(band, transcript("Preface."))).transcript.text == wanted

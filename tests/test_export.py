@@ -76,6 +76,22 @@ def test_a_gap_keeps_packed_lines_apart(networks):
     np.testing.assert_allclose([packed[:24], packed[25:]], encode(networks, pixels)[0], atol=1e-3)
 
 
+@pytest.mark.parametrize("kind", ["visual", "skimmer_visual", "float"])
+def test_lines_in_a_strip_give_the_frames_that_they_give_alone(kind, tmp_path):
+    file = model_folder.SHIPPED / f"{kind}.onnx"
+    if kind == "float":  # and with other strides
+        stages = Stage(8, (2, 1), 1), Stage(8, (2, 2), 0), Stage(16, (4, 2), 1)
+        model = Scatter(ScatterConfig(" a中", TrunkConfig(stages, 1, 1), skimmer=None)).eval()
+        for norm in (each for each in model.modules() if isinstance(each, torch.nn.BatchNorm2d)):
+            torch.nn.init.ones_(norm.bias)
+        file = tmp_path / "visual.onnx"
+        file.write_bytes(graphs.cut(model)["visual"].traced().SerializeToString())
+    lines = [images(3, 32, width)[0][width % 3] for width in (32, 36, 200, 1000, 2048, 92)]
+    alone = Runtime().each(Runtime().open(file), lines)
+    for frames, wanted in zip(Runtime().open_for_lines(file)(lines), alone, strict=True):
+        np.testing.assert_allclose(frames, wanted, atol=1e-4)
+
+
 def test_skimmer_graphs_equal_torch(scatter, networks):
     pixels, planes = images(2, 32, 160)
     assert_close(encode(networks, pixels, "skimmer_")[:2], scatter.skimmer(planes)[2:])

@@ -29,6 +29,20 @@ def test_no_torch_no_network_and_nothing_written(python, notice, tmp_path):
     assert list(home.iterdir()) == []
 
 
+HOST = """
+import inkread, sys
+inkread.read("notice.png")
+print("openvino.tools.ovc" in sys.modules)
+from openvino import convert_model
+print(convert_model.__name__)
+"""
+
+
+def test_the_host_program_keeps_the_converter_that_reading_does_without(python, notice, tmp_path):
+    notice.save(tmp_path / "notice.png")
+    assert python("-c", HOST).out.split() == ["False", "convert_model"]
+
+
 FORKED = """
 import inkread, multiprocessing
 reader = inkread.Reader(threads=2)

@@ -10,6 +10,7 @@ from drawing import placed, squeezed
 from PIL import Image, ImageDraw
 
 from inkread.geometry import Band
+from inkread.imaging import Pyramid
 from inkread.layout.arrangement import arrange
 from inkread.layout.wording import unwrapped
 from inkread.layout.words import build_line
@@ -243,7 +244,7 @@ def test_a_frame_and_a_rule_between_columns_make_no_table(reader):
 
 
 def test_vertical_passage_under_a_level_title(reader):
-    columns = ["白日依山尽黄河", "春眠不觉晓处处", "目更上高楼远望"]
+    columns = ["白日依山尽黄河", "春风不度玉门关", "目更上高楼远望"]
     characters = drawing.in_columns(columns, 320, 130)
     level = ["唐代诗歌选读与欣赏第一单元", "以上内容选自中学语文课本"]
     image = placed((560, 470), [(60, 50, 30, level[0]), *characters, (60, 430, 30, level[1])])
@@ -297,7 +298,7 @@ def test_any_arrangement_keeps_every_character_once(monkeypatch):
     monkeypatch.setattr("inkread.layout.strays.find", lambda *_: [])
     for seed in range(400):
         image, lines, angle = random_page(seed)
-        found = arrange(image, lines, angle, None)
+        found = arrange(Pyramid(image), lines, angle, None)
         wanted = Counter(char.text for line in lines for char in line.chars)
         assert Counter("".join("".join(block.text for block in found).split())) == wanted, seed
         assert Counter(c.text for b in found for line in b.lines for c in line.chars) == wanted, (
@@ -312,7 +313,7 @@ def test_what_two_lines_both_read_is_kept_once():
         return build_line(band, Transcript(text, 1, np.ones(len(text)), centres), 300, 100)
 
     page = np.full((100, 300, 3), 255, np.uint8)
-    (block,) = arrange(page, [line("河北省秦", 20), line("省秦皇岛市", 60)], 0, None)
+    (block,) = arrange(Pyramid(page), [line("河北省秦", 20), line("省秦皇岛市", 60)], 0, None)
     assert block.text == "河北 省秦皇岛市"
 
 

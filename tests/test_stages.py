@@ -9,13 +9,14 @@ import pytest
 from inkread import anchors
 from inkread.detection import chains, proposals, tiling
 from inkread.geometry import Band
-from inkread.imaging import nearest_size, resize
+from inkread.imaging import Pyramid, nearest_size, resize
 from inkread.layout.boxes import Frame
 from inkread.layout.rows import rows
 from inkread.layout.sifting import sift
+from inkread.packing import deal, room_for
 from inkread.recognition import ctc
 from inkread.recognition.classifier import Peaks
-from inkread.recognition.packing import pack
+from inkread.recognition.crops import cut
 from inkread.transcript import PlacedText, Transcript
 
 
@@ -80,17 +81,45 @@ def test_likelihoods_equal_the_sum_over_all_paths():
     assert ctc.likelihoods(table, list(totals)) == pytest.approx(list(totals.values()))
 
 
-def test_packing_gives_each_line_a_place_with_a_gap_after_it():
+@pytest.mark.parametrize("count", [1, 7, 300])
+def test_dealing_gives_each_line_a_place_with_a_gap_after_it(count):
     lengths = np.random.default_rng(0).integers(8, 300, 200).tolist()
-    placed = {}
-    for grid in pack(lengths):
-        taken = np.zeros((grid.rows, grid.length + 1), int)
-        for line, row, frames in grid.slots:
-            assert frames.stop <= grid.length
-            taken[row, frames.start : frames.stop + 1] += 1
+    dealt, placed, ends = deal(lengths, count), {}, []
+    for row in dealt:
+        taken = np.zeros(room_for(dealt[0], 16), int)
+        for line, frames in row:
+            taken[frames.start : frames.stop + 1] += 1
             placed[line] = frames.stop - frames.start
         assert taken.max() == 1
+        ends.append(taken.sum())
     assert placed == dict(enumerate(lengths))
+    assert sum(ends) == sum(lengths) + len(lengths)
+    assert len(dealt) == min(count, 200)
+    assert max(ends) - min(ends) <= max(lengths)
+    assert room_for(dealt[0], 16) <= 1.125 * max(ends) + 16
+
+
+def test_lines_in_a_row_have_the_paths_that_they_have_alone():
+    dice = np.random.default_rng(0)
+    chance = dice.random(60)
+    chance[[20, 21, 45]] = 0
+    peaks = Peaks(1 - chance, dice.integers(1, 3, (60, 1)), chance[:, None])
+    spans = [slice(22, 45), slice(0, 20), slice(46, 60)]
+    for span, path in zip(spans, ctc.best_paths(peaks, spans), strict=True):
+        alone = ctc.best_path(Peaks(*(part[span] for part in peaks)))
+        assert all(map(np.array_equal, path, alone))
+
+
+@pytest.mark.parametrize("height", [20, 47, 90, 333, 700])
+def test_a_crop_shows_the_same_from_any_reduced_copy(height):
+    page = np.full((3 * height + 5, 12 * height + 3, 3), 255, np.uint8)
+    page[height : 2 * height, height : 11 * height] = 0
+    crop = cut(Pyramid(page), band(height, height, 11 * height, 2 * height))
+    ink = 1 - crop[..., 0] / 255
+    assert ink.mean() == pytest.approx(10 / 10.4 / 1.16, abs=0.025)
+    for profile in ink.mean(0), ink.mean(1):
+        middle = np.average(np.arange(len(profile)), weights=profile)
+        assert middle == pytest.approx((len(profile) - 1) / 2, abs=0.1)
 
 
 def test_tidying_keeps_each_character_with_its_place():

@@ -1,6 +1,7 @@
 """Resampling, and the few sizes that networks are fed."""
 
 import math
+from functools import cached_property
 from typing import cast
 
 import cv2
@@ -9,6 +10,32 @@ import numpy as np
 from inkread.arrays import Rgb
 
 Colour = tuple[float, float, float]
+
+
+class Pyramid:
+    """A page with its copies at a half, a quarter... of the size, each made once when needed.
+
+    Halving a large page takes as long as detection does, and three steps want it done.
+    """
+
+    def __init__(self, pixels: Rgb) -> None:
+        self.pixels, self._copies = pixels, {1: pixels}
+        self.height, self.width = pixels.shape[:2]
+
+    @cached_property
+    def paper(self) -> Colour:
+        return paper_colour(self.pixels)
+
+    def reduced(self, most: float) -> tuple[Rgb, int]:
+        """The smallest copy that is at most so many times smaller, and how many times it is."""
+        image, factor = self.pixels, 1
+        while 2 * factor <= most and min(image.shape[:2]) > 1:
+            factor *= 2
+            if factor not in self._copies:
+                rows, columns = (side // 2 for side in image.shape[:2])
+                self._copies[factor] = resize(image[: 2 * rows, : 2 * columns], columns, rows)
+            image = self._copies[factor]
+        return image, factor
 
 
 def resize(image: Rgb, width: int, height: int) -> Rgb:

@@ -17,7 +17,7 @@ from inkread.cores import usable_cores
 from inkread.detection.detector import open_detector
 from inkread.errors import InputError
 from inkread.geometry import Band, as_polygon
-from inkread.imaging import is_blank, paper_colour
+from inkread.imaging import Pyramid, is_blank
 from inkread.inputs import Source
 from inkread.inputs.sheet import Request, Sheet
 from inkread.layout import orientation, sifting, tight
@@ -33,7 +33,7 @@ from inkread.recognition.recognizer import FULL, PLAIN, UTMOST, Draft, Recognize
 from inkread.results import Document, Page, Reading, Region
 from inkread.runtime import open_runtime
 from inkread.selection import Pages, Selection
-from inkread.transcript import PlacedText, Transcript
+from inkread.transcript import EmbeddedText, PlacedText, Transcript
 
 CROPS_AT_ONCE, MOST_PAGES_AT_ONCE = 256, 4
 _UPRIGHT = {90: cv2.ROTATE_90_COUNTERCLOCKWISE, 180: cv2.ROTATE_180, 270: cv2.ROTATE_90_CLOCKWISE}
@@ -121,9 +121,9 @@ class Reader:
 
     def detect(self, image: Source) -> list[Region]:
         """Where the lines of an image's first page stand, row by row, without reading them."""
-        page = inputs.first_page(image)
+        page = Pyramid(inputs.first_page(image))
         regions = [
-            Region(as_polygon(band.outline, *page.shape[1::-1]), round(band.score, 3))
+            Region(as_polygon(band.outline, page.width, page.height), round(band.score, 3))
             for band in self._detector.detect(page, self._accurate)
         ]
         frame = Frame.along((region.polygon for region in regions), 0)
@@ -144,32 +144,34 @@ class Reader:
         return readings
 
     def _read_sheet(self, sheet: Sheet) -> Page:
-        height, width = sheet.pixels.shape[:2]
-        angle, placed = self._find_text(sheet)
+        page = Pyramid(sheet.pixels)
+        width, height = page.width, page.height
+        angle, placed = self._find_text(page, sheet.embedded)
         lines = [embedded_line(each, width, height) for each in sheet.embedded]
         lines += [build_line(band, text, width, height) for band, text in placed]
-        reread = partial(self._read_bands, sheet.pixels)
-        blocks = arrange(sheet.pixels, lines, angle, reread, self._limited)
+        blocks = arrange(page, lines, angle, partial(self._read_bands, page), self._limited)
         return Page(
             width, height, angle, tuple(blocks), sheet.number, sheet.dpi, sheet.text_replaced
         )
 
-    def _find_text(self, sheet: Sheet) -> tuple[int, list[PlacedText]]:
+    def _find_text(
+        self, page: Pyramid, embedded: Sequence[EmbeddedText]
+    ) -> tuple[int, list[PlacedText]]:
         """The page's angle, and the text that it does not hold already."""
-        page, known = sheet.pixels, [each.band for each in sheet.embedded]
-        if is_blank(page):
-            return orientation.page_angle([], sheet.embedded), []
+        known = [each.band for each in embedded]
+        if is_blank(page.pixels):
+            return orientation.page_angle([], embedded), []
         self._recognizer.prepare()
         drafts = self._draft_unknown(page, known)
         votes = (PlacedText(band, draft.transcript) for band, draft in drafts)
-        angle = orientation.page_angle(votes, sheet.embedded)
-        back = orientation.turning_back(angle, *page.shape[1::-1])
+        angle = orientation.page_angle(votes, embedded)
+        back = orientation.turning_back(angle, page.width, page.height)
         if angle:  # start again, so that a turned page gives what the upright one does
-            page = cast(Rgb, cv2.rotate(page, _UPRIGHT[angle]))
+            page = Pyramid(cast(Rgb, cv2.rotate(page.pixels, _UPRIGHT[angle])))
             known = [band.mapped(cv2.invertAffineTransform(back)) for band in known]
             drafts = self._draft_unknown(page, known)
         lines = sifting.sift(self._finish(drafts), known)
-        whole = tight.whole_band([line.band for line in lines], *page.shape[1::-1])
+        whole = tight.whole_band([line.band for line in lines], page.width, page.height)
         if whole and not known:
             (reading,) = self._finish(self._draft(page, [whole]))
             lines = tight.choose(reading, lines)
@@ -181,20 +183,18 @@ class Reader:
         """Last of all, because the other characters too show where text is and which way up."""
         return self._allowed.applied(transcript) if self._allowed else transcript
 
-    def _read_bands(self, page: Rgb, bands: Sequence[Band]) -> list[Transcript]:
-        paper = paper_colour(page)
-        return self._recognizer.read([cut(page, band, paper) for band in bands], PLAIN)
+    def _read_bands(self, page: Pyramid, bands: Sequence[Band]) -> list[Transcript]:
+        return self._recognizer.read([cut(page, band) for band in bands], PLAIN)
 
-    def _draft_unknown(self, page: Rgb, known: list[Band]) -> list[tuple[Band, Draft]]:
+    def _draft_unknown(self, page: Pyramid, known: list[Band]) -> list[tuple[Band, Draft]]:
         return self._draft(
             page, sifting.unknown(self._detector.detect(page, self._accurate), known)
         )
 
-    def _draft(self, page: Rgb, bands: list[Band]) -> list[tuple[Band, Draft]]:
+    def _draft(self, page: Pyramid, bands: list[Band]) -> list[tuple[Band, Draft]]:
         """A first reading of each band that may be text, with the band turned to match."""
-        paper = paper_colour(page)
         efforts = [UTMOST] * len(bands) if self._accurate else economical(bands)
-        drafts = self._recognizer.draft([cut(page, band, paper) for band in bands], efforts)
+        drafts = self._recognizer.draft([cut(page, band) for band in bands], efforts)
         return [
             (band.reversed() if draft.flipped else band, draft)
             for band, draft in zip(bands, drafts, strict=True)

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -23,7 +24,7 @@ class Transcript:
     upside_down: float = 0.0  # logit
     sideways: float = 0.0  # logit
 
-    @property
+    @cached_property
     def legibility(self) -> float:
         """The mean confidence, which unlike `probability` does not fall with length."""
         return float(self.confidences.sum()) / max(len(self.text), 1)

@@ -19,8 +19,6 @@ def prepare() -> None:
     os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "1")
     # glibc would set 64 MB of address space aside for each thread, and soon meet a `ulimit -v`.
     _tune_malloc(M_ARENA_MAX, 2)
-    # OpenVINO does without its model converter, which is slow to import.
-    sys.modules.setdefault("openvino.tools.ovc", None)  # type: ignore[arg-type]
     # A damaged file gets one line from us, not the libraries' remarks as well.
     warnings.filterwarnings("ignore", module=r"PIL\.")
     warnings.filterwarnings("ignore", module="pikepdf")

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from inkread.arrays import Rgb
 from inkread.detection.look import Window, look
 from inkread.detection.paper import PaperDetector
 from inkread.geometry import Band, coverage
+from inkread.imaging import Pyramid
 from inkread.model_folder import Model
 from inkread.runtime import Runtime
 
@@ -47,8 +47,8 @@ class Detector:
         self._network = runtime.open(model.networks["detector"], coarse=True, wide=True)
         self._runtime = runtime
 
-    def detect(self, page: Rgb, thorough: bool = False) -> list[Band]:
-        height, width = page.shape[:2]
+    def detect(self, page: Pyramid, thorough: bool = False) -> list[Band]:
+        width, height = page.width, page.height
         whole = Window(0, 0, width, height)
         scale = first_scale(width, height, THOROUGH_AREA if thorough else PLAIN_AREA)
         first = self._look(page, whole, scale)
@@ -60,11 +60,11 @@ class Detector:
             found += [each for each in latest if each.size * FARTHER > 0.7 * LARGE]
         return _distinct([each for each in found if not _is_speck(each.band)])
 
-    def _look(self, page: Rgb, window: Window, scale: float) -> list[Sighting]:
+    def _look(self, page: Pyramid, window: Window, scale: float) -> list[Sighting]:
         bands = look(self._network, self._runtime, page, window, scale)
         return [Sighting(band, scale) for band in bands]
 
-    def _look_closer(self, page: Rgb, first: list[Sighting], scale: float) -> list[Sighting]:
+    def _look_closer(self, page: Pyramid, first: list[Sighting], scale: float) -> list[Sighting]:
         small = [each.band for each in first if each.size < SMALL]
         if not small:
             return []
@@ -73,7 +73,7 @@ class Detector:
             return []
         corners = np.concatenate([band.outline for band in small])
         margin = 4 * SMALL / scale
-        limits = page.shape[1::-1]
+        limits = page.width, page.height
         low, high = corners.min(0) - margin, corners.max(0) + margin
         window = Window(*np.clip([low, high], 0, limits).astype(int).ravel().tolist())
         if window.right <= window.left or window.bottom <= window.top:

@@ -12,7 +12,7 @@ from inkread.detection import proposals
 from inkread.detection.chains import build_lines
 from inkread.detection.tiling import Span, cover
 from inkread.geometry import Band
-from inkread.imaging import paper_colour, resize
+from inkread.imaging import Pyramid, paper_colour, resize
 from inkread.runtime import Network, Runtime
 
 MOST_STRETCH = 1.15
@@ -25,9 +25,15 @@ class Window(NamedTuple):
     bottom: int
 
 
-def look(network: Network, runtime: Runtime, page: Rgb, window: Window, scale: float) -> list[Band]:
+def look(
+    network: Network, runtime: Runtime, page: Pyramid, window: Window, scale: float
+) -> list[Band]:
     """The lines in `window`, seen at about `scale`, in page coordinates."""
-    part = page[window.top : window.bottom, window.left : window.right]
+    reduced, factor = page.reduced(1 / scale)
+    left, top, right, bottom = (side // factor for side in window)
+    part, scale = reduced[top:bottom, left:right], scale * factor
+    if not part.size:
+        return []
     down, across = (cover(side * scale) for side in part.shape[:2])
     image, (zoom_x, zoom_y) = _fit(part, scale, across[-1].stop, down[-1].stop)
 
@@ -39,7 +45,7 @@ def look(network: Network, runtime: Runtime, page: Rgb, window: Window, scale: f
 
     by_head = zip(*runtime.map(propose, product(down, across)), strict=True)
     rows, columns = (_lines(np.concatenate(found)) for found in by_head)
-    to_page = np.array([[1 / zoom_x, 0, window.left], [0, 1 / zoom_y, window.top]])
+    to_page = factor * np.array([[1 / zoom_x, 0, left], [0, 1 / zoom_y, top]])
     # The column head saw the image transposed, which also swaps the edges of a line.
     columns = [Band(band.edges[::-1, :, ::-1], band.score) for band in columns]
     return [band.mapped(to_page) for band in rows + columns]

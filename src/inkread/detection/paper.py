@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from inkread import paper_anchors as anchors
-from inkread.arrays import Array, Rgb
+from inkread.arrays import Array
 from inkread.detection.tiling import MOST_SHRINK, Span, cover
 from inkread.geometry import Band, overlaps, shapes_of
-from inkread.imaging import resize
+from inkread.imaging import Pyramid, resize
 from inkread.model_folder import Model
 from inkread.paper_anchors import CELL
 from inkread.runtime import Runtime
@@ -38,11 +38,11 @@ class PaperDetector:
         self._short_side = int(model.settings["short_side"])
         self._refine_sides = bool(model.settings["side_refinement"])
 
-    def detect(self, page: Rgb, thorough: bool = False) -> list[Band]:
+    def detect(self, page: Pyramid, thorough: bool = False) -> list[Band]:
         """It knows one scale, so `thorough` changes nothing."""
-        height, width = page.shape[:2]
+        width, height = page.width, page.height
         columns, rows = anchors.input_size(width, height, self._short_side)
-        image = resize(page, columns, rows)
+        image = resize(page.pixels, columns, rows)
 
         def propose(tile: tuple[Span, Span]) -> Proposals:
             y, x = tile

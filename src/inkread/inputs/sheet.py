@@ -5,12 +5,13 @@ from dataclasses import dataclass, field
 
 from inkread.arrays import Rgb
 from inkread.geometry import Band
+from inkread.imaging import Pyramid
 from inkread.selection import Selection
 from inkread.transcript import EmbeddedText, Transcript
 
 POINTS = 72  # of a PDF, per inch
 
-ReadBands = Callable[[Rgb, Sequence[Band]], list[Transcript]]
+ReadBands = Callable[[Pyramid, Sequence[Band]], list[Transcript]]
 
 
 @dataclass(frozen=True, eq=False)

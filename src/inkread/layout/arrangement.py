@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby
 
-from inkread.arrays import Rgb
 from inkread.characters import is_wide
+from inkread.imaging import Pyramid
 from inkread.layout import (
     aligned,
     columns,
@@ -29,7 +29,7 @@ TOUCHING, AFTER_MARKER = 0.45, 2.2
 
 
 def arrange(
-    page: Rgb,
+    page: Pyramid,
     lines: Sequence[Line],
     angle: int,
     read: strays.Reading,
@@ -49,7 +49,7 @@ def arrange(
         found, drawn = rules.find(ink), figures.find(ink, pieces)
         for band, transcript in strays.find(ink, frame, found, pieces, read):
             if (kept := limited(transcript)).text:
-                pieces.append(frame.piece(build_line(band, kept, *page.shape[1::-1])))
+                pieces.append(frame.piece(build_line(band, kept, page.width, page.height)))
     pieces = _with_cells_apart(pieces, frame, found)
     pieces = [
         part

@@ -2,13 +2,12 @@
 
 import math
 from collections.abc import Sequence
-from typing import cast
 
 import cv2
 import numpy as np
 
-from inkread.arrays import Array, Rgb
-from inkread.imaging import resize
+from inkread.arrays import Array
+from inkread.imaging import Pyramid
 from inkread.layout.boxes import Box, Frame, hull
 
 LARGEST_SIZE = 19  # of the text in the copy, in pixels
@@ -23,22 +22,19 @@ class Ink:
     `text` is a mask of the text with its surroundings, and `core` of the text alone.
     """
 
-    def __init__(self, page: Rgb, frame: Frame, boxes: Sequence[Box]) -> None:
-        text, (height, width) = hull(boxes), page.shape[:2]
-        corners = [complex(x, y) / frame.turn for x in (0, width) for y in (0, height)]
+    def __init__(self, page: Pyramid, frame: Frame, boxes: Sequence[Box]) -> None:
+        text = hull(boxes)
+        corners = [complex(x, y) / frame.turn for x in (0, page.width) for y in (0, page.height)]
         sides = np.array([(corner.real, corner.imag) for corner in corners])
         margin = MARGIN * text.size
         self.origin = np.maximum((text.left - margin, text.top - margin), sides.min(0))
         extent = np.minimum((text.right + margin, text.bottom + margin), sides.max(0)) - self.origin
         # Halving keeps a hairline's share of the ink; other factors can step over it.
         largest = min(LARGEST_SIZE / text.size, (MOST_PIXELS / max(extent.prod(), 1)) ** 0.5, 1)
-        self.scale = 2.0 ** math.floor(math.log2(largest))
-        self.size = text.size
+        reduced, factor = page.reduced(2 ** math.ceil(-math.log2(largest)))
+        self.scale, self.size = 1 / factor, text.size
 
-        step = round(1 / self.scale)
-        rows, columns = max(height // step, 1), max(width // step, 1)
-        small = resize(page[: rows * step, : columns * step], columns, rows)
-        small = cast(Rgb, cv2.cvtColor(small, cv2.COLOR_RGB2GRAY))
+        small = cv2.cvtColor(reduced, cv2.COLOR_RGB2GRAY)
         unit = self.origin + np.array([[0.5, 0.5], [1.5, 0.5], [0.5, 1.5]]) / self.scale
         first, across, down = frame.to_page(unit) * self.scale - 0.5
         matrix = np.stack([across - first, down - first, first], 1)

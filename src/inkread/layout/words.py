@@ -57,8 +57,8 @@ def _words(
     width: int,
     height: int,
 ) -> tuple[Word, ...]:
-    above, below = on_page(band.edges_at(np.concatenate(extents)), width, height).tolist()
-    above, below = list(map(tuple, above)), list(map(tuple, below))
+    edges = on_page(band.edges_at(np.concatenate(extents)), width, height)
+    above, below = (list(zip(*axes, strict=True)) for axes in edges.transpose(0, 2, 1).tolist())
     count = len(text)
     corners = zip(above[:count], above[count:], below[count:], below[:count], strict=True)
     chars = list(map(Char, text, confidences, corners))
@@ -79,7 +79,7 @@ def _word(text: str, chars: tuple[Char, ...], straight: bool) -> Word:
 def _extents(band: Band, transcript: Transcript) -> tuple[Array, Array]:
     """Where each character starts and ends along the band, from where it peaked."""
     centres = distances_in_crop(band, transcript.centres).clip(0, band.length)
-    usual = np.array([usual_width(character) for character in transcript.text])
+    usual = np.array(list(map(usual_width, transcript.text)))
     # Neighbours share the distance between them by their usual widths.
     between = centres[:-1] + (centres[1:] - centres[:-1]) * usual[:-1] / (usual[:-1] + usual[1:])
     bounds = np.concatenate([[0], between, [band.length]])

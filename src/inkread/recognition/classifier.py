@@ -43,7 +43,7 @@ class Classifier:
         return _run(self._whole, embeddings)
 
     def peaks(self, embeddings: Array, hanzi_cues: Array, wanted: Array) -> Peaks:
-        """For the `wanted` frames of a grid. Most hold no hanzi, and are spared those classes."""
+        """For the `wanted` frames. Most hold no hanzi, and are spared those classes."""
         shape = *wanted.shape, RIVALS
         peaks = Peaks(np.ones(wanted.shape), np.zeros(shape, int), np.zeros(shape))
         maybe = hanzi_cues > MAYBE_HANZI
@@ -51,10 +51,10 @@ class Classifier:
             (self._whole, np.arange(len(self._characters)), wanted & maybe),
             (self._short, self._shortlist, wanted & ~maybe),
         ):
-            rows, columns = np.nonzero(chosen)
+            rows = np.flatnonzero(chosen)
             most = 1 << (CACHED_VALUES // len(classes)).bit_length()
             for start in range(0, len(rows), most):
-                part = rows[start : start + most], columns[start : start + most]
+                part = rows[start : start + most]
                 table = _run(network, embeddings[part])
                 peaks.blank[part] = table[:, frames.BLANK]
                 best, peaks.chances[part] = _likeliest(table)

@@ -1,4 +1,4 @@
-"""Straightens a band of the full-resolution page into a crop."""
+"""Straightens a band of the page into a crop."""
 
 import math
 from typing import cast
@@ -9,46 +9,34 @@ import numpy as np
 from inkread.arrays import Array, Rgb
 from inkread.frames import END_MARGIN, HEIGHT, MARGIN, WIDEST_ASPECT
 from inkread.geometry import Band, distances_in_crop
-from inkread.imaging import Colour, resize
+from inkread.imaging import Colour, Pyramid
 
 ENDS = np.array([0.0, 1.0])
+MOST_ENLARGING = 1.2  # of a reduced copy; from the next larger one, warping would skip pixels
 WIDEST_PIECE = 8192  # OpenCV cannot warp images with a side over 32,767 px
 
 
-def cut(page: Rgb, band: Band, paper: Colour) -> Rgb:
-    """The line, upright and with margins, one or two HEIGHTs high. Beyond the page lies `paper`."""
-    # What may be read as a word needs twice the resolution.
-    if band.straight and band.height > 2 * HEIGHT and band.length > WIDEST_ASPECT * band.height:
-        page, band = _halved(page, band)
+def cut(page: Pyramid, band: Band, paper: Colour | None = None) -> Rgb:
+    """The line, upright and with margins. Beyond the page lies `paper`, by default the page's."""
     thickness = band.height * (1 + 2 * MARGIN)
-    rows = HEIGHT * min(max(round(thickness / HEIGHT), 1), 6)  # large text is averaged down
     span = band.length + 2 * END_MARGIN * band.height
+    # What may be read as a word needs twice the resolution.
+    is_word = band.length <= WIDEST_ASPECT * band.height and thickness >= 1.5 * HEIGHT
+    rows = 2 * HEIGHT if is_word else HEIGHT
     columns = max(round(span * rows / thickness), 1)
-    count = math.ceil(max(columns, span) / WIDEST_PIECE)
+    image, factor = page.reduced(MOST_ENLARGING * thickness / rows)
+    paper = paper or page.paper
+    count = math.ceil(max(columns, span / factor) / WIDEST_PIECE)
     if band.straight and count == 1:
-        crop = _warp(page, _edges(band, ENDS), columns, rows, paper)
-    else:
-        along = np.array_split((np.arange(columns) + 0.5) / columns, count)
-        crop = np.hstack([_remap(page, _edges(band, piece), rows, paper) for piece in along])
-    height = min(rows, 2 * HEIGHT)
-    return resize(crop, max(round(columns * height / rows), 1), height)
+        return _warp(image, _edges(band, ENDS, factor), columns, rows, paper)
+    along = np.array_split((np.arange(columns) + 0.5) / columns, min(count, columns))
+    return np.hstack([_remap(image, _edges(band, piece, factor), rows, paper) for piece in along])
 
 
-def _halved(page: Rgb, band: Band) -> tuple[Rgb, Band]:
-    """The surroundings of a band at half the size, which is far quicker than warping them whole."""
-    edges = _edges(band, ENDS)
-    part, within = _around(page, edges)
-    rows, columns = (side // 2 for side in part.shape[:2])
-    if not 0 < rows * columns < band.length * band.height:  # a steep line fills little of them
-        return page, band
-    half = resize(part[: 2 * rows, : 2 * columns], columns, rows)
-    return half, Band((band.edges + (within - edges)[0, 0]) / 2)
-
-
-def _edges(band: Band, shares: Array) -> Array:
-    """The crop's upper and lower edge on the page, with pixel centres at whole numbers."""
+def _edges(band: Band, shares: Array, factor: int) -> Array:
+    """The crop's upper and lower edge on a reduced page, with pixel centres at whole numbers."""
     edges = band.edges_at(distances_in_crop(band, shares))
-    widened: Array = edges + (edges - edges[::-1]) * MARGIN - 0.5
+    widened: Array = (edges + (edges - edges[::-1]) * MARGIN) / factor - 0.5
     return widened
 
 

@@ -1,5 +1,6 @@
 """Connectionist temporal classification: the best path, its rivals, and the chance of a text."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
@@ -36,11 +37,24 @@ class _Frames(NamedTuple):
 
 
 def best_path(peaks: Peaks) -> Path:
-    """Take the best class of each frame, merge repeats, then drop blanks."""
+    return best_paths(peaks, [slice(0, len(peaks.blank))])[0]
+
+
+def best_paths(peaks: Peaks, lines: Sequence[slice]) -> list[Path]:
+    """Take the best class of each frame, merge repeats, then drop blanks.
+
+    `lines` are spans of the frames, with blanks between them.
+    """
     labels, support, *runs = _best(peaks)
     starts, ends = map(np.flatnonzero, runs)
+    classes, middles = labels[starts], (starts + ends) / 2
     confidences = np.maximum(support[starts], peaks.chances[ends, 0])
-    return Path(labels[starts], confidences, (starts + ends) / 2, float(support.prod()))
+    bounds = starts.searchsorted([(line.start, line.stop) for line in lines]).tolist()
+    factors = support.tolist()
+    return [
+        Path(classes[a:b], confidences[a:b], middles[a:b] - line.start, math.prod(factors[line]))
+        for line, (a, b) in zip(lines, bounds, strict=True)
+    ]
 
 
 def _best(peaks: Peaks) -> _Frames:
@@ -78,14 +92,12 @@ def stretches(peaks: Peaks) -> Iterator[dict[Classes, float]]:
 
 def _options(peaks: Peaks) -> list[list[tuple[int, float]]]:
     """The plausible classes of each frame."""
-    return [
-        [
-            (label, chance)
-            for label, chance in zip((BLANK, *classes), (blank, *chances), strict=True)
-            if chance >= min(PLAUSIBLE, max(blank, chances[0]))
-        ]
-        for blank, classes, chances in zip(*(part.tolist() for part in peaks), strict=True)
-    ]
+    options = []
+    for blank, classes, chances in zip(*(part.tolist() for part in peaks), strict=True):
+        least = min(PLAUSIBLE, max(blank, chances[0]))
+        rivals = (BLANK, blank), *zip(classes, chances, strict=True)
+        options.append([rival for rival in rivals if rival[1] >= least])
+    return options
 
 
 def _spellings(before: int, frames: list[list[tuple[int, float]]]) -> dict[Classes, float]:

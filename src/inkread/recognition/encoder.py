@@ -1,10 +1,9 @@
 """Runs a trunk on crops of any size and reads its frames by CTC."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from functools import partial
-from itertools import islice
+from itertools import chain, islice
 from typing import NamedTuple
 
 import numpy as np
@@ -12,21 +11,23 @@ import numpy as np
 from inkread import frames
 from inkread.arrays import Array, Rgb
 from inkread.frames import HEIGHT, PADDING, STRIDE
-from inkread.imaging import nearest_size, resize
+from inkread.imaging import resize
+from inkread.packing import Row, deal, room_for
 from inkread.recognition import ctc
 from inkread.recognition.classifier import Classifier, Peaks
-from inkread.recognition.packing import Grid, pack
-from inkread.runtime import Network, Runtime
+from inkread.runtime import LineNetwork, Network, Runtime
 from inkread.transcript import Transcript
 
 SQUEEZE = 0.9  # lines read as well at this share of their width
-WIDTH_STEP = 16
+NARROWEST = 16
 END_PADDING = 4
 # The ResNet takes a longer line in windows. Half their overlap is more than a frame can see.
-WIDEST, OVERLAP = 1024, 160
+WIDEST, OVERLAP = 2048, 160
 # In frames, and as a probability. Each must lie beyond any line that may get a second opinion.
 LONG, CERTAIN = 64, 0.99
-LINES_AT_ONCE = 128
+FRAMES_AT_ONCE = 4096  # more would add memory but little speed
+# A recurrence is twice as fast on many rows as on one: it costs as if there were most of another.
+ROW_COUNTS, ROW_OVERHEAD, ROW_STEP = (1, 2, 3, 4, 6, 8), 0.7, 32
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,71 +44,104 @@ class View:
 
 class _Line(NamedTuple):
     windows: list[Rgb]
-    width: int  # that the crop fills
-    rectified: bool = False
+    filled: int  # the width that the crop has in it
 
 
 class Encoder:
     def __init__(
-        self, visual: Network, context: Network, classifier: Classifier, runtime: Runtime
+        self, visual: LineNetwork, context: Network, classifier: Classifier, runtime: Runtime
     ) -> None:
         self._visual, self._context = visual, context
         self._classifier, self._runtime = classifier, runtime
 
     def prepare(self) -> None:
         # Last needed first, since the caller's own thread starts from the other end.
-        self._runtime.prepare([*self._classifier.networks, self._context, self._visual])
+        self._runtime.prepare([*self._classifier.networks, self._context, self._visual.network])
 
     def read(self, crops: Sequence[Rgb]) -> list[View]:
         """How a crop reads does not depend on the others."""
-        return self._read([_fit(crop) for crop in crops])
+        return self._in_parts(crops, lambda some: self._read([self._fit(crop) for crop in some]))
 
     def read_rectified(self, lines: Sequence[Rgb]) -> list[View]:
-        return self._read([_Line([line], line.shape[1], rectified=True) for line in lines])
+        def read(some: list[Rgb]) -> list[View]:
+            return self._read([_Line([line], line.shape[1]) for line in some], keep=True)
 
-    def _read(self, lines: list[_Line]) -> list[View]:
-        # The runtime is quicker when a shape follows its like.
-        order = sorted(range(len(lines)), key=lambda index: -lines[index].windows[0].shape[1])
-        views: dict[int, View] = {}
-        for start in range(0, len(order), LINES_AT_ONCE):
-            indices = order[start : start + LINES_AT_ONCE]
-            some = [lines[index] for index in indices]
-            visuals = self._see(some)
-            grids = pack([len(visual) for visual in visuals])
-            for each in self._runtime.map(partial(self._read_grid, some, visuals), grids):
-                views.update((indices[line], view) for line, view in each.items())
-        return [views[index] for index in range(len(lines))]
+        return self._in_parts(lines, read)
 
-    def _see(self, lines: list[_Line]) -> list[Array]:
-        """The visual features V of each line."""
-        windows = [np.ascontiguousarray(window) for line in lines for window in line.windows]
-        parts = iter(self._runtime.each(self._visual, windows))
-        return [_joined(list(islice(parts, len(line.windows)))) for line in lines]
+    def _in_parts(
+        self, crops: Sequence[Rgb], read: Callable[[list[Rgb]], list[View]]
+    ) -> list[View]:
+        """Each core gets as much, and its Python runs while the others are in a network."""
+        lengths = [HEIGHT * crop.shape[1] // (STRIDE * len(crop)) for crop in crops]
+        threads = self._runtime.threads
+        count = threads * math.ceil((sum(lengths) + len(crops)) / FRAMES_AT_ONCE / threads)
+        parts = [[slot.line for slot in row] for row in deal(lengths, count)]
+        found = self._runtime.map(lambda part: read([crops[k] for k in part]), parts)
+        views = dict(zip(chain(*parts), chain(*found), strict=True))
+        return [views[index] for index in range(len(crops))]
 
-    def _read_grid(self, lines: list[_Line], visuals: list[Array], grid: Grid) -> dict[int, View]:
-        packed = np.zeros((grid.rows, grid.length, visuals[0].shape[1]), np.float32)
-        gaps = np.ones((grid.rows, grid.length, 1), np.float32)
-        for line, row, span in grid.slots:
-            packed[row, span], gaps[row, span] = visuals[line], 0
-        embeddings, cues, features = self._context(packed, gaps)
-        peaks = self._classifier.peaks(embeddings, cues[..., frames.HANZI], gaps[..., 0] == 0)
-        views = {}
-        for line, row, span in grid.slots:
-            own = Peaks(*(part[row, span] for part in peaks))
-            path = ctc.best_path(own)
-            means = (cues[row, span].sum(0) / (span.stop - span.start)).tolist()
+    def _read(self, lines: list[_Line], *, keep: bool = False) -> list[View]:
+        """If `keep`, each view has its features."""
+        parts = iter(self._visual([window for line in lines for window in line.windows]))
+        visuals = [_joined(list(islice(parts, len(line.windows)))) for line in lines]
+        spans, embeddings, cues, features, written = self._relate(visuals)
+        peaks = self._classifier.peaks(embeddings, cues[:, frames.HANZI], written)
+        sums = np.vstack([np.zeros(frames.CUES), cues.cumsum(0, float)])
+        starts, stops = np.array([(span.start, span.stop) for span in spans]).T
+        means = ((sums[stops] - sums[starts]) / (stops - starts)[:, None]).tolist()
+        views = []
+        for line, span, path, mean in zip(
+            lines, spans, ctc.best_paths(peaks, spans), means, strict=True
+        ):
             transcript = Transcript(
                 self._classifier.text(path.classes.tolist()),
                 path.probability,
                 path.confidences,
-                (path.frames + 0.5) * (STRIDE / lines[line].width),
-                means[frames.UPSIDE_DOWN],
-                means[frames.SIDEWAYS],
+                (path.frames + 0.5) * (STRIDE / line.filled),
+                mean[frames.UPSIDE_DOWN],
+                mean[frames.SIDEWAYS],
             )
-            needed = len(visuals[line]) <= LONG and path.probability < CERTAIN
-            kept = row, span if needed or lines[line].rectified else slice(0)
-            views[line] = View(transcript.tidied(), own, features[kept].copy())
+            needed = keep or (span.stop - span.start <= LONG and path.probability < CERTAIN)
+            own = Peaks(*(part[span] for part in peaks))
+            views.append(
+                View(transcript.tidied(), own, features[span if needed else slice(0)].copy())
+            )
         return views
+
+    def _relate(self, visuals: list[Array]) -> tuple[list[slice], Array, Array, Array, Array]:
+        """Run the BiLSTM blocks, in which a gap frame resets the state.
+
+        Gives where each line lies, the outputs for all frames, and which of them are in a line.
+        """
+        lengths = [len(visual) for visual in visuals]
+        rows = min((deal(lengths, count) for count in ROW_COUNTS), key=_cost)
+        shape = len(rows), room_for(rows[0], ROW_STEP), -1
+        spans = [slice(0)] * len(visuals)
+        packed = np.zeros((shape[0] * shape[1], visuals[0].shape[1]), np.float32)
+        gaps = np.ones(len(packed), np.float32)
+        for start, row in zip(range(0, len(packed), shape[1]), rows, strict=True):
+            for line, place in row:
+                spans[line] = span = slice(start + place.start, start + place.stop)
+                packed[span], gaps[span] = visuals[line], 0
+        outputs = self._context(packed.reshape(shape), gaps.reshape(shape))
+        embeddings, cues, features = (each.reshape(len(packed), -1) for each in outputs)
+        return spans, embeddings, cues, features, gaps == 0
+
+    def _fit(self, crop: Rgb) -> _Line:
+        """Stretch a crop to fill its windows, so that no time goes to padding."""
+        natural = crop.shape[1] * HEIGHT / crop.shape[0]
+        wanted = max(natural * SQUEEZE, min(natural, 2 * HEIGHT)) + END_PADDING
+        count = max(math.ceil((wanted - OVERLAP) / (WIDEST - OVERLAP)), 1)
+        size = max(self._visual.width_for((wanted + (count - 1) * OVERLAP) / count), HEIGHT)
+        starts = [index * (size - OVERLAP) for index in range(count)]
+        line = np.full((HEIGHT, starts[-1] + size, 3), PADDING, np.uint8)
+        filled = min(line.shape[1] - END_PADDING, max(round(1.3 * natural), NARROWEST))
+        line[:, :filled] = resize(crop, filled, HEIGHT)
+        return _Line([line[:, start : start + size] for start in starts], filled)
+
+
+def _cost(rows: list[Row]) -> float:
+    return (len(rows) + ROW_OVERHEAD) * room_for(rows[0], ROW_STEP)
 
 
 def _joined(parts: list[Array]) -> Array:
@@ -115,16 +149,3 @@ def _joined(parts: list[Array]) -> Array:
     half = OVERLAP // STRIDE // 2
     inner = (part[half:-half] for part in parts)
     return parts[0] if len(parts) == 1 else np.vstack([parts[0][:half], *inner, parts[-1][-half:]])
-
-
-def _fit(crop: Rgb) -> _Line:
-    """Stretch a crop to fill windows of one of the few widths, so that no time goes to padding."""
-    natural = crop.shape[1] * HEIGHT / crop.shape[0]
-    wanted = max(natural * SQUEEZE, min(natural, 2 * HEIGHT)) + END_PADDING
-    count = max(math.ceil((wanted - OVERLAP) / (WIDEST - OVERLAP)), 1)
-    size = max(nearest_size((wanted + (count - 1) * OVERLAP) / count, WIDTH_STEP), HEIGHT)
-    starts = [index * (size - OVERLAP) for index in range(count)]
-    line = np.full((HEIGHT, starts[-1] + size, 3), PADDING, np.uint8)
-    width = min(line.shape[1] - END_PADDING, max(round(1.3 * natural), WIDTH_STEP))
-    line[:, :width] = resize(crop, width, HEIGHT)
-    return _Line([line[:, start : start + size] for start in starts], width)

@@ -4,9 +4,10 @@ import math
 import re
 from functools import cached_property, lru_cache
 
+import cv2
 import numpy as np
 
-from inkread.arrays import Rgb
+from inkread.arrays import Array, Rgb
 from inkread.characters import is_wide
 from inkread.frames import HEIGHT, is_hanzi
 from inkread.imaging import resize
@@ -59,15 +60,21 @@ class Language:
         part = resize(
             self._crop[:, : 12 * height], round(HEIGHT * min(width / height, 12)) + 2, HEIGHT
         )
-        grey = part.sum(2, dtype=np.int16)
-        darkest, lightest = np.percentile(grey, (2, 98))
-        return bool(np.percentile(np.abs(np.diff(grey)), 99) > CRISP * (lightest - darkest))
+        grey = cv2.transform(part.astype(np.int16), np.ones((1, 3)))
+        darkest, lightest = _ranked(grey, 0.02, 0.98)
+        return _ranked(np.abs(np.diff(grey)), 0.99)[0] > CRISP * (lightest - darkest)
 
     def of_addition(self, before: str, addition: str) -> float:
         return _spelling(before, addition) * self._habits.factor(before[-1], addition)
 
     def of_line(self, text: str) -> float:
         return math.exp(-WEIGHT * MISMATCH * len(MISMATCHED.findall(text)))
+
+
+def _ranked(values: Array, *shares: float) -> list[int]:
+    """Quantiles, at a tenth of the cost of NumPy's."""
+    ordered = np.sort(values, None)
+    return [int(ordered[round(share * (len(ordered) - 1))]) for share in shares]
 
 
 @lru_cache(20_000)

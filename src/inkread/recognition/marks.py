@@ -8,6 +8,7 @@ import numpy as np
 
 from inkread.arrays import Rgb
 from inkread.geometry import Band, distances_in_crop
+from inkread.imaging import Pyramid
 from inkread.recognition.crops import cut
 from inkread.transcript import PlacedText, Transcript
 
@@ -23,7 +24,7 @@ STUBS = re.compile(r"^[.·… ]+(?=[^.·… ])"), re.compile(r"(?<=[^.·… ])[.
 LEADER_LENGTH, LEAST_DOTS, FAINT = 4, 4, 12  # in heights, in that length, and in grey levels
 
 
-def settled(page: Rgb, line: PlacedText) -> PlacedText:
+def settled(page: Pyramid, line: PlacedText) -> PlacedText:
     band, transcript = line
     if transcript.is_column:
         transcript = _with_column_marks(transcript)
@@ -64,13 +65,13 @@ def _with_column_marks(transcript: Transcript) -> Transcript:
     return transcript.rewritten(stops)
 
 
-def _leader_goes_on(page: Rgb, band: Band, onwards: bool) -> bool:
+def _leader_goes_on(page: Pyramid, band: Band, onwards: bool) -> bool:
     """The detector stops a dot or two into a leader, which would read as a full stop."""
     reach = LEADER_LENGTH * band.height
     start = band.length if onwards else -reach
     beyond = Band(band.edges_at(np.array([start, start + reach])))
-    x, y = np.clip(beyond.centres[onwards], 0, np.subtract(page.shape[1::-1], 1)).astype(int)
-    crop = cut(page, beyond, tuple(page[y, x].tolist()))
+    x, y = np.clip(beyond.centres[onwards], 0, (page.width - 1, page.height - 1)).astype(int)
+    crop = cut(page, beyond, tuple(page.pixels[y, x].tolist()))
     grey = cv2.blur(cast(Rgb, cv2.cvtColor(crop, cv2.COLOR_RGB2GRAY)), (2, 4)).astype(np.float32)
     middle = grey[len(grey) // 4 :, len(grey) // 2 : -len(grey) // 2]
     contrast = np.abs(middle - np.median(middle))

@@ -101,8 +101,8 @@ class Recognizer:
         classifier = Classifier(model, runtime)
 
         def encoder(prefix: str) -> Encoder:
-            visual = runtime.open(model.networks[f"{prefix}visual"])
-            context = runtime.open(model.networks[f"{prefix}context"], coarse=True, wide=True)
+            visual = runtime.open_for_lines(model.networks[f"{prefix}visual"])
+            context = runtime.open(model.networks[f"{prefix}context"], coarse=True)
             return Encoder(visual, context, classifier, runtime)
 
         self._trunk = trunk = encoder("")

@@ -3,9 +3,10 @@
 from inkread.errors import ModelError
 from inkread.runtime.cpu import Runtime
 from inkread.runtime.cuda import CudaRuntime
+from inkread.runtime.lines import LineNetwork
 from inkread.runtime.networks import Network, padded
 
-__all__ = ["Network", "Runtime", "open_runtime", "padded"]
+__all__ = ["LineNetwork", "Network", "Runtime", "open_runtime", "padded"]
 
 
 def open_runtime(device: str, threads: int) -> Runtime:

@@ -1,21 +1,25 @@
-"""Runs ONNX files on the CPU. The only module that knows OpenVINO."""
+"""Runs ONNX files on the CPU, with OpenVINO."""
 
 import os
 import platform
+import sys
 import threading
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
+from importlib import import_module
 from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import Any, TypeVar
 
 from inkread.arrays import Array
+from inkread.runtime.lines import InStrips, LineNetwork, add_mask
 from inkread.runtime.networks import ForkSafe, Network, check_memory, damaged, per_process
 
 Job = TypeVar("Job")
 Outcome = TypeVar("Outcome")
 
+CONVERTER = "openvino.tools.ovc"
 # OpenVINO's bindings deadlock if two threads pass them their first array at the same time.
 _FIRST_CALL = threading.Lock()
 
@@ -32,6 +36,14 @@ class Runtime:
 
         A call takes one core, or two if `wide`: for networks that a small page calls only once.
         """
+        options = self._options(coarse, wide)
+        return ForkSafe(lambda: _OpenVinoNetwork(file, options))
+
+    def open_for_lines(self, file: Path) -> LineNetwork:
+        options = self._options(coarse=False, wide=False)
+        return InStrips(ForkSafe(lambda: _OpenVinoNetwork(file, options, add_mask)))
+
+    def _options(self, coarse: bool, wide: bool) -> dict[str, Any]:
         options: dict[str, Any] = {
             "INFERENCE_NUM_THREADS": self.threads,
             "NUM_STREAMS": max(self.threads // (2 if wide else 1), 1),
@@ -41,7 +53,7 @@ class Runtime:
         }
         if not (coarse and _may_be_coarse()):
             options["INFERENCE_PRECISION_HINT"] = "f32"
-        return ForkSafe(lambda: _OpenVinoNetwork(file, options))
+        return options
 
     def prepare(self, networks: Iterable[Network]) -> None:
         """Get networks ready on a spare core, if there is one. A call will report any failure."""
@@ -66,8 +78,13 @@ class Runtime:
 class _OpenVinoNetwork:
     """Compiled on first use: most pages need only some of the networks."""
 
-    def __init__(self, file: Path | bytes, options: dict[str, Any]) -> None:
-        self._file, self._options = file, options
+    def __init__(
+        self,
+        file: Path | bytes,
+        options: dict[str, Any],
+        edit: Callable[[Any], None] = lambda model: None,
+    ) -> None:
+        self._file, self._options, self._edit = file, options, edit
         self._compiled: Any = None
         self._compiling = threading.Lock()
         self._idle: SimpleQueue[Any] = SimpleQueue()
@@ -89,6 +106,7 @@ class _OpenVinoNetwork:
             try:
                 with _FIRST_CALL:
                     model = _core().read_model(self._file)
+                    self._edit(model)
                 self._compiled = _core().compile_model(model, "CPU", self._options)
             except RuntimeError as error:
                 check_memory(error)
@@ -120,6 +138,21 @@ def _may_be_coarse() -> bool:
 @cache
 def _core() -> Any:
     os.environ["OPENVINO_TELEMETRY_OPTOUT"] = "1"  # or the import itself reports to its maker
-    import openvino
+    if "openvino" not in sys.modules:
+        _import_without_converter()
+    return import_module("openvino").Core()
 
-    return openvino.Core()
+
+def _import_without_converter() -> None:
+    """The converter takes twice as long to import as the rest. The host program still gets it."""
+
+    def late(name: str) -> Any:
+        if name != "convert_model":
+            raise AttributeError(f"module 'openvino' has no attribute {name!r}")
+        return import_module(CONVERTER).convert_model
+
+    sys.modules[CONVERTER] = None  # type: ignore[assignment]
+    try:
+        vars(import_module("openvino")).setdefault("__getattr__", late)
+    finally:
+        del sys.modules[CONVERTER]

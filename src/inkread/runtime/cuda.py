@@ -14,6 +14,7 @@ from inkread.errors import ModelError
 from inkread.model_folder import SHIPPED
 from inkread.runtime.batching import Batcher
 from inkread.runtime.cpu import Runtime
+from inkread.runtime.lines import LineNetwork, OneByOne
 from inkread.runtime.networks import ForkSafe, Network, check_memory, damaged
 
 # By default cuDNN would time every algorithm for each of some hundred input shapes.
@@ -42,6 +43,9 @@ class CudaRuntime(Runtime):
         network = ForkSafe(lambda: _OnnxNetwork(file))
         self._batchers[network] = Batcher(network)
         return network
+
+    def open_for_lines(self, file: Path) -> LineNetwork:
+        return OneByOne(self.open(file), self.each)
 
     def each(self, network: Network, samples: Sequence[Array]) -> list[Array]:
         return self._batchers[network](samples)

@@ -18,6 +18,7 @@ from inkread import anchors, frames
 from inkread.arrays import Array
 from inkread.model_folder import CONTRACTS, Model
 from inkread.runtime import Runtime
+from inkread.runtime.lines import LineNetwork, OneByOne
 from inkread.training.models import (
     Crnn,
     Ctpn,
@@ -88,6 +89,9 @@ class TorchRuntime(Runtime):
 
     def open(self, file: Path | bytes, *, coarse: bool = False, wide: bool = False) -> Graph:
         return self._graphs[cast(Path, file).stem]
+
+    def open_for_lines(self, file: Path) -> LineNetwork:
+        return OneByOne(self.open(file), self.each)
 
 
 def cut(network: Network) -> Graphs:

@@ -7,7 +7,7 @@ from inkread.arrays import Rgb
 from inkread.datasets import Label, LabelledPage
 from inkread.detection.detector import open_detector
 from inkread.evaluation import metrics
-from inkread.imaging import paper_colour
+from inkread.imaging import Pyramid
 from inkread.model_folder import Model
 from inkread.recognition.crops import cut
 from inkread.recognition.recognizer import FULL, Effort, Recognizer
@@ -23,12 +23,11 @@ class Line(NamedTuple):
 
 def lines_on(page: LabelledPage) -> Iterator[Line]:
     """Its labelled lines, cut out as reading cuts them."""
-    image = page.load()
-    paper = paper_colour(image)
+    image = Pyramid(page.load())
     for label in page.lines:
         band = label.band() if label.text and not (label.ignore or label.approximate) else None
         if band and band.height >= LEAST_HEIGHT:
-            yield Line(cut(image, band, paper), label.text)
+            yield Line(cut(image, band), label.text)
 
 
 def on_lines(
@@ -48,6 +47,6 @@ def on_lines(
 def on_pages(model: Model, runtime: Runtime, pages: Sequence[LabelledPage]) -> metrics.Tally:
     detector, total = open_detector(model, runtime), metrics.Tally()
     for page in pages:
-        found = [Label(band.outline, "") for band in detector.detect(page.load())]
+        found = [Label(band.outline, "") for band in detector.detect(Pyramid(page.load()))]
         total += metrics.compare_boxes(page, found)
     return total

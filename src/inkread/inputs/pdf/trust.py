@@ -15,6 +15,7 @@ from inkread.arrays import Rgb
 from inkread.characters import is_wide
 from inkread.frames import is_hanzi
 from inkread.geometry import Band
+from inkread.imaging import Pyramid
 from inkread.inputs.pdf.glyphs import UNKNOWN
 from inkread.inputs.pdf.lines import GlyphLine
 from inkread.inputs.sheet import ReadBands
@@ -58,7 +59,7 @@ def sound_lines(lines: list[GlyphLine], pixels: Rgb, proofreader: ReadBands) -> 
         samples += [(font, _sample(*run)) for run in long[:: len(long) // SAMPLES or 1][:SAMPLES]]
 
     votes: Counter[Font] = Counter()
-    readings = proofreader(pixels, [sample.band for _, sample in samples])
+    readings = proofreader(Pyramid(pixels), [sample.band for _, sample in samples])
     for (font, sample), reading in zip(samples, readings, strict=True):
         votes[font] += _vote(sample, reading, pixels, visible=font[1])
     unsound |= {font for font, vote in votes.items() if vote < 0}

@@ -1,0 +1,107 @@
+"""Two ways to run a recognizer's ResNet on many lines. A line gives the same frames in both."""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import Any, Protocol
+
+import numpy as np
+
+from inkread.arrays import Array, Rgb
+from inkread.frames import HEIGHT, PADDING, STRIDE
+from inkread.imaging import nearest_size
+from inkread.packing import deal, room_for
+from inkread.runtime.networks import Network
+
+STRIP, STRIP_STEP = 512, 16  # in frames
+WIDTH_STEP = 16
+
+
+class LineNetwork(Protocol):
+    """Lines to the features of their frames."""
+
+    network: Network
+
+    def width_for(self, wanted: float) -> int:
+        """The nearest width that a line may have."""
+
+    def __call__(self, lines: Sequence[Rgb]) -> list[Array]: ...
+
+
+class OneByOne:
+    """Each line is a sample of its own, so only a few widths are allowed."""
+
+    def __init__(
+        self, network: Network, each: Callable[[Network, Sequence[Array]], list[Array]]
+    ) -> None:
+        self.network, self._each = network, each
+
+    def width_for(self, wanted: float) -> int:
+        return nearest_size(wanted, WIDTH_STEP)
+
+    def __call__(self, lines: Sequence[Rgb]) -> list[Array]:
+        return self._each(self.network, [np.ascontiguousarray(line) for line in lines])
+
+
+class InStrips:
+    """Lines lie end to end in long strips, for a network that has been through `add_mask`.
+
+    That saves a third on short lines, where a call's overhead and its change of shape weigh most.
+    """
+
+    def __init__(self, network: Network) -> None:
+        self.network = network
+
+    def width_for(self, wanted: float) -> int:
+        return round(wanted / STRIDE) * STRIDE
+
+    def __call__(self, lines: Sequence[Rgb]) -> list[Array]:
+        lengths = [line.shape[1] // STRIDE for line in lines]
+        features = {}
+        for row in deal(lengths, math.ceil((sum(lengths) + len(lengths)) / STRIP)):
+            width = room_for(row, STRIP_STEP) * STRIDE
+            strip = np.full((1, HEIGHT, width, 3), PADDING, np.uint8)
+            mask = np.zeros(width, np.uint8)
+            for line, frames in row:
+                pixels = slice(frames.start * STRIDE, frames.stop * STRIDE)
+                strip[0, :, pixels], mask[pixels] = lines[line], 1
+            (seen,) = self.network(strip, mask)[0]
+            features.update({line: seen[frames] for line, frames in row})
+        return [features[line] for line in range(len(lines))]
+
+
+def add_mask(model: Any) -> None:
+    """Give an OpenVINO graph a second input, which is 0 for each column between two lines.
+
+    Those columns are zeroed before each convolution that looks sideways, just as its padding is.
+    The first needs no mask, because PADDING is normalized to zero.
+    """
+    from openvino import Type, opset13
+
+    mask = opset13.parameter([-1], Type.u8)  # with four axes, it would spoil the maps' layout
+    strides: dict[int, int] = {}
+    masked = []
+    for node in model.get_ordered_ops():
+        given = (strides[each.get_node().get_instance_id()] for each in node.input_values())
+        stride = max(given, default=0)  # 0 up to the first convolution
+        if node.get_type_name() == "Convolution":
+            if stride and node.get_pads_begin()[1]:
+                masked.append((_as_stored(node.input_value(0)), stride))
+            stride = max(stride, 1) * node.get_strides()[1]
+        strides[node.get_instance_id()] = stride
+    thinned = {step: opset13.slice(mask, [0], [2**31 - 1], [step]) for _, step in masked}
+    for maps, stride in masked:
+        users = maps.get_target_inputs()
+        product = opset13.multiply(maps, opset13.convert(thinned[stride], maps.get_element_type()))
+        for user in users:
+            user.replace_source_output(product.output(0))
+    model.add_parameters([mask])
+
+
+def _as_stored(maps: Any) -> Any:
+    """The bytes behind dequantized maps, so that the convolution stays INT8."""
+    stored = maps
+    for kind in "Multiply", "Convert":
+        if stored.get_node().get_type_name() != kind:
+            return maps
+        stored = stored.get_node().input_value(0)
+    return stored
