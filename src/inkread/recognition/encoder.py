@@ -19,6 +19,7 @@ from inkread.runtime import LineNetwork, Network, Runtime
 from inkread.transcript import Transcript
 
 SQUEEZE = 0.9  # lines read as well at this share of their width
+STRETCH, SHORT = 1.15, 96  # but a word gains by more frames, up to this width
 NARROWEST = 16
 END_PADDING = 4
 # The ResNet takes a longer line in windows. Half their overlap is more than a frame can see.
@@ -130,7 +131,7 @@ class Encoder:
     def _fit(self, crop: Rgb) -> _Line:
         """Stretch a crop to fill its windows, so that no time goes to padding."""
         natural = crop.shape[1] * HEIGHT / crop.shape[0]
-        wanted = max(natural * SQUEEZE, min(natural, 2 * HEIGHT)) + END_PADDING
+        wanted = max(natural * SQUEEZE, min(natural * STRETCH, SHORT)) + END_PADDING
         count = max(math.ceil((wanted - OVERLAP) / (WIDEST - OVERLAP)), 1)
         size = max(self._visual.width_for((wanted + (count - 1) * OVERLAP) / count), HEIGHT)
         starts = [index * (size - OVERLAP) for index in range(count)]
