@@ -173,8 +173,8 @@ class Reader:
         lines = sifting.sift(self._finish(drafts), known)
         whole = tight.whole_band([line.band for line in lines], page.width, page.height)
         if whole and not known:
-            (reading,) = self._finish(self._draft(page, [whole]))
-            lines = tight.choose(reading, lines)
+            for reading in self._finish(self._draft(page, [whole])):
+                lines = tight.choose(reading, lines)
         lines = [marks.settled(page, line) for line in lines]
         limited = (PlacedText(band.mapped(back), self._limited(text)) for band, text in lines)
         return angle, [line for line in limited if line.transcript.text]
@@ -198,7 +198,9 @@ class Reader:
         return [
             (band.reversed() if draft.flipped else band, draft)
             for band, draft in zip(bands, drafts, strict=True)
-            if sifting.is_promising(PlacedText(band, draft.transcript))
+            if sifting.is_promising(
+                PlacedText(band, draft.transcript), reread=draft.effort.sure > 0
+            )
         ]
 
     def _finish(self, drafts: list[tuple[Band, Draft]]) -> list[PlacedText]:

@@ -11,13 +11,16 @@ from inkread.transcript import PlacedText
 
 # At TEXT, about half of a line's characters are right. Below HOPELESS, no rereading gets it there.
 TEXT, HOPELESS = 0.57, 0.3
+MOST_BY_LANGUAGE = 0.04
 PROOF = 0.8  # support that some line must have, or the image is a photograph without text
 GIANT = 4
 KNOWN = 0.4  # of a band
 
 
-def is_promising(draft: PlacedText) -> bool:
-    """Whether a first reading is worth finishing."""
+def is_promising(draft: PlacedText, *, reread: bool) -> bool:
+    """Whether a first reading is worth finishing. Language alone adds little to its credibility."""
+    if not reread:
+        return _credibility(draft) >= TEXT - MOST_BY_LANGUAGE
     return _credibility(draft) >= HOPELESS or draft.band.score > 0.75
 
 
