@@ -56,8 +56,7 @@ class Encoder:
         self._classifier, self._runtime = classifier, runtime
 
     def prepare(self) -> None:
-        # Last needed first, since the caller's own thread starts from the other end.
-        self._runtime.prepare([*self._classifier.networks, self._context, self._visual.network])
+        self._runtime.prepare([self._visual.network, self._context, *self._classifier.networks])
 
     def read(self, crops: Sequence[Rgb]) -> list[View]:
         """How a crop reads does not depend on the others."""
