@@ -21,7 +21,7 @@ from inkread.training.synthesis.pages import add_signs, draw_page
 from inkread.training.synthesis.painter import Painter
 from inkread.training.synthesis.supplies import Supplies
 
-NOTO = Path("/usr/share/fonts/opentype/noto/NotoSansCJK-Regular.ttc")
+NOTO = Path(ImageFont.truetype("NotoSansCJK-Regular.ttc").path)
 ALPHABET = model_folder.load(None, "recognizer").alphabet
 WORD, SHORT = Shape(32, 100, 24, 18, 0.95, word=True), Shape(32, 160, 20, 18, 0.58)
 LONG, TINY = Shape(32, 704, 320, 104, 0.12), Shape(32, 12, 8, 1, 0.5)

@@ -2,10 +2,13 @@
 
 import io
 import tempfile
+from compileall import compile_dir
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
+from statistics import median
+from timeit import timeit
 
 import inkread
 from benchmarks.service import serving
@@ -14,6 +17,7 @@ from inkread.cores import usable_cores
 from .clock import Table, command, python, seconds, shown
 from .samples import sample
 
+STARTS = 11
 SMALL = "word.png", "screenshot.png", "48-megapixels.jpg", "dense-600-dpi.png", "2000-lines.png"
 LARGE = "200-pages.pdf", "2000-thumbnails"
 TENFOLD = {
@@ -30,16 +34,21 @@ assert RapidOCR(params=engines)(sys.argv[1]).txts
 
 
 def start(work: Path) -> Table:
-    """From a cold process."""
+    """From a cold process. The ways take turns, and the median of each is shown."""
     word = sample(work, "word.png")
-    yield ["Start", "Time"]
-    yield ["inkread --help", shown(seconds(lambda: command("--help")))]
-    yield ["inkread read word.png", shown(seconds(lambda: command("read", word)))]
+    compile_dir(Path(inkread.__file__).parent, quiet=1)  # as pip does, unless it is editable
     library = "import inkread, sys; assert inkread.read(sys.argv[1]).text"
-    yield ["inkread.read", shown(seconds(lambda: python("-c", library, word)))]
+    ways = {
+        "inkread --help": partial(command, "--help"),
+        "inkread read word.png": partial(command, "read", word),
+        "inkread.read": partial(python, "-c", library, word),
+    }
     for runtime in ("openvino", "onnxruntime") if find_spec("rapidocr") else ():
-        taken = seconds(partial(python, "-c", RAPIDOCR, word, runtime))
-        yield [f"RapidOCR on {runtime}", shown(taken)]
+        ways[f"RapidOCR on {runtime}"] = partial(python, "-c", RAPIDOCR, word, runtime)
+    rounds = [[timeit(way, number=1) for way in ways.values()] for _ in range(STARTS)]
+    yield ["Start", "Time"]
+    for name, times in zip(ways, zip(*rounds, strict=True), strict=True):
+        yield [name, shown(median(times))]
 
 
 def inputs(work: Path) -> Table:

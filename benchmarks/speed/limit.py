@@ -56,7 +56,7 @@ def limit(work: Path) -> Table:
 
 def _multiply_adds(file: Path, shapes: Shapes) -> int:
     model = cpu._core().read_model(file)
-    model.reshape(dict(enumerate(map(list, shapes))))
+    model.reshape(dict(enumerate(map(list, shapes[: len(model.inputs)]))))  # without the mask
     total = 0
     for node in model.get_ops():
         kind = node.get_type_name()

@@ -8,6 +8,11 @@ class InkreadError(Exception):
 class InputError(InkreadError):
     """An image, PDF, array, result or label file cannot be read."""
 
+    @classmethod
+    def of(cls, error: OSError, path: object) -> "InputError":
+        """For a file that the system refuses."""
+        return cls(f"{path}: {error.strerror or error}")
+
 
 class OutputError(InkreadError):
     """A result cannot be written."""

@@ -22,7 +22,7 @@ def read_text(file: Path) -> str:
     try:
         text = file.read_text("utf-8-sig")
     except OSError as error:
-        raise InputError(f"{file}: {error.strerror or error}") from error
+        raise InputError.of(error, file) from error
     except UnicodeError:
         text = "\0"
     if "\0" in text:  # UTF-16 without a byte order mark is valid UTF-8

@@ -104,7 +104,7 @@ def _walk(root: str, skipped: Path | None, problems: list[InputError]) -> Iterat
     """Leaves out hidden files, and the results of an earlier run in the folder `skipped`."""
 
     def note(error: OSError) -> None:
-        problems.append(InputError(f"{error.filename}: {error.strerror}"))
+        problems.append(InputError.of(error, error.filename))
 
     seen = {identity(Path(root)), skipped and identity(skipped)}
     for parent, folders, files in os.walk(root, onerror=note, followlinks=True):

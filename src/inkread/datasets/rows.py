@@ -42,7 +42,7 @@ def from_each(read: Callable[[Path], Rows], files: Iterable[Path]) -> Rows:
         except InputError as error:
             yield error
         except OSError as error:
-            yield InputError(f"{file}: {error.strerror or error}")
+            yield InputError.of(error, file)
 
 
 def region(points: Array, text: str, ignore: bool = False) -> Label:

@@ -72,9 +72,10 @@ class Language:
 
 
 def _ranked(values: Array, *shares: float) -> list[int]:
-    """Quantiles, at a tenth of the cost of NumPy's."""
-    ordered = np.sort(values, None)
-    return [int(ordered[round(share * (len(ordered) - 1))]) for share in shares]
+    """Quantiles of small whole numbers, by counting: far quicker than NumPy's."""
+    ranks = [share * (values.size - 1) for share in shares]
+    found: list[int] = np.bincount(values.ravel()).cumsum().searchsorted(ranks, "right").tolist()
+    return found
 
 
 @lru_cache(20_000)
@@ -89,13 +90,22 @@ def _shapes(text: str) -> set[str]:
 
 @lru_cache(20_000)
 def _spelling(before: str, addition: str) -> float:
-    model, text = ngrams.shipped(), before + addition
-    context, surprise = "", 0.0
-    for index, character in enumerate(ngrams.folded(text)):
+    model, context, text = ngrams.shipped(), _context(before), before + addition
+    surprise = 0.0
+    for index, character in enumerate(ngrams.folded(addition), len(before)):
         context, cost = model.step(context, character)
-        if index >= len(before) and cost is not None:
+        if cost is not None:
             surprise += _surprise(text[max(index - 2, 0) : index + 1], cost)
     return math.exp(-WEIGHT * surprise)
+
+
+@lru_cache(1000)
+def _context(text: str) -> str:
+    """What the model remembers of it. All the rivals in a stretch follow the same few texts."""
+    model, context = ngrams.shipped(), ""
+    for character in ngrams.folded(text):
+        context = model.step(context, character)[0]
+    return context
 
 
 def _surprise(ending: str, cost: float) -> float:

@@ -25,7 +25,7 @@ def expand(paths: Iterable[Path], suffixes: Collection[str]) -> list[Path]:
         try:
             path.stat()
         except OSError as error:
-            raise InputError(f"{path}: {error.strerror}") from error
+            raise InputError.of(error, path) from error
         found = files_under(path, suffixes) if path.is_dir() else [path]
         if not found:
             raise InputError(f"{path}: holds no file that ends in {', '.join(suffixes)}")
