@@ -28,7 +28,8 @@ WIDEST, OVERLAP = 2048, 160
 LONG, CERTAIN = 64, 0.99
 FRAMES_AT_ONCE = 4096  # more would add memory but little speed
 # A recurrence is twice as fast on many rows as on one: it costs as if there were most of another.
-ROW_COUNTS, ROW_OVERHEAD, ROW_STEP = (1, 2, 3, 4, 6, 8), 0.7, 32
+# Each shape of its input keeps 2 MB, so they are few.
+ROW_COUNTS, ROW_OVERHEAD, ROW_STEP = (1, 3, 6), 0.7, 32
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +47,16 @@ class View:
 class _Line(NamedTuple):
     windows: list[Rgb]
     filled: int  # the width that the crop has in it
+
+
+class _Grid(NamedTuple):
+    """What the BiLSTM blocks give for rows of lines, with the rows laid end to end."""
+
+    spans: list[slice]  # of each line
+    in_lines: Array  # whether each frame is
+    embeddings: Array
+    cues: Array
+    features: Array
 
 
 class Encoder:
@@ -84,8 +95,8 @@ class Encoder:
         """If `keep`, each view has its features."""
         parts = iter(self._visual([window for line in lines for window in line.windows]))
         visuals = [_joined(list(islice(parts, len(line.windows)))) for line in lines]
-        spans, embeddings, cues, features, written = self._relate(visuals)
-        peaks = self._classifier.peaks(embeddings, cues[:, frames.HANZI], written)
+        spans, in_lines, embeddings, cues, features = self._relate(visuals)
+        peaks = self._classifier.peaks(embeddings, cues[:, frames.HANZI], in_lines)
         sums = np.vstack([np.zeros(frames.CUES), cues.cumsum(0, float)])
         starts, stops = np.array([(span.start, span.stop) for span in spans]).T
         means = ((sums[stops] - sums[starts]) / (stops - starts)[:, None]).tolist()
@@ -108,11 +119,8 @@ class Encoder:
             )
         return views
 
-    def _relate(self, visuals: list[Array]) -> tuple[list[slice], Array, Array, Array, Array]:
-        """Run the BiLSTM blocks, in which a gap frame resets the state.
-
-        Gives where each line lies, the outputs for all frames, and which of them are in a line.
-        """
+    def _relate(self, visuals: list[Array]) -> _Grid:
+        """A gap frame resets the state, so a line reads the same whatever shares its row."""
         lengths = [len(visual) for visual in visuals]
         rows = min((deal(lengths, count) for count in ROW_COUNTS), key=_cost)
         shape = len(rows), room_for(rows[0], ROW_STEP), -1
@@ -124,8 +132,7 @@ class Encoder:
                 spans[line] = span = slice(start + place.start, start + place.stop)
                 packed[span], gaps[span] = visuals[line], 0
         outputs = self._context(packed.reshape(shape), gaps.reshape(shape))
-        embeddings, cues, features = (each.reshape(len(packed), -1) for each in outputs)
-        return spans, embeddings, cues, features, gaps == 0
+        return _Grid(spans, gaps == 0, *(each.reshape(len(packed), -1) for each in outputs))
 
     def _fit(self, crop: Rgb) -> _Line:
         """Stretch a crop to fill its windows, so that no time goes to padding."""
