@@ -23,7 +23,8 @@ LARGE = "200-pages.pdf", "2000-thumbnails"
 TENFOLD = {
     "pages": ("20-pages.pdf", "200-pages.pdf"),
     "pixels": ("4.8-megapixels.jpg", "48-megapixels.jpg"),
-    "lines": ("200-lines.png", "2000-lines.png"),
+    "lines, on a longer page": ("200-lines.png", "2000-lines-long.png"),
+    "lines, on a poster": ("200-lines.png", "2000-lines.png"),
 }
 RAPIDOCR = """
 import sys

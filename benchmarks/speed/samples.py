@@ -82,6 +82,7 @@ MAKERS: dict[str, Callable[[Path], None]] = {
     "4.8-megapixels.jpg": _saving(lambda: photo(4.8)),
     "dense-600-dpi.png": _saving(dense_page),
     "2000-lines.png": _saving(lambda: lines(200, 10)),
+    "2000-lines-long.png": _saving(lambda: lines(670, 3)),
     "200-lines.png": _saving(lambda: lines(67, 3)),
     "200-pages.pdf": lambda path: _scan(path, 200),
     "20-pages.pdf": lambda path: _scan(path, 20),
