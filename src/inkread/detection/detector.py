@@ -76,8 +76,6 @@ class Detector:
         limits = page.width, page.height
         low, high = corners.min(0) - margin, corners.max(0) + margin
         window = Window(*np.clip([low, high], 0, limits).astype(int).ravel().tolist())
-        if window.right <= window.left or window.bottom <= window.top:
-            return []
         return [
             each for each in self._look(page, window, closer) if _whole(each.band, window, limits)
         ]

@@ -47,6 +47,7 @@ class View:
 class _Line(NamedTuple):
     windows: list[Rgb]
     filled: int  # the width that the crop has in it
+    rectified: bool = False
 
 
 class _Grid(NamedTuple):
@@ -71,48 +72,39 @@ class Encoder:
 
     def read(self, crops: Sequence[Rgb]) -> list[View]:
         """How a crop reads does not depend on the others."""
-        return self._in_parts(crops, lambda some: self._read([self._fit(crop) for crop in some]))
+        return self._in_parts(crops, self._fit)
 
     def read_rectified(self, lines: Sequence[Rgb]) -> list[View]:
-        def read(some: list[Rgb]) -> list[View]:
-            return self._read([_Line([line], line.shape[1]) for line in some], keep=True)
+        return self._in_parts(lines, lambda line: _Line([line], line.shape[1], rectified=True))
 
-        return self._in_parts(lines, read)
-
-    def _in_parts(
-        self, crops: Sequence[Rgb], read: Callable[[list[Rgb]], list[View]]
-    ) -> list[View]:
+    def _in_parts(self, crops: Sequence[Rgb], fit: Callable[[Rgb], _Line]) -> list[View]:
         """Each core gets as much, and its Python runs while the others are in a network."""
         lengths = [HEIGHT * crop.shape[1] // (STRIDE * len(crop)) for crop in crops]
         threads = self._runtime.threads
         count = threads * math.ceil((sum(lengths) + len(crops)) / FRAMES_AT_ONCE / threads)
         parts = [[slot.line for slot in row] for row in deal(lengths, count)]
-        found = self._runtime.map(lambda part: read([crops[k] for k in part]), parts)
+        found = self._runtime.map(lambda part: self._read([fit(crops[k]) for k in part]), parts)
         views = dict(zip(chain(*parts), chain(*found), strict=True))
         return [views[index] for index in range(len(crops))]
 
-    def _read(self, lines: list[_Line], *, keep: bool = False) -> list[View]:
-        """If `keep`, each view has its features."""
+    def _read(self, lines: list[_Line]) -> list[View]:
         parts = iter(self._visual([window for line in lines for window in line.windows]))
         visuals = [_joined(list(islice(parts, len(line.windows)))) for line in lines]
         spans, in_lines, embeddings, cues, features = self._relate(visuals)
         peaks = self._classifier.peaks(embeddings, cues[:, frames.HANZI], in_lines)
-        sums = np.vstack([np.zeros(frames.CUES), cues.cumsum(0, float)])
-        starts, stops = np.array([(span.start, span.stop) for span in spans]).T
-        means = ((sums[stops] - sums[starts]) / (stops - starts)[:, None]).tolist()
         views = []
-        for line, span, path, mean in zip(
-            lines, spans, ctc.best_paths(peaks, spans), means, strict=True
-        ):
+        for line, span, path in zip(lines, spans, ctc.best_paths(peaks, spans), strict=True):
+            length = span.stop - span.start
+            means = (cues[span].sum(0, float) / length).tolist()
             transcript = Transcript(
                 self._classifier.text(path.classes.tolist()),
                 path.probability,
                 path.confidences,
                 (path.frames + 0.5) * (STRIDE / line.filled),
-                mean[frames.UPSIDE_DOWN],
-                mean[frames.SIDEWAYS],
+                means[frames.UPSIDE_DOWN],
+                means[frames.SIDEWAYS],
             )
-            needed = keep or (span.stop - span.start <= LONG and path.probability < CERTAIN)
+            needed = line.rectified or (length <= LONG and path.probability < CERTAIN)
             own = Peaks(*(part[span] for part in peaks))
             views.append(
                 View(transcript.tidied(), own, features[span if needed else slice(0)].copy())

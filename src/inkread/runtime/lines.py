@@ -88,7 +88,8 @@ def add_mask(model: Any) -> None:
                 masked.append((_as_stored(node.input_value(0)), stride))
             stride = max(stride, 1) * node.get_strides()[1]
         strides[node.get_instance_id()] = stride
-    thinned = {step: opset13.slice(mask, [0], [2**31 - 1], [step]) for _, step in masked}
+    steps = {stride for _, stride in masked}
+    thinned = {step: opset13.slice(mask, [0], [2**31 - 1], [step]) for step in steps}
     for maps, stride in masked:
         users = maps.get_target_inputs()
         product = opset13.multiply(maps, opset13.convert(thinned[stride], maps.get_element_type()))
