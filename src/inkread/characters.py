@@ -3,6 +3,8 @@
 import unicodedata
 from functools import cache
 
+UNREAD = "\ufffd"  # stands in a text for a run of writing that could not be read
+
 
 @cache
 def is_wide(character: str) -> bool:

@@ -150,9 +150,8 @@ class Reader:
         lines = [embedded_line(each, width, height) for each in sheet.embedded]
         lines += [build_line(band, text, width, height) for band, text in placed]
         blocks = arrange(page, lines, angle, partial(self._read_bands, page), self._limited)
-        return Page(
-            width, height, angle, tuple(blocks), sheet.number, sheet.dpi, sheet.text_replaced
-        )
+        facts = sheet.number, sheet.dpi, sheet.text_replaced, sheet.hidden_text
+        return Page(width, height, angle, tuple(blocks), *facts)
 
     def _find_text(
         self, page: Pyramid, embedded: Sequence[EmbeddedText]

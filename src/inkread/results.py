@@ -101,6 +101,7 @@ class Page:
 
     `number` counts the source's pages from 1. `dpi` is None if the source states none.
     `text_replaced` says that a PDF's own text was set aside here, as garbage or by `force`.
+    `hidden_text` says that the PDF holds text here that no viewer shows. It is not in `blocks`.
     """
 
     width: int
@@ -110,6 +111,7 @@ class Page:
     number: int = 1
     dpi: float | None = None
     text_replaced: bool = False
+    hidden_text: bool = False
 
     @property
     def tables(self) -> tuple[Table, ...]:

@@ -23,6 +23,7 @@ class Sheet:
     dpi: float | None = None
     embedded: Sequence[EmbeddedText] = ()
     text_replaced: bool = False
+    hidden_text: bool = False
 
 
 @dataclass(frozen=True)

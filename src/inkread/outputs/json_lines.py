@@ -78,6 +78,7 @@ def _page(page: Page) -> Json:
         "dpi": page.dpi,
         "angle": page.angle,
         "text_replaced": page.text_replaced,
+        "hidden_text": page.hidden_text,
         "lines": [
             _placed(line, embedded=line.embedded, words=[*map(_word, line.words)]) for line in lines
         ],
@@ -122,8 +123,9 @@ def _read_page(page: Json, number: int) -> Page:
 
     tables = [Table(tuple(map(cell, table["cells"]))) for table in page.get("tables", ())]
     width, height, angle = (int(page[key]) for key in ("width", "height", "angle"))
-    facts = int(page.get("number", number)), page.get("dpi"), page.get("text_replaced", False)
-    return Page(width, height, angle, tuple(map(block, page["blocks"])), *facts)
+    facts = int(page.get("number", number)), page.get("dpi")
+    flags = page.get("text_replaced", False), page.get("hidden_text", False)
+    return Page(width, height, angle, tuple(map(block, page["blocks"])), *facts, *flags)
 
 
 def _read_word(word: Json) -> Word:
