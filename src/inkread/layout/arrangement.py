@@ -1,5 +1,6 @@
 """From a page's lines to its blocks in reading order."""
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby
 
@@ -47,6 +48,8 @@ def arrange(
     drawn: list[Figure] = []
     if len(lines) >= FEWEST_LINES and (ink := Ink(page, frame, pieces)).is_paper:
         found, drawn = rules.find(ink), figures.find(ink, pieces)
+        if rules.are_cut_off(found, ink):
+            found = rules.find(Ink(page, frame, pieces, margin=math.inf))
         for band, transcript in strays.find(ink, frame, found, pieces, read):
             if (kept := limited(transcript)).text:
                 pieces.append(frame.piece(build_line(band, kept, page.width, page.height)))

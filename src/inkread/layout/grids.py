@@ -98,10 +98,8 @@ def find(rules: Rules, size: float) -> Iterator[Grid]:
             )
         )
         grid = Grid(_dividers(own.across, own.down, size), _dividers(own.down, own.across, size))
-        if (
-            min(len(grid.across), len(grid.down)) > 2
-            and len(grid.across) * len(grid.down) < MOST_PLACES
-        ):
+        height, width = len(grid.across), len(grid.down)
+        if height > 1 and width > 2 and height * width < MOST_PLACES:
             yield grid
 
 

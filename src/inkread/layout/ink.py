@@ -11,7 +11,7 @@ from inkread.imaging import Pyramid
 from inkread.layout.boxes import Box, Frame, hull
 
 LARGEST_SIZE = 19  # of the text in the copy, in pixels
-MARGIN = 14  # around the text; a table's empty cells reach past it
+MARGIN = 14  # around the text, for the rules of a table's outer cells
 BUSY_CONTRAST, MOST_BUSY = 18, 0.12  # grey levels; of the ground
 MOST_PIXELS = 24_000_000
 
@@ -22,13 +22,18 @@ class Ink:
     `text` is a mask of the text with its surroundings, and `core` of the text alone.
     """
 
-    def __init__(self, page: Pyramid, frame: Frame, boxes: Sequence[Box]) -> None:
+    def __init__(
+        self, page: Pyramid, frame: Frame, boxes: Sequence[Box], margin: float = MARGIN
+    ) -> None:
         text = hull(boxes)
         corners = [complex(x, y) / frame.turn for x in (0, page.width) for y in (0, page.height)]
         sides = np.array([(corner.real, corner.imag) for corner in corners])
-        margin = MARGIN * text.size
+        margin *= text.size
         self.origin = np.maximum((text.left - margin, text.top - margin), sides.min(0))
         extent = np.minimum((text.right + margin, text.bottom + margin), sides.max(0)) - self.origin
+        # The sides, as (low, high) for x and y, at which the copy stops short of the page's edge.
+        own = np.stack([self.origin, self.origin + extent], 1)
+        self._cuts = np.where(abs(own - np.stack([sides.min(0), sides.max(0)], 1)) > 1, own, np.inf)
         # Halving keeps a hairline's share of the ink; other factors can step over it.
         largest = min(LARGEST_SIZE / text.size, (MOST_PIXELS / max(extent.prod(), 1)) ** 0.5, 1)
         reduced, factor = page.reduced(2 ** math.ceil(-math.log2(largest)))
@@ -49,6 +54,10 @@ class Ink:
         grey, ground = self.grey[::4].astype(np.int16), self.text[::4, 3:] == 0
         edges = np.abs(grey[:, 3:] - grey[:, :-3]) > BUSY_CONTRAST
         return bool(np.count_nonzero(edges & ground) <= MOST_BUSY * np.count_nonzero(ground))
+
+    def cuts_off(self, axis: int, start: float, end: float) -> bool:
+        """Whether a stretch along x (0) or y (1) ends where the copy does, inside the page."""
+        return bool((abs(self._cuts[axis] - (start, end)) < self.size).any())
 
     def pixels(self, sizes: float) -> int:
         """An odd count, so that a kernel of this length has a middle."""

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterable, Sequence
 from itertools import zip_longest
-from typing import TypeVar
 
 from inkread.layout import wording
 from inkread.layout.boxes import Box, Piece
@@ -12,10 +11,8 @@ SAME_ROW = 0.5  # between the middles of neighbours
 SLIPPED, ENTERED = 0.85, 1.2  # the same on a form; for an entry beside a label that has none
 OPEN_ROWS = 3  # the latest rows, which a box may still join
 
-AnyBox = TypeVar("AnyBox", bound=Box)
 
-
-def rows(boxes: Iterable[AnyBox]) -> list[list[AnyBox]]:
+def rows[AnyBox: Box](boxes: Iterable[AnyBox]) -> list[list[AnyBox]]:
     found: list[list[AnyBox]] = []
     for box in sorted(boxes, key=lambda box: (box.y, box.left)):
         latest = found[-OPEN_ROWS:]

@@ -13,6 +13,8 @@ from inkread.layout.rows import level, rows
 from inkread.layout.rules import Rules
 
 PASSAGE = 5  # rows of text from which a framed area is a part of the page rather than a cell
+LOWEST_ROW = 0.9  # that could hold text; a lower one is a thick or double rule
+EMPTY_SHARE = 0.45  # of the table, for a row or column of empty cells
 
 Places = dict[tuple[int, int], list[Piece]]
 
@@ -31,7 +33,7 @@ def extract(pieces: list[Piece], rules: Rules, size: float) -> tuple[list[Inset]
         slots = _without_passages(list(_slots(grid, places)))
         if _is_table(slots):
             taken = {piece for slot in slots for piece in slot.pieces}
-            tables.append(inset(list(taken), [cells.table(_compacted(slots, size))]))
+            tables.append(inset(list(taken), [cells.table(_compacted(slots, grid, size))]))
             pieces = [piece for piece in pieces if piece not in taken]
     return tables, pieces
 
@@ -89,8 +91,9 @@ def _is_table(slots: list[Slot]) -> bool:
     filled = [(slot, rows(slot.pieces)) for slot in slots if slot.pieces]
     if len(filled) < 3 or len({slot.columns.start for slot, _ in filled}) < 2:
         return False
-    if len({slot.rows.start for slot in slots}) < 2:
-        return False
+    is_one_row = len({slot.rows.start for slot in slots}) < 2
+    if is_one_row and not any(wording.NUMBER.fullmatch(row[0][0].text) for _, row in filled):
+        return False  # with figures it is a table's last row; without, a menu or a row of buttons
     in_passages = sum(len(texts) for _, texts in filled if len(texts) >= 2 * PASSAGE)
     if in_passages > 0.7 * sum(len(texts) for _, texts in filled):
         return False
@@ -102,15 +105,29 @@ def _is_table(slots: list[Slot]) -> bool:
     return not any(len(each) >= max(len(filled) / 4, 3) and all(each) for each in divided.values())
 
 
-def _compacted(slots: list[Slot], size: float) -> list[Slot]:
+def _compacted(slots: list[Slot], grid: Grid, size: float) -> list[Slot]:
     """Without the slivers between double rules, and the dividers at which no cell starts."""
-    kept = [slot for slot in slots if slot.pieces or slot.width > size]
-    filled = [slot for slot in kept if slot.pieces]
-    tops = sorted({slot.rows.start for slot in filled})
-    lefts = sorted({slot.columns.start for slot in filled})
+    filled = [slot for slot in slots if slot.pieces]
+    empty = [slot for slot in slots if not slot.pieces and slot.width > size]
+    tops, lefts = {slot.rows.start for slot in filled}, {slot.columns.start for slot in filled}
+    # A row or column without text counts if its empty cells reach across most of the table.
+    widths: dict[int, float] = defaultdict(float)
+    heights: dict[int, float] = defaultdict(float)
+    for slot in empty:
+        top, bottom = (grid.corner(k, slot.columns[0])[1] for k in (slot.rows[0], slot.rows.stop))
+        if bottom - top > LOWEST_ROW * size:
+            widths[slot.rows.start] += slot.width
+            heights[slot.columns.start] += bottom - top
+    (left, top), (right, bottom) = grid.corner(0, 0), grid.corner(-1, -1)
+    tops |= {row for row, width in widths.items() if width > EMPTY_SHARE * (right - left)}
+    lefts |= {column for column, height in heights.items() if height > EMPTY_SHARE * (bottom - top)}
+    starts = sorted(tops), sorted(lefts)
 
     def renumbered(old: range, starts: list[int]) -> range:
         return range(bisect_left(starts, old.start), bisect_left(starts, old.stop))
 
-    moved = (Slot(renumbered(s.rows, tops), renumbered(s.columns, lefts), *s[2:]) for s in kept)
+    moved = (
+        Slot(renumbered(slot.rows, starts[0]), renumbered(slot.columns, starts[1]), *slot[2:])
+        for slot in (*filled, *empty)
+    )
     return [slot for slot in moved if slot.rows and slot.columns]

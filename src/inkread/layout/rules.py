@@ -56,6 +56,14 @@ def find(ink: Ink) -> Rules:
     return Rules(across, _along(ink, 1, SHORTEST_DOWN) if len(across) > 1 else [])
 
 
+def are_cut_off(rules: Rules, ink: Ink) -> bool:
+    """Whether a table goes on, with empty cells, past the part of the page that `ink` shows."""
+    return any(
+        len(rules[1 - axis]) > 1 and sum(ink.cuts_off(axis, *rule[:2]) for rule in own) > 1
+        for axis, own in enumerate(rules)
+    )
+
+
 def _along(ink: Ink, axis: int, shortest: float) -> list[Rule]:
     """`axis` is 0 for x and 1 for y."""
 
