@@ -1,4 +1,5 @@
 import csv
+import dataclasses
 import io
 import json
 import os
@@ -14,6 +15,7 @@ from markdown_it import MarkdownIt
 
 import inkread
 from inkread import Block, Cell, Char, Document, Line, Page, Table, Word
+from inkread.characters import UNREAD
 
 HOSTILE = [
     "<script>alert(1)</script>",
@@ -135,7 +137,7 @@ def test_text_stays_text_in_markdown():
 
 def test_csv_opens_in_excel_without_formulas():
     rows = [["名称", 'a,"b"'], ["=SUM(A1)", "-12.50"], ["@x", "+86 10 5550"], ["-1+1", "-"]]
-    data = written(document(block("left out"), table(rows), table([["second"]])), "csv")
+    data = written(document(table(rows), table([["second"]])), "csv")
     assert data.startswith(b"\xef\xbb\xbf")
     assert list(csv.reader(io.StringIO(data.decode("utf-8-sig")))) == [
         rows[0],
@@ -147,11 +149,15 @@ def test_csv_opens_in_excel_without_formulas():
     ]
 
 
-def test_without_a_table_a_spreadsheet_gets_the_text():
-    row = Block("row", "Total 9", (line("Total"), line("9")))
-    assert (
-        written(document(block("Shop"), row), "csv").decode("utf-8-sig") == "Shop,\r\nTotal,9\r\n"
-    )
+@pytest.mark.parametrize("format", ["text", "json", "markdown", "csv", "xlsx", "hocr", "alto"])
+def test_unread_runs_and_raised_or_lowered_text_pass_through(format):
+    texts = [UNREAD, f"a{UNREAD}b", "10³", "-2⁵", "H₂O"]
+    cells = dataclasses.replace(table([texts]), text=" ".join(texts))
+    data = written(document(*map(block, texts), cells), format)
+    if format == "xlsx":
+        (sheet,) = openpyxl.load_workbook(io.BytesIO(data))
+        data = " ".join(value for row in sheet.values for value in row if value).encode()
+    assert all(data.count(text.encode()) >= 2 for text in texts)
 
 
 def test_xlsx_keeps_what_was_printed():
@@ -175,11 +181,7 @@ def test_xlsx_keeps_what_was_printed():
     ]
     numbers = [(cell.value, cell.number_format) for cell in cells[len(texts) : -2]]
     assert numbers == [(12, "0"), (-3.5, "0.00"), (1250, "#,##0.00")]
-    assert (sheet.title, len(sheet.merged_cells.ranges), cells[-2].value) == (
-        "Page 3 table 1",
-        1,
-        "合计",
-    )
+    assert (len(sheet.merged_cells.ranges), cells[-2].value) == (1, "合计")
 
 
 def test_hocr():

@@ -1,4 +1,4 @@
-"""Tables as CSV for Excel, with an empty row between them."""
+"""All text and tables as CSV for Excel."""
 
 import codecs
 import csv
@@ -17,10 +17,11 @@ def write(results: Iterable[Result], file: IO[bytes]) -> None:
     file.write(codecs.BOM_UTF8)  # or Excel takes it for the local code page
     writer, started = csv.writer(codecs.getwriter("utf-8")(file)), False
     for result in results:
-        for sheet in sheets.of(result):
-            title = [[result.title]] if result.titled else []
-            writer.writerows([[]] * started)
-            writer.writerows(map(_as_text, row) for row in (*title, *sheet.table.rows))
+        for index, part in enumerate(sheets.parts(result.pages)):
+            title = [[result.title]] if result.titled and not index else []
+            if part.apart or (started and not index):
+                writer.writerow([])
+            writer.writerows(map(_as_text, row) for row in (*title, *part.table.rows))
             started = True
 
 

@@ -1,6 +1,7 @@
 """CommonMark, with GitHub's tables. What was read is escaped, so it can never become markup."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 from operator import add
@@ -64,9 +65,13 @@ def _table(table: Table) -> str:
 def _narrowed(table: Table) -> list[list[str]]:
     """Markdown has no merged cells, so the columns that only they call for are folded together."""
     columns: list[tuple[str, ...]] = []
-    merged = any(cell.column_span > 1 for cell in table.cells)
-    for column in zip(*table.rows, strict=True):
-        if merged and columns and not any(map(all, zip(columns[-1], column, strict=True))):
+    spanned: Counter[int] = Counter()  # the rows in which a column only continues a merged cell
+    for cell in table.cells:
+        for index in range(cell.column + 1, cell.column + cell.column_span):
+            spanned[index] += cell.row_span
+    for index, column in enumerate(zip(*table.rows, strict=True)):
+        merged = 2 * spanned[index] > len(column)
+        if merged and not any(map(all, zip(columns[-1], column, strict=True))):
             columns[-1] = tuple(map(add, columns[-1], column))
         else:
             columns.append(column)

@@ -1,34 +1,46 @@
-"""What goes into a spreadsheet."""
+"""Lays an input out as the rows of a spreadsheet: all of its blocks, in reading order."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from inkread.outputs.result import Result
-from inkread.results import Block, Cell, Table
+from inkread.outputs.continued import Columns
+from inkread.results import Block, Cell, Kind, Page, Table
 
 
-class Sheet(NamedTuple):
-    name: str
+class Part(NamedTuple):
+    """A block as cells. If it is `apart`, an empty row divides it from the part above."""
+
+    kind: Kind
     table: Table
+    apart: bool
 
 
-def of(result: Result) -> Iterator[Sheet]:
-    """The tables. If there are none, all the text instead: a block in a row, a line in a cell."""
-    rows: list[list[str]] | None = []
-    for page in result.pages:
-        for number, table in enumerate(page.tables, 1):
-            rows = None
-            yield Sheet(f"Page {page.number} table {number}", table)
-        if rows is not None:
-            rows += map(_texts, page.blocks)
-    if rows:
-        cells = (
-            Cell(row, column, 1, 1, text, ())
-            for row, texts in enumerate(rows)
-            for column, text in enumerate(texts)
-        )
-        yield Sheet("Text", Table(tuple(cells)))
+def parts(pages: Iterable[Page]) -> Iterator[Part]:
+    """A table stands between empty rows, together with the parts that continue it."""
+    columns: Columns | None = None  # of the latest table, while it may still go on
+    above: Kind | None = None
+    for page in pages:
+        carried, columns = columns, None  # running heads and feet may lie between its parts
+        for block in page.blocks:
+            kind, table = block.kind, _as_table(block)
+            earlier = columns if above == "table" and columns else carried
+            if earlier and (widened := earlier.widened(table, page)):
+                yield Part("table", widened, above != "table")
+                columns, carried, above = earlier, None, "table"
+                continue
+            goes_on = False
+            if block.table:
+                columns = Columns(table, page)
+                goes_on = above == kind and carried is not None and carried.count == columns.count
+                carried = None
+            yield Part(kind, table, above is not None and "table" in (above, kind) and not goes_on)
+            above = kind
 
 
-def _texts(block: Block) -> list[str]:
-    return [line.text for line in block.lines] if block.kind == "row" else [block.text]
+def _as_table(block: Block) -> Table:
+    if block.table:
+        return block.table
+    if block.kind == "row":
+        cells = (Cell(0, k, 1, 1, line.text, (line,)) for k, line in enumerate(block.lines))
+        return Table(tuple(cells))
+    return Table((Cell(0, 0, 1, 1, block.text, block.lines),))
