@@ -8,14 +8,11 @@ from PIL import Image
 
 from inkread import inputs
 from inkread.inputs import images
-from inkread.inputs.sheet import POINTS
-from inkread.outputs.pdf import pictures
+from inkread.outputs.pdf import paper, pictures
 from inkread.outputs.pdf.layers import Layer
 from inkread.outputs.pdf.pictures import Picture
 from inkread.selection import Selection
 
-LONGEST_SIDE, SHORTEST_SIDE = 14_400, 3  # PDF's limits, in points
-SCREEN_DPI, A4_INCHES = 96, 8.27
 CATALOG, TREE = 1, 2
 # From the image's unit square to the page's, for each EXIF orientation.
 _ORIENTING = {
@@ -39,14 +36,14 @@ class Album:
 
     def add(self, source: inputs.Source, layers: Sequence[Layer]) -> None:
         """The pages of `source` that the layers were read from."""
-        for layer, picture in zip(layers, _pictures(source, layers), strict=True):
+        for layer, (picture, is_photo) in zip(layers, _pictures(source, layers), strict=True):
             colours = picture.colours
             if picture.profile:
                 profile = self._put(f"/N {picture.channels}", picture.profile)
                 colours = f"[/ICCBased {profile} 0 R]"
             entries = f"/Type/XObject/Subtype/Image/ColorSpace {colours}{picture.entries}"
             image = self._put(entries, picture.data)
-            width, height = _page_size(layer)
+            width, height = paper.size(layer.width, layer.height, layer.dpi, is_photo=is_photo)
             drawing = (
                 f"q {width} 0 0 {height} 0 0 cm {_ORIENTING[picture.orientation]} cm /Scan Do Q"
             )
@@ -79,18 +76,12 @@ class Album:
         return number
 
 
-def _pictures(source: inputs.Source, layers: Sequence[Layer]) -> Iterator[Picture]:
+def _pictures(source: inputs.Source, layers: Sequence[Layer]) -> Iterator[tuple[Picture, bool]]:
+    """Each with whether a camera took it."""
     if isinstance(source, np.ndarray | Image.Image):
-        yield pictures.of_pixels(inputs.first_page(source))
+        is_photo = isinstance(source, Image.Image) and paper.is_from_camera(source)
+        yield pictures.of_pixels(inputs.first_page(source)), is_photo
         return
     with inputs.blaming(source), inputs.opened(source) as file:
         for _, image in images.frames(file, Selection.of(layer.number for layer in layers)):
-            yield pictures.of_file(image, file)
-
-
-def _page_size(layer: Layer) -> tuple[float, float]:
-    """An image that states no resolution is taken for a screen's, or else made as wide as A4."""
-    short, long = sorted((layer.width, layer.height))
-    scale = POINTS / (layer.dpi or max(SCREEN_DPI, short / A4_INCHES))
-    scale = min(max(scale, SHORTEST_SIDE / short), LONGEST_SIDE / long)
-    return round(layer.width * scale, 3), round(layer.height * scale, 3)
+            yield pictures.of_file(image, file), paper.is_from_camera(image)
