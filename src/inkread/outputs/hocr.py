@@ -1,14 +1,14 @@
 """hOCR 1.2, as XHTML."""
 
-import math
 import os
 from collections.abc import Iterable, Sequence
 from itertools import count, groupby
 from typing import IO
 from xml.etree.ElementTree import Element, SubElement, tostring
 
+from inkread.outputs import typography
 from inkread.outputs.result import Result, one_line
-from inkread.results import Block, Line, Page, Polygon, Word, bounds
+from inkread.results import Block, Line, Page, Word, bounds
 from inkread.version import VERSION
 
 _START = f"""<?xml version="1.0" encoding="UTF-8"?>
@@ -19,7 +19,7 @@ _START = f"""<?xml version="1.0" encoding="UTF-8"?>
 <meta http-equiv="Content-Type" content="text/html;charset=utf-8"/>
 <meta name="ocr-system" content="inkread {VERSION}"/>
 <meta name="ocr-capabilities" content="ocr_page ocr_carea ocr_table ocr_par ocr_line ocrx_word \
-ocrp_poly ocrp_wconf"/>
+ocrp_lang ocrp_poly ocrp_wconf"/>
 </head>
 <body>
 """
@@ -44,16 +44,17 @@ def _page(page: Page, number: int, result: Result) -> Element:
     facts += [f"bbox 0 0 {page.width} {page.height}", f"ppageno {physical}"]
     facts += [f"scan_res {round(page.dpi)} {round(page.dpi)}"] if page.dpi else []
     element = Element("div", {"class": "ocr_page", "title": "; ".join(facts)})
+    _set_language(element, page.lines)
     for block in page.blocks:
-        _add_block(element, block)
+        _add_block(element, block, page.angle)
     for index, each in enumerate(each for each in element.iter() if each.get("class")):
         each.set("id", f"{each.get('class', '').partition('_')[2]}_{number + 1}_{index}")
     return element
 
 
-def _add_block(page: Element, block: Block) -> None:
+def _add_block(page: Element, block: Block, angle: int) -> None:
     if not block.table:
-        _add_paragraph(_add(page, "div", "ocr_carea", block.lines), block.lines)
+        _add_paragraph(_add(page, "div", "ocr_carea", block.lines), block.lines, angle)
         return
     table = _add(page, "table", "ocr_table", block.lines)
     for _, cells in groupby(block.table.cells, lambda cell: cell.row):
@@ -61,13 +62,17 @@ def _add_block(page: Element, block: Block) -> None:
         for cell in cells:
             place = SubElement(row, "td", rowspan=str(cell.row_span), colspan=str(cell.column_span))
             if cell.lines:
-                _add_paragraph(place, cell.lines)
+                _add_paragraph(place, cell.lines, angle)
 
 
-def _add_paragraph(parent: Element, lines: Sequence[Line]) -> None:
+def _add_paragraph(parent: Element, lines: Sequence[Line], angle: int) -> None:
     paragraph = _add(parent, "p", "ocr_par", lines)
+    _set_language(paragraph, lines)
     for line in lines:
-        element = _add(paragraph, "span", "ocr_line", [line], *_line_facts(line.polygon))
+        element = _add(paragraph, "span", "ocr_line", [line], *_line_facts(line))
+        _set_language(element, [line])
+        if typography.is_column(line, angle):
+            element.set("style", "writing-mode: vertical-rl")
         for word in line.words:
             span = _add(
                 element, "span", "ocrx_word", [word], f"x_wconf {word.confidence * 100:.0f}"
@@ -75,11 +80,28 @@ def _add_paragraph(parent: Element, lines: Sequence[Line]) -> None:
             span.text, span.tail = word.text, " "
 
 
-def _line_facts(polygon: Polygon) -> list[str]:
-    (x0, y0), (x1, y1) = polygon[0], polygon[len(polygon) // 2 - 1]
-    quarters = round(math.atan2(y0 - y1, x1 - x0) / (math.pi / 2)) % 4
-    outline = "poly " + " ".join(str(round(value)) for point in polygon for value in point)
-    return [outline, f"textangle {90 * quarters}"] if quarters else [outline]
+def _set_language(element: Element, lines: Sequence[Line]) -> None:
+    if language := typography.language(lines):
+        element.set("lang", language)
+
+
+def _line_facts(line: Line) -> list[str]:
+    outline = " ".join(str(round(value)) for point in line.polygon for value in point)
+    angle = typography.direction(line)
+    turned = [f"textangle {angle}"] if angle else []
+    return [f"poly {outline}", *turned, _baseline(line, angle)]
+
+
+def _baseline(line: Line, angle: int) -> str:
+    """Its slope, and its offset from the bottom left of the line's box once that is upright."""
+    turn = 1j ** (angle // 90)
+    left, top, right, bottom = bounds([line.polygon])
+    a, b = complex(left, top) * turn, complex(right, bottom) * turn
+    corner = complex(min(a.real, b.real), max(a.imag, b.imag))
+    points = [point * turn - corner for point in typography.baseline(line)]
+    run, middle = points[-1] - points[0], sum(points) / len(points)
+    slope = run.imag / max(run.real, 1)
+    return f"baseline {slope:z.4f} {round(middle.imag - slope * middle.real)}"
 
 
 def _add(
