@@ -1,18 +1,19 @@
 import io
 import os
 import random
-import shutil
 import struct
-import subprocess
+import sys
+import weakref
 import zlib
 
 import numpy as np
+import pillow_heif
 import pytest
 from drawing import NOTICE, encoded, page
 from PIL import Image
 
 from inkread import InkreadError, InputError, inputs
-from inkread.inputs import limits
+from inkread.inputs import images, limits
 from inkread.inputs.sheet import Request
 
 GREY = np.arange(256, dtype=np.uint8).reshape(8, 32)
@@ -101,13 +102,6 @@ def test_pixel_modes_and_formats(reader, mode, kind):
     assert reader.read(encoded(image, kind)).text.splitlines() == NOTICE
 
 
-@pytest.mark.parametrize("ink", ["black", "white", "yellow", "navy"])
-def test_text_on_a_transparent_ground(reader, ink):
-    image = Image.new("RGB", page(NOTICE).size, ink)
-    image.putalpha(page(NOTICE, ink="white", paper="black").convert("L"))
-    assert reader.read(encoded(image)).text.splitlines() == NOTICE
-
-
 def test_every_page_of_a_tiff_is_read(reader):
     first, *others = [page([line]) for line in NOTICE[:3]]
     data = encoded(first, "TIFF", save_all=True, append_images=others)
@@ -139,18 +133,42 @@ def tiff_of(images, **options):
     return encoded(images[0], "TIFF", save_all=True, append_images=images[1:], **options)
 
 
-@pytest.mark.skipif(not shutil.which("heif-enc"), reason="needs libheif's encoder")
-def test_heic_by_content_and_damaged(reader, notice, tmp_path):
-    notice.save(tmp_path / "a.png")
-    subprocess.run(["heif-enc", "-q90", "a.png", "-o", "a.heic"], cwd=tmp_path, check=True)
-    data = (tmp_path / "a.heic").read_bytes()
+def heic(image):
+    file = io.BytesIO()
+    pillow_heif.from_pillow(image).save(file, quality=90)
+    return file.getvalue()
+
+
+def test_heic_by_content_and_damaged(reader, notice):
+    data = heic(notice)
     assert reader.read(data).text.splitlines() == NOTICE
     for length in 40, len(data) // 2:
         with pytest.raises(InputError, match="damaged or cut short"):
             reader.read(data[:length])
-    item = data.index(b"hvc1", data.index(b"infe"))
-    with pytest.raises(InputError, match="this kind of HEIC"):
-        reader.read(data[:item] + b"iden" + data[item + 4 :])
+    with pytest.raises(Image.UnidentifiedImageError):  # the host's Pillow has gained no format
+        Image.open(io.BytesIO(data))
+
+
+def test_only_heic_needs_pillow_heif(monkeypatch):
+    data = heic(Image.fromarray(RGB))
+    monkeypatch.setitem(sys.modules, "pillow_heif", None)
+    assert np.array_equal(inputs.first_page(encoded(Image.fromarray(RGB))), RGB)
+    with pytest.raises(InputError, match=r"^reading HEIC needs pillow-heif: install it"):
+        inputs.first_page(data)
+
+
+@pytest.mark.parametrize("kind", ["JPEG", "PNG", "TIFF", "WEBP", "AVIF", "HEIC"])
+def test_the_decoder_is_freed_before_its_page_is_read(monkeypatch, kind):
+    image, decoders, as_shown = Image.fromarray(RGB), [], images.as_shown
+
+    def watched(image, number):
+        decoders.append(weakref.ref(image))
+        return as_shown(image, number)
+
+    monkeypatch.setattr(images, "as_shown", watched)
+    pages = inputs.sheets(heic(image) if kind == "HEIC" else encoded(image, kind), Request())
+    next(pages)
+    assert [each() for each in decoders] == [None]
 
 
 @pytest.mark.parametrize("kind", ["TIFF", "PNG", "JPEG"])

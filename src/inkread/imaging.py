@@ -62,7 +62,7 @@ def paper_colour(image: Rgb) -> Colour:
 def is_blank(image: Rgb) -> bool:
     """Whether it is all one colour. Most pages show otherwise in a sample of their rows."""
     parts = image[:: len(image) // 16 + 1], image
-    return all(part.min() == part.max() for part in parts)
+    return all(np.array_equal(part.min(0).min(0), part.max(0).max(0)) for part in parts)
 
 
 def nearest_size(size: float, step: int) -> int:

@@ -17,6 +17,8 @@ from inkread.runtime import Runtime
 PLAIN_AREA, THOROUGH_AREA = 280_000, 800_000
 SHRINKING = 0.27
 MOST_ZOOM = 2.5
+# A very long strip is enlarged to at most so many pixels, and shrunk no more than this to fit them.
+MOST_SEEN, LEAST_FITTING = 16_000_000, 0.7
 
 # Heights of text in the network's pixels.
 SMALL, COMFORTABLE, LARGE = 8, 15, 100
@@ -90,7 +92,8 @@ def open_detector(model: Model, runtime: Runtime) -> Detector | PaperDetector:
 def first_scale(width: int, height: int, plain_area: int) -> float:
     short, long = sorted((width, height))
     area = short * min(long, 2 * short)  # a long strip has the print of any piece of it
-    return min(math.pow(plain_area / area, SHRINKING), MOST_ZOOM)
+    affordable = max(math.sqrt(MOST_SEEN / (short * long)), LEAST_FITTING)
+    return min(math.pow(plain_area / area, SHRINKING), MOST_ZOOM, affordable)
 
 
 def _may_be_huge(found: list[Sighting]) -> bool:

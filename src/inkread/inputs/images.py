@@ -2,10 +2,9 @@
 
 import math
 import os
-import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from contextvars import ContextVar
+from functools import partial
 from itertools import count
 from operator import add
 from pkgutil import resolve_name
@@ -17,7 +16,7 @@ from PIL import ExifTags, Image, ImageOps
 
 from inkread.arrays import Array, Rgb
 from inkread.errors import InputError
-from inkread.inputs import limits, pixels
+from inkread.inputs import limits, pillow_limit, pixels
 from inkread.inputs.sheet import Sheet
 from inkread.selection import Selection
 from inkread.signatures import kind_of
@@ -29,58 +28,35 @@ _DECODERS = {
     "TIFF": "PIL.TiffImagePlugin:TiffImageFile",
     "WEBP": "PIL.WebPImagePlugin:WebPImageFile",
     "AVIF": "PIL.AvifImagePlugin:AvifImageFile",
-    "HEIC": "pi_heif.as_plugin:HeifImageFile",
+    "HEIC": "pillow_heif:HeifImageFile",
     "BMP": "PIL.BmpImagePlugin:BmpImageFile",
     "GIF": "PIL.GifImagePlugin:GifImageFile",
     "JPEG2000": "PIL.Jpeg2KImagePlugin:Jpeg2KImageFile",
     "PPM": "PIL.PpmImagePlugin:PpmImageFile",
 }
-# The libheif in pi-heif can be made to run code through kinds of item that no camera writes
-# (CVE-2026-84383). Its successor's wheels are under the GPL.
-_RISKY_HEIC_ITEM = re.compile(rb"infe.{8}(?:..)?(?:iden|iovl|mski|tili|unci)", re.S)
-_AS_ARRAY = ("L", "LA", "RGB", "RGBA", "I", "F", "I;16", "I;16L", "I;16B", "I;16N")
+_DECODED_IN_COLOUR = "WEBP", "AVIF", "HEIF", "JPEG2000"  # or in 32 bits, whatever the mode
+_AS_ARRAY = ("L", "LA", "RGB", "RGBA", "F")
 STRIP_STARTS, STRIP_LENGTHS = ExifTags.Base.StripOffsets, ExifTags.Base.StripByteCounts
 AT_ONCE = 1 << 20  # pixels copied at a time: Pillow's own export needs twice the image's memory
 LEAST_DPI = 10  # below it, the figures are a ratio or a placeholder
 SQUARE, MOST_OBLONG = 1.02, 8  # ratios of the two resolutions
-_WE_DECODE = ContextVar("we_decode", default=False)
-_check_for_others = Image._decompression_bomb_check
-
-
-def _check_size(size: tuple[int, int], **options: Any) -> None:
-    """Pillow's decoders share one pixel limit, which is the host program's. Our calls get ours."""
-    if _WE_DECODE.get():
-        limits.check_pixels(max(size[0], 1), max(size[1], 1))
-    else:
-        _check_for_others(size, **options)
-
-
-Image._decompression_bomb_check = _check_size
 
 
 def sheets(file: IO[bytes], pages: Selection) -> Iterator[Sheet]:
-    for number, image in frames(file, pages):
-        sheet = as_shown(image, number)
-        image.im = Image.new("1", (1, 1)).im  # or a large photo is held twice while it is read
-        yield sheet
+    image, places = _open(file, pages)
+    *earlier, last = places.items()
+    for number, place in earlier:
+        yield as_shown(_frame(image, place), number)
+    sheet = as_shown(_frame(image, last[1]), last[0])
+    del image  # or a large photo is held twice while it is read
+    yield sheet
 
 
 def frames(file: IO[bytes], pages: Selection) -> Iterator[tuple[int, Image.Image]]:
     """Numbered and not yet decoded. Only a TIFF has several: other files' frames are not pages."""
-    size, kind = file.seek(0, os.SEEK_END), kind_of(file)
-    if kind not in _DECODERS:
-        raise InputError("not an image or PDF in a known format, or its start is damaged")
-    if kind == "HEIC" and _RISKY_HEIC_ITEM.search(file.read()):
-        raise InputError("this kind of HEIC, derived or uncompressed, is not read; save it as JPEG")
-    file.seek(0)
-    with _decoding():
-        image: Image.Image = resolve_name(_DECODERS[kind])(file)
-        places = _tiff_pages(image, size) if kind == "TIFF" else [image.tell()]
-    for number in pages.among(len(places)):
-        with _decoding():
-            image.seek(places[number - 1])
-            limits.check_pixels(*image.size)
-        yield number, image
+    image, places = _open(file, pages)
+    for number, place in places.items():
+        yield number, _frame(image, place)
 
 
 def as_shown(image: Image.Image, number: int = 1) -> Sheet:
@@ -94,13 +70,11 @@ def as_shown(image: Image.Image, number: int = 1) -> Sheet:
 
 def as_pixels(image: Image.Image) -> Rgb:
     """Upright and opaque."""
-    limits.check_pixels(*image.size)
+    limits.check_page(*image.size)
     with _decoding():
         image.load()
         if orientation(image) != 1:
             image = ImageOps.exif_transpose(image)
-        if image.mode not in _AS_ARRAY or "transparency" in image.info:
-            image = _plain(image)
         return pixels.from_array(_as_array(image))
 
 
@@ -112,13 +86,69 @@ def orientation(image: Image.Image) -> int:
 
 def resolution(image: Image.Image) -> tuple[float, float] | None:
     """Pixels per inch, across and down the page as it is shown."""
+    dpi = _stored_resolution(image)
+    return (dpi[1], dpi[0]) if dpi and orientation(image) > 4 else dpi
+
+
+def _stored_resolution(image: Image.Image) -> tuple[float, float] | None:
     from_exif = image.format in ("JPEG", "MPO") and image.info.get("jfif_unit") not in (1, 2)
     if from_exif and ExifTags.Base.XResolution not in image.getexif():  # Pillow makes up 72
         return None
     x, y = (round(float(each), 1) for each in image.info.get("dpi", (0, 0)))
     if not (math.isfinite(x + y) and LEAST_DPI <= min(x, y) >= max(x, y) / MOST_OBLONG):
         return None
-    return (y, x) if orientation(image) > 4 else (x, y)
+    return x, y
+
+
+def _open(file: IO[bytes], pages: Selection) -> tuple[Image.Image, dict[int, int]]:
+    """The image, and the frame of each chosen page by its number, all within the limits."""
+    size, decoder = file.seek(0, os.SEEK_END), _decoder(kind_of(file))
+    with _decoding(partial(_check_allocation, size)):
+        image = decoder(file)
+        places = _tiff_pages(image, size) if image.format == "TIFF" else [image.tell()]
+        chosen = {number: places[number - 1] for number in pages.among(len(places))}
+        total = 0
+        for place in chosen.values():
+            image.seek(place)
+            total += _checked_pixels(image, size)
+    limits.check_unpacking(total, size, limits.ALL_PAGES)
+    return image, chosen
+
+
+def _decoder(kind: str | None) -> Callable[[IO[bytes]], Image.Image]:
+    if kind not in _DECODERS:
+        raise InputError("not an image or PDF in a known format, or its start is damaged")
+    try:
+        return cast(Callable[[IO[bytes]], Image.Image], resolve_name(_DECODERS[kind]))
+    except ModuleNotFoundError as error:  # some remove it for the GPL encoder in its wheel
+        if error.name != "pillow_heif":
+            raise
+        raise InputError(
+            "reading HEIC needs pillow-heif: install it with pip, or save the picture as JPEG"
+        ) from error
+
+
+def _frame(image: Image.Image, place: int) -> Image.Image:
+    with _decoding():
+        image.seek(place)
+    return image
+
+
+def _check_allocation(size: int, width: int, height: int) -> None:
+    """For what a decoder allocates before its mode is known, in a file of `size` bytes."""
+    limits.check_pixels(width, height)
+    limits.check_unpacking(width * height, size, limits.GREY_PAGE)
+
+
+def _checked_pixels(image: Image.Image, size: int) -> int:
+    """How many the current frame has once they are square, unless it is refused."""
+    limits.check_page(*image.size)
+    dpi = _stored_resolution(image) or (1, 1)
+    area = round(image.width * image.height * max(dpi) / min(dpi))
+    grey = image.mode in ("1", "L", "P") and not image.has_transparency_data
+    cheap = grey and image.format not in _DECODED_IN_COLOUR
+    limits.check_unpacking(area, size, limits.GREY_PAGE if cheap else limits.COLOUR_PAGE)
+    return area
 
 
 def _with_square_pixels(page: Rgb, across: float, down: float) -> Rgb:
@@ -126,7 +156,7 @@ def _with_square_pixels(page: Rgb, across: float, down: float) -> Rgb:
     if finer < SQUARE * min(across, down):
         return page
     size = round(page.shape[1] * finer / across), round(page.shape[0] * finer / down)
-    limits.check_pixels(*size)
+    limits.check_page(*size)
     return cast(Rgb, cv2.resize(page, size, interpolation=cv2.INTER_LINEAR))
 
 
@@ -154,6 +184,8 @@ def _tiff_pages(image: Any, size: int) -> list[int]:
 def _plain(image: Image.Image) -> Image.Image:
     if image.mode.startswith("I"):  # converting would clip it to 8 bits
         return image
+    if image.mode in _AS_ARRAY and "transparency" not in image.info:
+        return image
     return image.convert(
         "RGBA" if image.has_transparency_data else "L" if image.mode == "1" else "RGB"
     )
@@ -162,9 +194,10 @@ def _plain(image: Image.Image) -> Image.Image:
 def _as_array(image: Image.Image) -> Array:
     rows = max(AT_ONCE // image.width, 1)
     if image.height <= rows:
-        return np.asarray(image)
+        return np.asarray(_plain(image))
     for top in range(0, image.height, rows):
-        strip = np.asarray(image.crop((0, top, image.width, min(top + rows, image.height))))
+        box = 0, top, image.width, min(top + rows, image.height)
+        strip = np.asarray(_plain(image.crop(box)))
         if not top:
             whole = np.empty((image.height, *strip.shape[1:]), strip.dtype)
         whole[top : top + rows] = strip
@@ -172,14 +205,12 @@ def _as_array(image: Image.Image) -> Array:
 
 
 @contextmanager
-def _decoding() -> Iterator[None]:
-    before = _WE_DECODE.set(True)
+def _decoding(check: pillow_limit.Check = limits.check_pixels) -> Iterator[None]:
     try:
-        yield
+        with pillow_limit.replaced_by(check):
+            yield
     except (InputError, MemoryError):
         raise
     except Exception as error:  # the decoders raise many kinds for a damaged file
         detail = " ".join(str(error).split())
         raise InputError(f"the image is damaged or cut short ({detail})") from error
-    finally:
-        _WE_DECODE.reset(before)

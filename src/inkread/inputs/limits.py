@@ -1,11 +1,27 @@
 """The largest input that is read. Anything larger is refused before it is decoded."""
 
+from typing import NamedTuple
+
 from inkread.errors import InputError
 
 MOST_PIXELS = 260_000_000
+MOST_ASPECT, THINNEST = 2000, 5  # a thinner image holds no text, and counts as this thick
 MOST_PAGES = 10_000
 MOST_BYTES = 4 * 2**30
 DEEPEST_FORM = 32  # of a PDF's forms within forms; what lies deeper is passed over
+
+
+class Allowance(NamedTuple):
+    """The pixels that a file may unpack to: `always`, or `per_byte` of the file if that is more."""
+
+    always: int
+    per_byte: int
+
+
+# `always` is what can be read in 1 GB. `per_byte` is far above what scans and photos reach.
+GREY_PAGE = Allowance(72_000_000, 2000)  # A3 at 600 dpi, even if blank
+COLOUR_PAGE = Allowance(36_000_000, 500)  # A4 at 600 dpi
+ALL_PAGES = Allowance(72_000_000, 100_000)
 
 
 def check_pixels(width: int, height: int) -> None:
@@ -15,6 +31,25 @@ def check_pixels(width: int, height: int) -> None:
         raise InputError(
             f"the image is too large: {width}x{height} pixels is over the limit of "
             f"{MOST_PIXELS // 10**6} megapixels"
+        )
+
+
+def check_page(width: int, height: int) -> None:
+    """A strip can be read as one line, whose cost grows with the aspect and not with the pixels."""
+    check_pixels(width, height)
+    if max(width, height) > MOST_ASPECT * max(min(width, height), THINNEST):
+        raise InputError(
+            f"the image is too long and thin: {width}x{height} pixels is over the limit of "
+            f"{MOST_ASPECT:,} to 1; cut it into parts"
+        )
+
+
+def check_unpacking(pixels: int, size: int, allowance: Allowance) -> None:
+    """`size` is the file's, in bytes."""
+    if pixels > (most := max(allowance.always, allowance.per_byte * size)):
+        raise InputError(
+            f"the image is too large for so small a file: {pixels / 1e6:,.1f} megapixels is over "
+            f"the limit of {most / 1e6:,.1f} for {size:,} bytes; crop or shrink it"
         )
 
 

@@ -7,18 +7,18 @@ import numpy as np
 
 from inkread.arrays import Array, Rgb
 from inkread.errors import InputError
-from inkread.inputs import limits
+from inkread.inputs import limits, transparency
 
 
 def from_array(array: Array) -> Rgb:
     """Grey, grey with alpha, RGB or RGBA; channels last or first; integers, floats or booleans."""
     array = _channels_last(array)
-    limits.check_pixels(array.shape[1], array.shape[0])
+    limits.check_page(array.shape[1], array.shape[0])
     has_alpha = array.shape[2] in (2, 4)
     colour = _as_bytes(array[..., :-1] if has_alpha else array)
     if colour.shape[2] == 1:
         colour = cast(Rgb, cv2.cvtColor(colour, cv2.COLOR_GRAY2RGB))
-    return _flatten(colour, _as_bytes(array[..., -1])) if has_alpha else colour
+    return transparency.flatten(colour, _as_bytes(array[..., -1])) if has_alpha else colour
 
 
 def _channels_last(array: Array) -> Array:
@@ -51,18 +51,3 @@ def _as_bytes(array: Array) -> Rgb:
         white = max(high - low, 1e-6)
     values *= 255 / white
     return values.clip(0, 255, out=values).round(out=values).astype(np.uint8)
-
-
-def _flatten(colour: Rgb, alpha: Array) -> Rgb:
-    """Lay the image on white, or on black if that shows more of it, as it does of white text."""
-    if alpha.min() == 255:
-        return colour
-    opacity = cv2.cvtColor(alpha, cv2.COLOR_GRAY2RGB)
-    on_black = cv2.multiply(colour, opacity, scale=1 / 255)
-    on_white = cv2.add(on_black, cv2.bitwise_not(opacity))
-    return cast(Rgb, on_black if _detail(on_black) > 1.2 * _detail(on_white) else on_white)
-
-
-def _detail(image: Array) -> float:
-    grey = cv2.cvtColor(image, cv2.COLOR_RGB2GRAY)
-    return cv2.norm(grey[:, 1:], grey[:, :-1], cv2.NORM_L1) if grey.shape[1] > 1 else 0
