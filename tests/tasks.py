@@ -3,11 +3,14 @@
 import json
 import random
 
+import cv2
 import numpy as np
 from drawing import font, placed, tight
 
+from inkread import InputError
 from inkread.training import settings
 from inkread.training.run import train
+from inkread.training.tasks.task import Batch
 
 QUICK = "kind='muon', schedule='decay', hold=0.5, warmup=10, clip=5"
 STAGES = ", ".join(f"{{channels={n}, stride=[4, 2], residuals=1}}" for n in (12, 32))
@@ -104,3 +107,12 @@ def write_pages(folder, drawn):
             ]
             print(json.dumps({"image": f"{number}.png", "regions": regions}), file=labels)
     return folder
+
+
+def unreadable(step):
+    """Here, because a loader's worker cannot import a test module."""
+    raise InputError("a.png: damaged")
+
+
+def threads_of_opencv(step):
+    return Batch({"threads": np.array([cv2.getNumThreads()])}, [])

@@ -161,13 +161,15 @@ def test_echoed_batches_are_the_same_from_any_step_on():
     assert from_step(150) == whole[150:]
 
 
-def unreadable(step):
-    raise InputError("a.png: damaged")
+def test_a_worker_uses_one_thread(monkeypatch):
+    monkeypatch.setenv("OPENCV_FOR_THREADS_NUM", "3")
+    batch = next(feed.batches(tasks.threads_of_opencv, 0, torch.device("cpu"), 1, 1, print))
+    assert batch["threads"].item() == 1
 
 
 def test_a_workers_error_keeps_its_message():
     with pytest.raises(InputError, match=r"^a\.png: damaged$"):
-        next(feed.batches(unreadable, 0, torch.device("cpu"), 1, 1, print))
+        next(feed.batches(tasks.unreadable, 0, torch.device("cpu"), 1, 1, print))
 
 
 def test_fine_tuning_learns_new_characters_and_keeps_the_old(notice, tmp_path):

@@ -24,6 +24,10 @@ class _Steps(Dataset[Batch | InputError]):
             return error
 
 
+def _use_one_thread(_worker: int = 0) -> None:
+    cv2.setNumThreads(1)
+
+
 def batches(
     make: Callable[[int], Batch],
     start: int,
@@ -35,16 +39,18 @@ def batches(
     """With an `echo` above 1, each step also gets what was made for some earlier ones.
 
     That keeps a GPU busy when samples are slow to make. Their damage is new each time.
+    With `workers`, `make` must be picklable, from a module that a new process can import.
     """
     reach = (echo - 1) * ECHO_SPACING
     first = max(start - reach, 0)
-    if workers:  # a forked worker would hang on stopping threads that it has not got
-        cv2.setNumThreads(1)
+    if workers:  # where they are forked, one would hang on stopping threads that it has not got
+        _use_one_thread()
     loader = DataLoader(
         _Steps(make),
         batch_size=None,
         sampler=count(first),
         num_workers=workers,
+        worker_init_fn=_use_one_thread,  # from Python 3.14 on, they inherit no settings
         pin_memory=device.type == "cuda",
     )
     recent: dict[int, Tensors] = {}
