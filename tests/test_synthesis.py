@@ -7,13 +7,13 @@ import numpy as np
 import pytest
 import torch
 from click.testing import CliRunner
-from PIL import Image, ImageFont
+from PIL import Image, ImageDraw, ImageFont
 from rapidfuzz.distance import Levenshtein
 
 from inkread import InputError, OutputError, datasets, model_folder
 from inkread.cli import synth
 from inkread.geometry import overlaps, shapes_of
-from inkread.training.synthesis import font_files, painter, samples, sources, stock_texts
+from inkread.training.synthesis import font_files, fonts, painter, samples, sources, stock_texts
 from inkread.training.synthesis.chance import seed_all
 from inkread.training.synthesis.distortion import cut
 from inkread.training.synthesis.lines import Shape, draw_lines
@@ -328,3 +328,12 @@ def test_the_command_replaces_only_its_own_output_and_only_whole(tmp_path, monke
 )
 def test_the_command_refuses_bad_options(tmp_path, arguments):
     assert run(*arguments.split(), "-o", tmp_path / "set")[0] == 2
+
+
+@pytest.mark.parametrize("character", "g图")
+def test_a_glyph_copied_through_pillows_private_core_is_the_one_it_draws(character):
+    font = font_files.Font(NOTO, 0, "Noto", "cjk", "sans", False, np.ones(1, bool))
+    glyph, drawn = fonts._render(font, 36, character), Image.new("L", (100, 100))
+    face = font_files.open_face(NOTO, 0, 36)
+    ImageDraw.Draw(drawn).text((30, 60), character, 255, face, "ls")
+    assert np.array_equal(glyph[0], drawn.crop(drawn.getbbox()))

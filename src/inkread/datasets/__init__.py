@@ -3,7 +3,6 @@
 from inkread.datasets.labels import (
     Dataset,
     Example,
-    Item,
     Label,
     LabelledCrop,
     LabelledPage,
@@ -15,7 +14,6 @@ from inkread.datasets.loading import find_training, load
 __all__ = [
     "Dataset",
     "Example",
-    "Item",
     "Label",
     "LabelledCrop",
     "LabelledPage",

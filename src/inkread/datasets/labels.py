@@ -3,15 +3,12 @@
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import TypeVar
 
 from inkread.arrays import Array, Rgb
 from inkread.datasets.polygons import band_of
 from inkread.datasets.stores import Store
 from inkread.errors import InputError
 from inkread.geometry import Band
-
-Item = TypeVar("Item")
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -86,7 +83,7 @@ class Dataset:
         return replace(self, pages=spread(self.pages, most), crops=spread(self.crops, most))
 
 
-def spread(items: Sequence[Item], most: int | None) -> list[Item]:
+def spread[Item](items: Sequence[Item], most: int | None) -> list[Item]:
     """At most `most` items, at even steps."""
     if most is None or len(items) <= most:
         return list(items)

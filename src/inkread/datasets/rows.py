@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from inkread.arrays import Array
-from inkread.datasets.labels import Item, Label, LabelledCrop, LabelledPage, normalized
+from inkread.datasets.labels import Label, LabelledCrop, LabelledPage, normalized
 from inkread.datasets.stores import Store
 from inkread.errors import InputError
 from inkread.files import read_text
@@ -23,7 +23,7 @@ def lines_of(file: Path) -> list[tuple[int, str]]:
     return [row for row in enumerate(read_text(file).split("\n"), 1) if row[1].strip()]
 
 
-def parsed(
+def parsed[Item](
     store: Store, rows: Iterable[tuple[int, Any]], parse: Callable[[int, Any], Item]
 ) -> Iterator[Item | InputError]:
     """`parse` raises ValueError for a bad row, which does not stop the rest."""
@@ -58,7 +58,7 @@ def json_in(text: str, expected: str) -> Any:
         raise ValueError(f"not {expected}: {getattr(error, 'msg', error)}") from error
 
 
-def field(row: Any, name: str, kind: type[Item], default: Item | None = None) -> Item:
+def field[Item](row: Any, name: str, kind: type[Item], default: Item | None = None) -> Item:
     if not isinstance(row, dict):
         raise ValueError("expected a JSON object")
     value = default if row.get(name) is None else row[name]

@@ -10,14 +10,11 @@ from functools import cache
 from importlib import import_module
 from pathlib import Path
 from queue import Empty, SimpleQueue
-from typing import Any, TypeVar
+from typing import Any
 
 from inkread.arrays import Array
 from inkread.runtime.lines import InStrips, LineNetwork, add_mask
 from inkread.runtime.networks import ForkSafe, Network, check_memory, damaged, per_process
-
-Job = TypeVar("Job")
-Outcome = TypeVar("Outcome")
 
 CONVERTER = "openvino.tools.ovc"
 # OpenVINO's bindings deadlock if two threads pass them their first array at the same time.
@@ -69,7 +66,9 @@ class Runtime:
         """The first output for each sample. Neither has a batch axis."""
         return self.map(lambda sample: network(sample[None])[0][0], samples)
 
-    def map(self, work: Callable[[Job], Outcome], jobs: Iterable[Job]) -> list[Outcome]:
+    def map[Job, Outcome](
+        self, work: Callable[[Job], Outcome], jobs: Iterable[Job]
+    ) -> list[Outcome]:
         jobs = list(jobs)
         spread = self._pool().map if min(self.threads, len(jobs)) > 1 else map
         return list(spread(work, jobs))

@@ -32,7 +32,8 @@ class CudaRuntime(Runtime):
         try:
             _session(PROBE)
         except ModuleNotFoundError as error:
-            raise ModelError(f"device cuda needs {error.name}: install the `gpu` extra") from error
+            cure = "install the `gpu` extra, on Python 3.14"
+            raise ModelError(f"device cuda needs {error.name}: {cure}") from error
         except Exception as error:  # the library's errors have no common type
             cause = "it is the CPU build; replace it with onnxruntime-gpu"
             if PROVIDER[0] in _library().get_available_providers():

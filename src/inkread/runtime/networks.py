@@ -5,14 +5,12 @@ import re
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
-from typing import Protocol, TypeVar
+from typing import Protocol
 
 import numpy as np
 
 from inkread.arrays import Array
 from inkread.errors import ModelError
-
-Made = TypeVar("Made")
 
 
 class Network(Protocol):
@@ -24,7 +22,7 @@ class Network(Protocol):
         """Do now what the first call would have to."""
 
 
-def per_process(make: Callable[[], Made]) -> Callable[[], Made]:
+def per_process[Made](make: Callable[[], Made]) -> Callable[[], Made]:
     """A forked child has none of its parent's threads, and would wait on them for ever."""
     by_process = cache(lambda _: make())
     return lambda: by_process(os.getpid())

@@ -13,7 +13,7 @@ import onnx
 from inkread import frames, model_folder, paper_anchors
 from inkread.arrays import Array, Rgb
 from inkread.cores import usable_cores
-from inkread.datasets import Dataset, Item, LabelledPage, spread
+from inkread.datasets import Dataset, LabelledPage, spread
 from inkread.errors import InputError, ModelError, OutputError
 from inkread.files import contents, replacing_folder, write_whole
 from inkread.imaging import resize
@@ -184,7 +184,7 @@ def _lines_of(dataset: Dataset) -> list[Line]:
     return lines + [line for page in pages for line in measuring.lines_on(page)]
 
 
-def _fair_share(groups: Sequence[Sequence[Item]], most: int) -> list[Item]:
+def _fair_share[Item](groups: Sequence[Sequence[Item]], most: int) -> list[Item]:
     filled = [group for group in groups if group]
     return [item for group in filled for item in spread(group, max(most // len(filled), 1))]
 

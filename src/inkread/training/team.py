@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import timedelta
-from typing import TypeVar
 
 import torch
 from torch import Tensor, distributed
@@ -13,7 +12,6 @@ from torch import Tensor, distributed
 from inkread.cores import usable_cores
 from inkread.errors import TrainingError
 
-Value = TypeVar("Value")
 PATIENCE = timedelta(hours=1)  # the others wait while the leader validates
 
 
@@ -35,7 +33,7 @@ class Team:
             distributed.all_reduce(tensor)
         return tensor
 
-    def from_leader(self, value: Value) -> Value:
+    def from_leader[Value](self, value: Value) -> Value:
         """It goes through host memory, so no GPU is waited for."""
         box = [value]
         if self.size > 1:

@@ -24,7 +24,7 @@ class Trainer:
         self._half = _uses_bfloat16(settings, team.device)
         for module in self._network.modules():
             if isinstance(module, nn.Conv2d):
-                module.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+                module.to(memory_format=torch.channels_last)
         self.optimizer = Optimizer(self._network, settings.optimizer, self._half)
         self._norms = [each for each in self._network.modules() if isinstance(each, nn.BatchNorm2d)]
         self._norms_frozen = False

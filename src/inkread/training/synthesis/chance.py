@@ -4,11 +4,8 @@ import math
 import random
 import sys
 from collections.abc import Mapping
-from typing import TypeVar
 
 import numpy as np
-
-T = TypeVar("T")
 
 
 def seed_all(*key: int) -> None:
@@ -36,5 +33,5 @@ def letters(pool: str, fewest: int, most: int) -> str:
     return "".join(random.choices(pool, k=random.randint(fewest, most)))
 
 
-def weighted(odds: Mapping[T, float]) -> T:
+def weighted[T](odds: Mapping[T, float]) -> T:
     return random.choices(list(odds), list(odds.values()))[0]

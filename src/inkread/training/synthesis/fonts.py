@@ -131,7 +131,7 @@ def _render(font: Font, em: int, character: str) -> Glyph | None:
     if not 0 < min(pixels.size) <= max(pixels.size) <= 3 * em:
         return None
     image = Image.new("L", pixels.size)
-    image.im.paste(pixels, (0, 0, *pixels.size))
+    image.im.paste(pixels, (0, 0, *pixels.size))  # private, but 2.5 times as fast as ImageDraw
     bitmap = np.asarray(image)
     x, y, width, height = cv2.boundingRect(bitmap)
     if not width:

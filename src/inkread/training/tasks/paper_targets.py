@@ -103,6 +103,6 @@ def _slices(band: Band, columns: int) -> Iterator[tuple[int, Array, Array, Array
     for column in range(max(first - beyond, 0), min(last + beyond + 1, columns)):
         x = anchors.centre(np.array(column))
         upper, lower = (np.interp(x, *edge.T) for edge in edges)
-        x_side = left if x - left <= right - x else right
+        x_side = np.where(x - left <= right - x, left, right)
         height = np.maximum(abs(lower - upper), 1)
         yield column, (upper + lower) / 2, height, x_side, first <= column <= last

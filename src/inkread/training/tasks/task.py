@@ -9,7 +9,7 @@ import numpy as np
 from torch import Tensor
 
 from inkread.arrays import Array
-from inkread.datasets import Dataset, Item
+from inkread.datasets import Dataset
 from inkread.errors import InputError
 from inkread.training.export import Samples
 from inkread.training.models import Network
@@ -42,7 +42,7 @@ class Mean(NamedTuple):
     count: Tensor  # type: ignore[assignment]
 
 
-def first_readable(
+def first_readable[Item](
     load: Callable[[int], Item], weights: Array, pick: float, problems: list[str]
 ) -> Item:
     """The example at `pick` (0 to 1) of the summed `weights`. If it is broken, the next."""
@@ -81,7 +81,7 @@ class Materials(NamedTuple):
             assets=data.assets,
         )
 
-    def split(
+    def split[Item](
         self, items: list[Item], most: int, needed: Callable[[Item], bool] = lambda _: False
     ) -> tuple[list[Item], list[Item]]:
         """Those to train on, and up to `most` to validate on. Of very few, all serve for both."""

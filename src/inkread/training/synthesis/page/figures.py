@@ -42,7 +42,7 @@ def _code(canvas: Canvas, box: Box, size: float, ink: Colour) -> None:
     height = min(bottom - top, randint(20, 70) if bars else randint(40, 140))
     width = min(right - left, randint(100, 260) if bars else height)
     shape = (1, width // 2) if bars else (height // module, width // module)
-    bits = np.random.randint(0, 2, shape, np.uint8) * 255
+    bits = np.random.randint(0, 2, shape, dtype=np.uint8) * 255
     canvas.paint(cv2.resize(bits, (width, height), interpolation=cv2.INTER_NEAREST), left, top, ink)
     if top + height + 2 + size < bottom:
         number = canvas.supplies.texts.pattern(["9" * randint(8, 13)])
