@@ -13,7 +13,7 @@ from drawing import encoded, page
 
 # Loaded into every process. A file chooses its fate by the word after its end.
 FAULTS = """
-import builtins, ctypes, os, pathlib, sys, time
+import builtins, ctypes, dataclasses, os, pathlib, sys, time
 
 def misbehave(file):
     file.seek(0)
@@ -23,6 +23,8 @@ def misbehave(file):
         ctypes.string_at(0)
     if word == b"raise":
         raise ZeroDivisionError
+    if word == b"greedy":
+        raise RuntimeError("std::bad_alloc")
     if word == b"once" and not (here / "died").exists():
         (here / "died").touch()
         os.kill(os.getpid(), 9)
@@ -30,12 +32,18 @@ def misbehave(file):
         (here / f"hung-{os.getpid()}").touch()
         time.sleep(0.05)
 
+def flagged(file, pages, sheets):
+    misbehave(file)
+    file.seek(0)
+    hidden = file.read().endswith(b"FATE:hidden")
+    return (dataclasses.replace(each, hidden_text=hidden) for each in sheets(file, pages))
+
 def importing(name, *more, real=builtins.__import__, **options):
     module = real(name, *more, **options)
     images = sys.modules.get("inkread.inputs.images")
     if hasattr(images, "sheets"):
         builtins.__import__, sheets = real, images.sheets
-        images.sheets = lambda file, pages: misbehave(file) or sheets(file, pages)
+        images.sheets = lambda file, pages: flagged(file, pages, sheets)
     return module
 
 builtins.__import__ = importing

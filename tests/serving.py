@@ -45,21 +45,23 @@ class Service:
         samples = (sample for family in families for sample in family.samples)
         return sum(s.value for s in samples if (s.name, s.labels) == (f"inkread_{name}", labels))
 
-    def begin_upload(self, length, version="1.1"):
+    def begin_upload(self, length, version="1.1", route="read"):
         """A connection on which only the head of a request has been sent."""
         connection = socket.create_connection(("127.0.0.1", self.port), timeout=60)
         connection.sendall(
-            f"POST /v1/read HTTP/{version}\r\nHost: localhost\r\nContent-Length: {length}\r\n"
+            f"POST /v1/{route} HTTP/{version}\r\nHost: localhost\r\nContent-Length: {length}\r\n"
             "Content-Type: multipart/form-data; boundary=edge\r\n\r\n".encode()
         )
         return connection
 
 
 @contextmanager
-def running(folder, *options, token=None):
-    env = {name: value for name, value in os.environ.items() if name != "INKREAD_TOKEN"}
+def running(folder, *options, token=None, setup=None, env=None):
+    """`setup` is a statement that the server runs first."""
+    env = {k: v for k, v in os.environ.items() if k != "INKREAD_TOKEN"} | (env or {})
     env |= {"INKREAD_TOKEN": token} if token else {}
-    command = [sys.executable, "-m", "inkread", "serve", "--port", "0", *options]
+    start = ["-c", f"{setup}; from inkread import cli; cli.main()"] if setup else ["-m", "inkread"]
+    command = [sys.executable, *start, "serve", "--port", "0", *options]
     with (folder / "log").open("wb") as log:
         process = subprocess.Popen(command, stderr=log, env=env)
     try:

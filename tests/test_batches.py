@@ -18,10 +18,24 @@ from inkread import files, model_folder
 from inkread.cli import fingerprints, plan, record
 from inkread.cli.batch import Batch
 from inkread.cli.conversion import Conversion, Converted, Task
+from inkread.errors import OutputError
 from inkread.formats import Format
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs signals and process groups")
 PLAIN = Conversion(Format.TEXT, None, "cpu", False, None, None, 1, None, None, False, False, 600)
+OLD_RECIPE = "1224c98d5e059edccc28a8db64b6ff9e"
+# What 0.4.1 wrote for the batch of `run`.
+RECORD_OF_0_4_1 = (
+    b'\n"a"\t["1224c98d5e059edccc28a8db64b6ff9e",["ca978112ca1bbdcafac231b39a23dc4d",'
+    b'"1 1799169432033924296 1799169432033924296 1696469"],'
+    b'["ca978112ca1bbdcafac231b39a23dc4d",""]]'
+    b'\n"b"\t["1224c98d5e059edccc28a8db64b6ff9e",["3e23e8160039594a33894f6564e1b134",'
+    b'"1 1799169432034066719 1799169432034066719 1696470"],'
+    b'["3e23e8160039594a33894f6564e1b134",""]]'
+    b'\n"c"\t["1224c98d5e059edccc28a8db64b6ff9e",["2e7d2c03a9507ae265ecf5b5356885a5",'
+    b'"1 1799169432034131425 1799169432034131425 1696471"],'
+    b'["2e7d2c03a9507ae265ecf5b5356885a5",""]]'
+)
 
 
 def copying(task):
@@ -37,10 +51,10 @@ def run(tmp_path, monkeypatch):
         Path(name).write_text(name)
         os.utime(name, (1e9, 1e9))
 
-    def batch(convert=copying, prefix="", **changes):
+    def batch(convert=copying, prefix="", redo=False, overwrite=False, **changes):
         tasks = [Task(prefix + name, None, Path("out", name)) for name in "abc"]
-        work = Batch(Path("out"), replace(PLAIN, **changes))
-        left = work.begin(tasks, redo=False)
+        work = Batch(Path("out"), replace(PLAIN, **changes), overwrite)
+        left, batch.refused = work.begin(tasks, redo), work.refused
         for task in left:
             work.finish(convert, task)
         return "".join(task.target.name for task in left)
@@ -58,18 +72,92 @@ def test_content_decides_and_dates_do_not(run):
     assert (run(), run()) == ("b", "")
 
 
-def test_an_output_that_is_missing_or_changed_is_made_again(run):
+def test_an_output_that_is_missing_is_made_again_and_one_that_was_edited_is_kept(run, capsys):
     assert run() == ""
     Path("out/a").unlink()
     Path("out/c").write_text("edited")
-    assert run() == "ac"
-    assert outputs(Path("out")) == {"a": b"a", "b": b"b", "c": b"c"}
+    assert (run(), run(redo=True), run(force=True), run.refused) == ("a", "ab", "ab", 0)
+    assert outputs(Path("out")) == {"a": b"a", "b": b"b", "c": b"edited"}
+    kept = f"inkread: {Path('out/c')}: kept, as it was edited; --overwrite replaces it"
+    assert capsys.readouterr().err.splitlines() == [kept] * 3
+    assert run(force=True, overwrite=True) == "c"
+    assert Path("out/c").read_text() == "c"
+
+
+def test_an_edited_output_of_an_input_that_changed_is_a_failure(run, capsys):
+    Path("out/c").write_text("edited")
+    Path("c").write_text("scanned again")
+    assert (run(), run.refused, Path("out/c").read_text()) == ("", 1, "edited")
+    assert "was edited, and this input has changed" in capsys.readouterr().err
+
+
+def test_an_edit_during_the_run_is_kept(run):
+    def edited_meanwhile(task):
+        task.target.write_text("edited")
+        return copying(task)
+
+    with pytest.raises(OutputError, match="edited"):
+        run(edited_meanwhile, force=True)
+    assert Path("out/a").read_text() == "edited"
+
+
+def test_another_input_of_the_same_name_is_refused(run, capsys):
+    for name, text in ("a", "a"), ("b", "other"), ("c", "other"):
+        files.write_whole(Path("feb", name), text.encode())
+    Path("out/c").unlink()
+    Path("b").unlink()  # so its result is all that is left of it
+    assert (run(prefix="feb/"), run(prefix="feb/", redo=True), run.refused) == ("c", "ac", 1)
+    assert outputs(Path("out")) == {"a": b"a", "b": b"b", "c": b"other"}
+    assert f"feb/b: {Path('out/b')} is the result of another input" in capsys.readouterr().err
+    assert run(prefix="feb/", overwrite=True) == "b"
+
+
+def test_an_input_stays_the_same_input_when_folders_move(run, monkeypatch):
+    Path("moved").mkdir()
+    for name in "a", "b", "c", "out":
+        Path(name).rename(Path("moved", name))
+    monkeypatch.chdir("moved")
+    Path("a").write_text("changed")
+    assert run() == "a"
+    Path("out").rename("../out")
+    monkeypatch.chdir("..")
+    Path("moved/b").write_text("changed")
+    assert run(prefix="moved/") == "b"
+
+
+def test_without_a_record_only_a_file_that_equals_the_result_is_ours(run):
+    Path("out", record.NAME).unlink()
+    Path("out/c").write_text("edited")
+    with pytest.raises(OutputError, match="not in the folder's record"):
+        run()
+    assert [len(record.Record(Path("out")).get(name)) for name in "abc"] == [1, 1, 0]
+    assert Path("out/c").read_text() == "edited"
+
+
+@pytest.fixture
+def old_record(run, monkeypatch):
+    Path("out", record.NAME).write_bytes(RECORD_OF_0_4_1)
+    monkeypatch.setattr(fingerprints, "of_conversion", lambda it: "new" if it.force else OLD_RECIPE)
+
+
+def test_a_record_of_0_4_1_opens_whole(run, old_record):
+    assert (run(), run.refused) == ("", 0)
+    Path("a").write_text("changed")  # that run has noted where the inputs lie
+    assert (run(), run(force=True)) == ("a", "abc")
+
+
+def test_a_record_of_0_4_1_protects_what_it_cannot_tell(run, old_record, capsys):
+    Path("out/b").write_text("edited")
+    Path("c").write_text("changed, or another")
+    assert (run(force=True), run.refused) == ("a", 1)
+    assert outputs(Path("out")) == {"a": b"a", "b": b"edited", "c": b"c"}
+    assert "or of an earlier state" in capsys.readouterr().err
 
 
 def test_finished_files_are_not_opened(run, monkeypatch):
     run()
-    opened, digest = [], fingerprints.of_content
-    monkeypatch.setattr(fingerprints, "of_content", lambda f: opened.append(f.name) or digest(f))
+    opened, digest = [], files.digest
+    monkeypatch.setattr(files, "digest", lambda f: opened.append(f.name) or digest(f))
     assert run() == ""
     assert all(Path(name).is_relative_to(model_folder.SHIPPED) for name in opened)
 

@@ -1,3 +1,4 @@
+import inspect
 import json
 import os
 import secrets
@@ -145,6 +146,31 @@ def test_a_shared_output_keeps_its_order_and_a_model_travels(cli, cluster, mixed
     local, ray = cli(*command, stdin=piped), cli(*command, "--ray", cluster.address, stdin=piped)
     assert (ray.returncode, ray.out, ray.err) == (1, local.out, local.err)
     assert "#ello" in ray.out
+
+
+def test_a_batch_keeps_what_is_not_its_own_and_reports_hidden_text(cli, cluster, tmp_path):
+    for name in "jan/a", "jan/b", "feb/a":
+        save(tmp_path / f"{name}.png", name)
+    assert cli("read", "jan", "-o", "out", "-f", "pdf").returncode == 0
+    (tmp_path / "out/b.png.pdf").write_bytes(b"edited")
+    before = outputs(tmp_path / "out")
+    save(tmp_path / "feb/c.png", fate="hidden")
+    done = cli("read", "feb", "jan/b.png", "-o", "out", "-f", "pdf", "--ray", cluster.address)
+    other, kept, hidden, _ = done.err.splitlines()
+    assert ("another input" in other, "kept" in kept, counts(done.err)) == (True, True, (1, 1, 1))
+    assert hidden.startswith("inkread: feb/c.png: ") and hidden.endswith("shows, on page 1")
+    assert before.items() < outputs(tmp_path / "out").items()
+
+
+def test_the_private_parts_of_ray_that_we_disable_are_still_what_they_were():
+    """This reads their source, so it fails without starting what must not start."""
+    from ray._private import node, worker
+
+    assert "print_to_stdstream(" in inspect.getsource(worker.listen_error_messages)
+    assert "self.start_api_server(" in inspect.getsource(node.Node.start_head_processes)
+    assert inspect.getsource(node).count("services.start_api_server(") == 1
+    assert "services.start_api_server(" in inspect.getsource(node.Node.start_api_server)
+    assert '"_temp_dir"' in inspect.getsource(worker.init)
 
 
 def test_a_node_or_the_command_is_killed(cli, cluster, tmp_path):

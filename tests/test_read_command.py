@@ -6,14 +6,17 @@ import sys
 import threading
 import zipfile
 from contextlib import suppress
+from pathlib import Path
 from xml.etree import ElementTree
 
 import pdfs
 import pikepdf
 import pytest
+from batches import with_faults
 from drawing import NOTICE, encoded, page
 from PIL import Image
 
+from inkread.cli import wildcards
 from inkread.cli.record import NAME as RECORD
 
 TEXT = "\n".join(NOTICE) + "\n"
@@ -261,6 +264,50 @@ def test_a_full_disk_leaves_no_partial_output(python, save, tmp_path, suffix):
     done = python("-B", "-c", f"{limited}; from inkread import cli; cli.main()", *arguments)
     assert (done.returncode, done.err.count("\n"), "cannot be written" in done.err) == (1, 1, True)
     assert not list((tmp_path / "out").iterdir())
+
+
+def test_hidden_text_in_a_searchable_pdf_is_reported(cli, save, tmp_path):
+    small = page(["Hello"])
+    tiff = encoded(small, "TIFF", save_all=True, append_images=[small] * 3)
+    save("in/b.png", "Hello")
+    (tmp_path / "in/a.tif").write_bytes(tiff + b"FATE:hidden")
+    env = with_faults(tmp_path / "faults")
+    line = "inkread: in/a.tif: the searchable PDF still holds text that no viewer shows, on pages "
+    done = cli("read", "in/a.tif", "-o", "a.pdf", "--pages", "1,3-", env=env)
+    assert (done.returncode, done.err) == (0, f"{line}1,3-4\n")
+    done = cli("read", "in", "-o", "out", "-f", "pdf", env=env)
+    assert (done.returncode, done.err.splitlines()[:-1]) == (0, [f"{line}1-4"])
+    assert cli("read", "in/a.tif", "--pages", "1", env=env).err == ""
+
+
+ON_WINDOWS = """
+import os, types, click.core
+from inkread import cli
+click.core.os = types.SimpleNamespace(**vars(os) | {"name": "nt"})
+cli.wildcards.SHELL_EXPANDS = False
+cli.main()
+"""
+
+
+def test_on_windows_inputs_are_expanded_and_a_password_is_not(python, tmp_path):
+    password = "~/$PATH*"
+    encryption = pikepdf.Encryption(owner="o", user=password)
+    for name in "ab":
+        locked = pdfs.saved(pdfs.scan(page(["Hello"])), encryption=encryption)
+        (tmp_path / f"{name}.pdf").write_bytes(locked)
+    done = python("-c", ON_WINDOWS, "read", "*.pdf", "--password", password)
+    assert (done.err, done.out.count("Hello")) == ("", 2)
+
+
+def test_on_windows_only_wildcards_and_the_home_folder_are_expanded(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(wildcards, "SHELL_EXPANDS", False)
+    for name in "a1.png", "a[1].png":
+        (tmp_path / name).touch()
+    assert wildcards.expanded("a[1]*") == ["a[1].png"]
+    for literal in "a[1].png", "none*", "$PATH", "%PATH%", "~root", "-":
+        assert wildcards.expanded(literal) == [literal]
+    assert wildcards.with_home("~/out/") == f"{Path.home()}/out/"
 
 
 def test_a_named_pipe_is_read_once(cli, notice, tmp_path):

@@ -1,13 +1,22 @@
 """The queue, and the lives of the workers and of the server."""
 
+import http.client
 import json
+import signal
+import socket
+import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from itertools import islice
 
 import httpx
+import numpy as np
 import pytest
 import serving
+from batches import with_faults
 from drawing import NOTICE, encoded, page
+from PIL import Image
 from serving import until
 
 
@@ -83,6 +92,69 @@ def test_time_and_memory_are_limited(tmp_path, endless):
         wait_for(service, admitted=0, idle=1)
         service.read(b"nothing to read")
         until(lambda: service.metric("replaced_workers_total", cause="grown") == 1)
+
+
+def test_a_fault_of_our_own_is_a_500(tmp_path, png):
+    broken = "from inkread.service import app; app.generate_latest = None"
+    env = with_faults(tmp_path / "faults")
+    with serving.running(tmp_path, "--threads=1", setup=broken, env=env) as service:
+        for response in service.read(png + b"FATE:raise"), service.client.get("/metrics"):
+            assert (response.status_code, "log" in response.json()["detail"]) == (500, True)
+        assert "ZeroDivisionError" in service.log
+        response = service.read(png + b"FATE:greedy")
+        assert (response.status_code, response.json()) == (422, {"detail": "ran out of memory"})
+        assert service.read(png).is_success
+
+
+@pytest.fixture(scope="module")
+def grain():
+    """A page without text, whose preview fills a socket's buffers in a few pages."""
+    return Image.fromarray(np.random.default_rng(0).integers(200, 256, (1200, 1200), np.uint8))
+
+
+def test_a_client_that_stops_reading_holds_no_worker(tmp_path, grain, png):
+    patient = (
+        "from inkread.service import exchange as e; e.PATIENCE, e.PATIENCE_IN_A_CROWD = 1e9, 1"
+    )
+    with serving.running(tmp_path, "--threads=1", setup=patient) as service:
+        with service.begin_upload(
+            len(body := serving.form(serving.book(grain, 16))), route="preview"
+        ) as paused:
+            paused.sendall(body)
+            until(lambda: service.metric("pages_total") == 16)
+            wait_for(service, admitted=1, idle=1)
+            reply = http.client.HTTPResponse(paused)
+            reply.begin()
+            pages = [json.loads(line)["result"]["pages"][0] for line in reply.read().splitlines()]
+            assert [each["number"] for each in pages] == list(range(1, 17))
+        with service.begin_upload(
+            len(body := serving.form(serving.book(grain, 5000))), route="preview"
+        ) as stalled:
+            stalled.sendall(body)
+            wait_for(service, admitted=1, idle=0)
+            assert service.read(png).is_success
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs SIGINT")
+def test_what_rests_on_the_internals_of_uvicorn(tmp_path, endless):
+    impatient = "from inkread.service import server; server.IDLE = 0.5"
+    with serving.running(tmp_path, "--threads=1", setup=impatient) as service:
+        for sent in b"", b"GET / HTTP/1.1\r\nHo":
+            with socket.create_connection(("127.0.0.1", service.port), timeout=60) as silent:
+                silent.sendall(sent)
+                with suppress(ConnectionResetError):
+                    assert silent.recv(1) == b""
+        with service.stream(endless, format="text") as response:
+            lines = response.iter_lines()
+            assert len(list(islice(lines, 60))) == 60  # a request under way is not idle
+
+            def has_ended():
+                service.process.send_signal(signal.SIGINT)
+                with suppress(subprocess.TimeoutExpired):
+                    return service.process.wait(2) == 0
+
+            until(has_ended)
+        assert "Traceback" not in service.log
 
 
 def test_clients_at_once_get_their_own_results(tmp_path, reader):

@@ -28,3 +28,4 @@ SUFFIXES = {
 }
 FORMAT_OF = {suffix: format for format, suffixes in SUFFIXES.items() for suffix in suffixes}
 BINARY = (Format.XLSX, Format.PDF, Format.OVERLAY)
+SEALED = (Format.PDF, Format.OVERLAY)  # they hold the pages themselves: see `outputs.seals`

@@ -5,6 +5,7 @@ from typing import NoReturn
 import click
 
 import inkread
+from inkread import out_of_memory
 from inkread.cli import evaluate, export, process, read, serve, synth, terminal, train
 
 
@@ -20,9 +21,15 @@ def commands() -> None:
 def main() -> NoReturn:
     process.prepare()
     try:
-        commands.main(prog_name="inkread")
+        # Click would expand passwords too. `options` expands the paths.
+        commands.main(prog_name="inkread", windows_expand_args=False)
     except inkread.InkreadError as error:
         terminal.complain(error)
         process.leave(1)
     except SystemExit as ending:
         process.leave(int(ending.code or 0))
+    except Exception as error:
+        if not out_of_memory.caused(error):
+            raise
+        terminal.complain(out_of_memory.MESSAGE)
+        process.leave(1)

@@ -40,8 +40,11 @@ class Task(NamedTuple):
 
 
 class Converted(NamedTuple):
+    """`hidden` numbers the pages on which `content` still holds text that no viewer shows."""
+
     content: IO[bytes]
     pages: int
+    hidden: tuple[int, ...] = ()
 
 
 Convert = Callable[[Task], Converted]  # raises an InputError or OutputError that names the input
@@ -82,24 +85,27 @@ class Conversion:
         )
 
     def written(self, task: Task, pages: Iterable[Page], on_page: OnPage) -> Converted:
-        count = 0
+        count, hidden = 0, []
 
         def counted() -> Iterator[Page]:
             nonlocal count
             for page in pages:
+                if page.hidden_text and self.format is Format.PDF:
+                    hidden.append(page.number)
                 yield page
                 count += 1
                 on_page(page.number)
 
         result = Result(task.path, counted(), task.source, self.password, self.discard_signature)
         try:
-            return Converted(render([result], self.format, task.target), count)
+            content = render([result], self.format, task.target)
         except InputError as error:
             if task.copy:
                 raise InputError(f"{task.name}: {error}") from error
             raise
         except OutputError as error:
             raise OutputError(f"{task.name}: {error}") from error
+        return Converted(content, count, tuple(hidden))
 
 
 @cache

@@ -2,9 +2,10 @@
 
 import io
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, groupby
+from pathlib import Path
 from typing import IO
 
 from inkread import files
@@ -28,8 +29,12 @@ class Tally:
 
 
 def deliver(
-    plan: Plan, outcomes: Iterable[tuple[Task, Outcome]], bar: terminal.ProgressBar
+    plan: Plan,
+    outcomes: Iterable[tuple[Task, Outcome]],
+    save: Callable[[Path, IO[bytes]], None],
+    bar: terminal.ProgressBar,
 ) -> Tally:
+    """`save` writes the file that several inputs share."""
     tally = Tally(failed=len(plan.problems))
 
     def arrivals() -> Iterator[Arrival]:
@@ -41,6 +46,9 @@ def deliver(
             else:
                 tally.read += 1
                 tally.pages += outcome.pages
+                if outcome.hidden:
+                    with bar.aside():
+                        terminal.complain(_hidden_text(task, outcome.hidden))
                 with outcome.content:
                     if task.target is None:
                         yield task, outcome.content
@@ -53,12 +61,22 @@ def deliver(
             with files.writing("the temporary folder"), files.spool() as gathered:
                 for part in parts:
                     files.pour(part, gathered)
-                files.write_whole(plan.file, gathered)
+                save(plan.file, gathered)
         else:
             for part in parts:
                 with bar.aside(sys.stdout.isatty()):
                     terminal.emit(part)
     return tally
+
+
+def _hidden_text(task: Task, pages: Sequence[int]) -> str:
+    steps = groupby(enumerate(pages), lambda each: each[1] - each[0])
+    runs = ([number for _, number in run] for _, run in steps)
+    listed = ",".join(f"{run[0]}-{run[-1]}" if run[1:] else str(run[0]) for run in runs)
+    return (
+        f"{task.name}: the searchable PDF still holds text that no viewer shows, "
+        f"on page{'s' * (len(pages) > 1)} {listed}"
+    )
 
 
 def _headed(plan: Plan, arrivals: Iterable[Arrival]) -> Iterator[IO[bytes]]:

@@ -7,12 +7,14 @@ from typing import Any
 import click
 
 from inkread.cli import options, terminal
-from inkread.errors import InputError
-from inkread.files import write_whole
+from inkread.errors import InputError, OutputError
+from inkread.files import check_writable, write_whole, writing
+
+REPORT_TITLE = b"<title>inkread evaluation</title>"
 
 
 @click.command("eval")
-@click.argument("data", nargs=-1, required=True, type=options.PATH)
+@click.argument("data", nargs=-1, required=True, callback=options.paths)
 @click.option(
     "--match",
     type=click.Choice(["loose", "strict", "alphanumeric"]),
@@ -44,6 +46,8 @@ def command(
 
     if report and report.suffix.lower() not in (".html", ".htm"):
         raise click.BadParameter("its name must end in .html", param_hint="--report")
+    if report:
+        _check_replaceable(report)
     sets = []
     problems: list[InputError] = []
     for path in data:
@@ -70,3 +74,13 @@ def command(
         write_whole(report, reporting.as_html(scores))
     if problems:
         raise SystemExit(1)
+
+
+def _check_replaceable(report: Path) -> None:
+    check_writable(report)
+    with writing(report):
+        if report.is_file():
+            with report.open("rb") as file:
+                head = file.read(200)
+            if head and REPORT_TITLE not in head:
+                raise OutputError(f"{report}: exists, and is no report; choose a new name")

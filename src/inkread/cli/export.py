@@ -6,10 +6,11 @@ import click
 
 from inkread.cli import options, terminal
 from inkread.errors import ModelError
+from inkread.files import check_place
 
 
 @click.command("export")
-@click.argument("checkpoints", nargs=-1, type=options.PATH)
+@click.argument("checkpoints", nargs=-1, callback=options.paths)
 @click.option(
     "--data",
     multiple=True,
@@ -35,6 +36,7 @@ def command(
     """
     if not data and not in_float:
         raise click.UsageError("INT8 needs --data; or give --float")
+    check_place(output)
     from inkread import datasets
 
     with options.needing("train", "export"):

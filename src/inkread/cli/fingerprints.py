@@ -6,16 +6,15 @@ import stat
 import time
 from collections.abc import Iterable
 from pathlib import Path
-from typing import IO, NamedTuple
+from typing import NamedTuple
 
-from inkread import model_folder
+from inkread import files, model_folder
 from inkread.cli.conversion import Conversion
 from inkread.errors import ModelError
 from inkread.selection import Selection
 from inkread.version import VERSION
 
 SETTLED = 2 * 10**9  # nanoseconds, the coarsest tick of a file system's clock
-DIGITS = 32
 
 
 class Mark(NamedTuple):
@@ -37,21 +36,13 @@ def mark(path: Path, known: Mark | None = None) -> Mark | None:
         with path.open("rb") as file:
             # A file that has just changed may change again within the same tick.
             settled = abs(now - max(status.st_mtime_ns, status.st_ctime_ns)) > SETTLED
-            return Mark(of_content(file), stamp if settled else "")
+            return Mark(files.digest(file), stamp if settled else "")
     except (OSError, ValueError):
         return None
 
 
-def of_content(file: IO[bytes]) -> str:
-    digest = hashlib.sha256()
-    file.seek(0)
-    while part := file.read(1 << 16):
-        digest.update(part)
-    return digest.hexdigest()[:DIGITS]
-
-
 def of_values(*values: object) -> str:
-    return hashlib.sha256(json.dumps(values).encode()).hexdigest()[:DIGITS]
+    return hashlib.sha256(json.dumps(values).encode()).hexdigest()[: files.DIGITS]
 
 
 def of_reader(model: Path | None) -> str:

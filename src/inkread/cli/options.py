@@ -3,17 +3,35 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import click
 
+from inkread.cli import wildcards
 from inkread.errors import InkreadError
 from inkread.files import read_text
 
-PATH = click.Path(path_type=Path, readable=False)
+
+class _Path(click.Path):
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        return super().convert(wildcards.with_home(str(value)), param, ctx)
+
+
+PATH = _Path(path_type=Path, readable=False)
+
+
+def names(_context: object, _argument: object, given: tuple[str, ...]) -> tuple[str, ...]:
+    """The callback of an argument that takes any number of files."""
+    return tuple(name for each in given for name in wildcards.expanded(each))
+
+
+def paths(context: object, argument: object, given: tuple[str, ...]) -> tuple[Path, ...]:
+    return tuple(map(Path, names(context, argument, given)))
+
 
 model = click.option(
     "--model",
-    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    type=_Path(exists=True, file_okay=False, path_type=Path),
     metavar="DIR",
     help="A model folder made by `inkread train` or `export`.",
 )

@@ -2,17 +2,21 @@
 
 import os
 import re
+import stat
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 
 import click
 
+from inkread.cli.record import Record
 from inkread.errors import InputError
 from inkread.files import identity
 from inkread.formats import FORMAT_OF, SUFFIXES, Format
+from inkread.outputs.overwriting import is_sealed
 from inkread.signatures import kind_of
 
 STDIN = "-"
@@ -61,6 +65,7 @@ def make_plan(arguments: Sequence[str], chosen: Format | None, output: str | Non
     many = len(arguments) > 1 or any(os.path.isdir(each) for each in arguments)  # noqa: PTH112
     implied = FORMAT_OF.get(file.suffix.lower() if file else "", Format.TEXT)
     plan = Plan(jobs, problems, chosen or implied, many, folder, file)
+    plan = replace(plan, jobs=(jobs := _without_own_outputs(plan, arguments)))
     if plan.format is Format.OVERLAY and many and not folder:
         raise click.UsageError("overlays of several images need a folder as --output")
     if plan.merges and plan.format is Format.PDF:
@@ -76,6 +81,33 @@ def make_plan(arguments: Sequence[str], chosen: Format | None, output: str | Non
     return plan
 
 
+def _without_own_outputs(plan: Plan, arguments: Sequence[str]) -> list[Job]:
+    """Where outputs lie among the inputs, a second run finds those of the first."""
+    targets = {identity(target) for target in set(map(plan.target, plan.jobs)) if target} - {None}
+    is_output, named = _outputs_in(plan.folder), set() if plan.folder else set(arguments)
+    return [
+        job
+        for job in plan.jobs
+        if job.source in named
+        or identity(path := Path(job.source)) not in targets
+        or not is_output(path)
+    ]
+
+
+def _outputs_in(folder: Path | None) -> Callable[[Path], bool]:
+    """Tells whether inkread wrote a file. In `folder`, that holds also if it was edited since."""
+    record = cache(Record)
+
+    def is_output(path: Path) -> bool:
+        if folder and (real := path.parent.resolve()).is_relative_to(top := folder.resolve()):
+            name = (real.relative_to(top) / path.name).as_posix()
+            if record(folder).get(name):
+                return True
+        return is_sealed(path)
+
+    return is_output
+
+
 def _destination(output: str | None, chosen: Format | None) -> tuple[Path | None, Path | None]:
     if output is None or output == "-":
         return None, None
@@ -89,32 +121,51 @@ def _destination(output: str | None, chosen: Format | None) -> tuple[Path | None
     return None, path
 
 
-def _expand(argument: str, skipped: Path | None, problems: list[InputError]) -> Iterator[Job]:
+def _expand(argument: str, output: Path | None, problems: list[InputError]) -> Iterator[Job]:
+    known = len(problems)
     if argument == STDIN:
         yield Job(STDIN, Path("stdin"))
     elif not os.path.isdir(argument):  # noqa: PTH112 (Path raises on names that are too long)
         yield Job(argument, Path(Path(argument).name))
-    elif found := sorted(_walk(argument, skipped, problems), key=_natural_order):
+    elif found := sorted(_walk(argument, output, problems), key=_natural_order):
         yield from (Job(str(path), path.relative_to(argument)) for path in found)
-    else:
+    elif len(problems) == known:
         problems.append(InputError(f"{argument}: the folder holds no images or PDFs"))
 
 
-def _walk(root: str, skipped: Path | None, problems: list[InputError]) -> Iterator[Path]:
-    """Leaves out hidden files, and the results of an earlier run in the folder `skipped`."""
+def _walk(root: str, output: Path | None, problems: list[InputError]) -> Iterator[Path]:
+    """Leaves out hidden files. Reports pipes, and the scans in an `output` folder below `root`."""
 
     def note(error: OSError) -> None:
         problems.append(InputError.of(error, error.filename))
 
-    seen = {identity(Path(root)), skipped and identity(skipped)}
+    seen, written_to = {identity(Path(root))}, output and identity(output)
+    in_output: set[Path] = set()
+    is_output = _outputs_in(output)
     for parent, folders, files in os.walk(root, onerror=note, followlinks=True):
+        inside = Path(parent) in in_output
         visible, folders[:] = sorted(name for name in folders if not name.startswith(".")), []
         for name in visible:
             if (own := identity(Path(parent, name))) not in seen:  # links can form a loop
                 seen.add(own)
                 folders.append(name)
-        paths = (Path(parent, name) for name in files if not name.startswith("."))
-        yield from filter(_is_input, paths)
+                if inside or own == written_to:
+                    in_output.add(Path(parent, name))
+        paths = (Path(parent, name) for name in sorted(files) if not name.startswith("."))
+        for path in filter(_is_input, paths):
+            if _is_special(path):
+                problems.append(InputError(f"{path}: not read: it is a pipe, socket or device"))
+            elif not inside:
+                yield path
+            elif not is_output(path):
+                problems.append(InputError(f"{path}: not read: it lies in the output folder"))
+
+
+def _is_special(path: Path) -> bool:
+    """Opening such a file can wait for ever."""
+    with suppress(OSError):  # reading it will give the cause
+        return not stat.S_ISREG(path.stat().st_mode)
+    return False
 
 
 def _is_input(path: Path) -> bool:

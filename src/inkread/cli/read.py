@@ -12,9 +12,11 @@ from typing import IO, Any
 
 import click
 
-from inkread import files
-from inkread.cli import delivery, options, process, terminal
+from inkread import out_of_memory
+from inkread.cli import delivery, options, process, terminal, wildcards
+from inkread.cli.batch import Batch
 from inkread.cli.conversion import TIMEOUT, Conversion, Convert, Converted, Outcome, Task
+from inkread.cli.named_output import NamedOutput
 from inkread.cli.plan import STDIN, Job, Plan, make_plan
 from inkread.cores import processes_for, usable_cores
 from inkread.errors import InputError, OutputError
@@ -39,7 +41,7 @@ def _checked_address(_context: object, _option: object, address: str | None) -> 
 
 
 @click.command("read", short_help="Read the text in images and PDFs.")
-@click.argument("inputs", nargs=-1, required=True, metavar="INPUT...")
+@click.argument("inputs", nargs=-1, required=True, metavar="INPUT...", callback=options.names)
 @click.option(
     "--format",
     "-f",
@@ -56,6 +58,11 @@ def _checked_address(_context: object, _option: object, address: str | None) -> 
     "--discard-signature", is_flag=True, help="Make a signed PDF searchable, without its signature."
 )
 @click.option("--redo", is_flag=True, help="Read also what an earlier run has finished.")
+@click.option(
+    "--overwrite",
+    is_flag=True,
+    help="Replace also outputs that were edited, or are not from these inputs.",
+)
 @click.option(
     "--timeout",
     type=click.IntRange(min=1),
@@ -81,6 +88,7 @@ def command(
     format: Format | None,
     output: str | None,
     redo: bool,
+    overwrite: bool,
     ray: str | None,
     threads: int | None,
     **settings: Any,
@@ -88,7 +96,7 @@ def command(
     """Read the text in images and PDFs, folders of them, or - for standard input."""
     started = time.monotonic()
     process.end_on_interrupt()
-    plan = make_plan(inputs, format, output)
+    plan = make_plan(inputs, format, output and wildcards.with_home(output))
     if plan.format in BINARY and not (plan.folder or plan.file) and sys.stdout.isatty():
         raise click.UsageError(f"{plan.format} is not for a terminal; give --output")
     for problem in plan.problems:
@@ -103,18 +111,22 @@ def command(
             )
             for job in plan.jobs
         ]
-        finish: Callable[[Convert, Task], Converted] = _finish
-        if plan.folder and plan.many:
-            from inkread.cli.batch import Batch
-
-            batch = Batch(plan.folder, conversion)
-            tasks, finish = batch.begin(tasks, redo), batch.finish
+        named, refused = NamedOutput(plan.format, overwrite), 0
+        finish: Callable[[Convert, Task], Converted] = named.finish
+        if plan.folder:
+            batch = Batch(plan.folder, conversion, overwrite)
+            tasks, finish = batch.begin(tasks, redo or not plan.many), batch.finish
+            refused = batch.refused
+        elif plan.file:
+            named.check(plan.file, tasks)
         bar = stack.enter_context(terminal.ProgressBar("Reading", len(tasks)))
         convert, at_once = _converter(plan, len(tasks), conversion, ray, bar, stack)
         outcomes = _outcomes(plan, tasks, partial(finish, convert), at_once)
-        tally = delivery.deliver(plan, stack.enter_context(closing(outcomes)), bar)
+        tally = delivery.deliver(plan, stack.enter_context(closing(outcomes)), named.save, bar)
+    tally.failed += refused
     if plan.folder and plan.many:
-        terminal.complain(_summary(tally, len(plan.jobs) - len(tasks), time.monotonic() - started))
+        skipped = len(plan.jobs) - len(tasks) - refused
+        terminal.complain(_summary(tally, skipped, time.monotonic() - started))
     if tally.failed:
         raise SystemExit(1)
 
@@ -163,13 +175,6 @@ def _converter(
     return pool.convert, 2 * workers  # one is read while another is saved
 
 
-def _finish(convert: Convert, task: Task) -> Converted:
-    converted = convert(task)
-    if task.target:
-        files.write_whole(task.target, converted.content)
-    return converted
-
-
 def _outcomes(
     plan: Plan, tasks: list[Task], finish: Convert, at_once: int
 ) -> Generator[tuple[Task, Outcome]]:
@@ -178,6 +183,8 @@ def _outcomes(
             return task, finish(task)
         except (InputError, OutputError) as error:
             return task, error
+        except MemoryError:
+            return task, InputError(f"{task.name}: {out_of_memory.MESSAGE}")
 
     if not plan.many:
         return (attempt(task) for task in tasks)

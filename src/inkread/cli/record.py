@@ -2,10 +2,11 @@
 
 A line says that an input, read in a certain way, gives an output with a certain digest. That is
 true whether or not the output was then written, and whatever another run writes. So the record
-needs no lock, and a line that is lost or torn costs only the reading of one file.
+needs no lock: a file is ours if any line has its digest.
 """
 
 import json
+import threading
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -18,48 +19,69 @@ NAME = ".inkread-done"
 
 
 class Entry(NamedTuple):
+    """`places` are digests of where the input lay. Lines written by 0.4 have none."""
+
     recipe: str
     input: Mark
     output: Mark
+    places: tuple[str, ...] = ()
 
 
 class Record:
     """Entries by the name of their output. Threads and processes may add to it at once."""
 
     def __init__(self, folder: Path) -> None:
-        self._path = folder / NAME
+        self.path = folder / NAME
         self._lines: dict[bytes, bytes] = {}  # parsed on demand, for a third of the memory
-        self._surplus = 0
-        with suppress(OSError), self._path.open("rb") as file:
+        self._file, self._length = files.identity(self.path), 0  # what has been loaded
+        self._untidy = False
+        self._lock = threading.Lock()
+        self.catch_up()
+
+    def get(self, name: str) -> list[Entry]:
+        """The latest comes first."""
+        entries = []
+        for line in reversed(self._lines.get(_encoded(name), b"").splitlines()):
+            with suppress(ValueError, TypeError):
+                recipe, input, output, *places = json.loads(line)
+                entries.append(Entry(recipe, Mark(*input), Mark(*output), *map(tuple, places)))
+        return entries
+
+    def catch_up(self) -> None:
+        """Load the lines that this run or another has added since."""
+        if not files.is_plain(self.path):
+            return
+        with self._lock, suppress(OSError), self.path.open("rb") as file:
+            if (current := files.identity(file.fileno())) == self._file:
+                file.seek(self._length)
             for line in file:
                 key, tab, entry = line.rstrip().partition(b"\t")
                 if tab:
-                    self._surplus += key in self._lines
-                    self._lines[key] = entry
-
-    def get(self, name: str) -> Entry | None:
-        with suppress(KeyError, ValueError, TypeError):
-            recipe, input, output = json.loads(self._lines[_encoded(name)])
-            return Entry(recipe, Mark(*input), Mark(*output))
-        return None
+                    earlier = self._lines.get(key)
+                    self._lines[key] = earlier + b"\n" + entry if earlier else entry
+            self._file, self._length = current, file.tell()
 
     def add(self, name: str, entry: Entry) -> None:
-        with files.writing(self._path):
-            self._path.parent.mkdir(parents=True, exist_ok=True)
-            with self._path.open("ab") as file:
+        with files.writing(self.path):
+            self.path.parent.mkdir(parents=True, exist_ok=True)
+            with self.path.open("ab") as file:
                 file.write(_line(_encoded(name), _encoded(entry)))
 
-    def revise(self, name: str, entry: Entry) -> None:
-        """For an entry that only spares time. `tidy` saves it."""
-        self._lines[_encoded(name)] = _encoded(entry)
-        self._surplus += 1
+    def settle(self, name: str, entry: Entry) -> None:
+        """Make this the only entry, as it describes the output that is there. `tidy` saves it."""
+        key, line = _encoded(name), _encoded(entry)
+        self._untidy |= self._lines.get(key) != line
+        self._lines[key] = line
 
     def tidy(self) -> None:
-        """Leave one line per output, and free the memory. Call it before `add`."""
-        if self._surplus:
-            with suppress(OutputError), files.replacing(self._path) as file:
-                file.writelines(_line(key, entry) for key, entry in self._lines.items())
-        self._lines, self._surplus = {}, 0
+        """Call it before `add`."""
+        if self._untidy:
+            self.catch_up()
+            with suppress(OutputError), files.replacing(self.path) as file:
+                for key, lines in self._lines.items():
+                    file.writelines(_line(key, entry) for entry in lines.splitlines())
+            self._lines, self._length, self._untidy = {}, 0, False
+            self.catch_up()
 
 
 def _encoded(value: object) -> bytes:

@@ -8,6 +8,7 @@ from pathlib import Path
 import click
 
 from inkread.cli import options, terminal
+from inkread.files import check_place
 
 USUAL_COUNTS = {"lines": 1000, "words": 1000, "pages": 50}
 USUAL_SIZE, SHORTEST_SIDE, LONGEST_SIDE = (768, 768), 128, 4096
@@ -102,6 +103,7 @@ def command(
         from inkread.training.synthesis.supplies import Supplies
 
     folder.check_replaceable(output)
+    check_place(output)
     alphabet = _usual_alphabet(texts) if alphabet is None else alphabet
     supplies = Supplies(alphabet, fonts=fonts, texts=texts, backgrounds=backgrounds, assets=assets)
     if missing := "".join(sorted(set(alphabet) - set(supplies.drawable))).strip():

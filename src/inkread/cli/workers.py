@@ -10,7 +10,7 @@ from functools import partial
 from multiprocessing.connection import Connection
 from queue import SimpleQueue
 
-from inkread import files
+from inkread import files, out_of_memory
 from inkread.cli import process
 from inkread.cli.conversion import Conversion, Converted, OnPage, Task
 from inkread.errors import InkreadError, InputError
@@ -40,6 +40,9 @@ class Worker:
                 raise InputError(
                     f"{name}: given up after {timeout} s on one page; --timeout allows more"
                 ) from None
+            except MemoryError:
+                self._stop()  # or the next file would get the rest of this one
+                raise
             except (EOFError, OSError):
                 status = self._stop()
         raise InputError(f"{name}: {_cause_of_death(status)}")
@@ -66,9 +69,9 @@ class Worker:
                         self._keep(part, content.write, name)
                     case "error", error:
                         raise error
-                    case "end", pages:
+                    case "end", facts:
                         content.seek(0)
-                        return Converted(content, pages)
+                        return Converted(content, *facts)
             raise TimeoutError
         except BaseException:
             with suppress(OSError):
@@ -152,16 +155,18 @@ def _serve(connection: Connection) -> None:
 
 def _answer(connection: Connection, work: Work, name: str) -> None:
     try:
-        content, pages = work(lambda number: connection.send(("page", number)))
-    except InkreadError as error:
-        connection.send(("error", error))
-    except Exception as error:  # a fault that one file brings out must not end the batch
-        connection.send(("error", InputError(f"{name}: reading it failed: {error!r}")))
-    else:
+        content, *facts = work(lambda number: connection.send(("page", number)))
         with content:
             while part := content.read(PART):
                 connection.send(("part", part))
-        connection.send(("end", pages))
+    except InkreadError as error:
+        connection.send(("error", error))
+    except Exception as error:  # a fault that one file brings out must not end the batch
+        short = out_of_memory.caused(error)
+        cause = out_of_memory.MESSAGE if short else f"reading it failed: {error!r}"
+        connection.send(("error", InputError(f"{name}: {cause}")))
+    else:
+        connection.send(("end", facts))
 
 
 def _end_with_parent() -> None:

@@ -1,15 +1,16 @@
 """Chooses the writer for a format, and puts what it writes where it belongs."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import partial
 from importlib import import_module
 from pathlib import Path
 from typing import IO, TYPE_CHECKING
 
-from inkread import files
-from inkread.errors import OutputError
-from inkread.formats import FORMAT_OF, Format
+from inkread import files, out_of_memory
+from inkread.errors import InkreadError, OutputError
+from inkread.formats import FORMAT_OF, SEALED, Format
+from inkread.outputs import overwriting, seals
 from inkread.outputs.result import Result
 from inkread.results import Document, Page
 
@@ -28,11 +29,15 @@ def write(
     source: "Source | None" = None,
     password: str | None = None,
     discard_signature: bool = False,
+    overwrite: bool = False,
 ) -> None:
     """Write a document, or the pages from `Reader.pages`, to a path or a binary file.
 
     Without `format`, the extension of the path decides. A searchable PDF and an overlay need the
     `source` that was read, unless the document knows its path.
+
+    A PDF or picture at that path is replaced only with `overwrite`, unless inkread made it from the
+    same source and it has not been changed since.
     """
     path = Path(output) if isinstance(output, str | os.PathLike) else None
     chosen = format or FORMAT_OF.get(path.suffix.lower() if path else "")
@@ -45,12 +50,18 @@ def write(
     if path and (same := files.identity(path)) and same == files.identity(Path(read)):
         raise OutputError(f"{path} is the input and would be overwritten")
     result = Result(name, document, name if source is None else source, password, discard_signature)
+    if path:
+        files.check_writable(path)
+        if not overwrite:
+            overwriting.check(path, Format(chosen), None, "overwrite=True")
     with render([result], Format(chosen), path) as content:
-        if isinstance(output, str | os.PathLike):
-            files.write_whole(Path(output), content)
-        else:
+        if not isinstance(output, str | os.PathLike):
             with files.writing("the output"):
                 files.pour(content, output)
+        elif overwrite:
+            files.write_whole(Path(output), content)
+        else:
+            overwriting.save(Path(output), Format(chosen), content, "overwrite=True")
 
 
 def render(results: Iterable[Result], format: Format, path: Path | None = None) -> IO[bytes]:
@@ -58,12 +69,24 @@ def render(results: Iterable[Result], format: Format, path: Path | None = None) 
     writer = import_module(f"inkread.outputs.{_MODULES.get(format, format)}")
     jpeg = format is Format.OVERLAY and path and path.suffix.lower() in (".jpg", ".jpeg")
     write = partial(writer.write, image_format="JPEG") if jpeg else writer.write
+    sources: list[Source] = []
+
+    def noted() -> Iterator[Result]:
+        for result in results:
+            if format in SEALED:
+                sources.append(result.original)
+            yield result
+
     content = files.spool()
     with files.writing("the temporary folder"):
         try:
-            write(results, content)
+            write(noted(), content)
+            if format in SEALED:
+                seals.add(content, map(seals.digest_of, sources))
             content.seek(0)
-        except BaseException:
+        except BaseException as error:
             content.close()
+            if not isinstance(error, InkreadError) and out_of_memory.caused(error):
+                raise OutputError(out_of_memory.MESSAGE) from error
             raise
     return content

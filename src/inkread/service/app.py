@@ -15,6 +15,7 @@ from starlette.types import ASGIApp
 from inkread.outputs.result import one_line
 from inkread.service import access, middleware, uploads
 from inkread.service.exchange import Exchange
+from inkread.service.messages import BUG
 from inkread.service.metrics import Metrics
 from inkread.service.options import Options, Problem, ReadingOptions
 from inkread.service.pool import Pool
@@ -38,6 +39,7 @@ REFUSALS = {
     415: "The body is not a multipart form.",
     422: "An option is wrong, or the file cannot be read.",
     429: "The queue is full. Retry-After says how many seconds to wait.",
+    500: "The fault is the service's: a bug, or a full disk.",
 }
 Bearer = Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))]
 
@@ -46,6 +48,7 @@ def make_app(settings: Settings, pool: Pool, metrics: Metrics) -> ASGIApp:
     # FastAPI's pages for the description load their scripts from another site.
     app = FastAPI(title="inkread", version=VERSION, docs_url=None, redoc_url=None)
     app.exception_handler(RequestValidationError)(_first_mistake)
+    app.exception_handler(Exception)(_own_fault)
 
     async def has_token(bearer: Bearer) -> None:
         access.check_token(bearer.credentials if bearer else None, settings.token or "")
@@ -93,6 +96,11 @@ def _described(*media_types: str) -> dict[str, Any]:
 
 def _refusals(*statuses: int) -> dict[int | str, dict[str, Any]]:
     return {status: {"model": Problem, "description": REFUSALS[status]} for status in statuses}
+
+
+async def _own_fault(_request: Request, _error: Exception) -> Response:
+    """The error is raised again afterwards, and so reaches the log."""
+    return JSONResponse({"detail": BUG}, 500)
 
 
 async def _first_mistake(_request: Request, error: RequestValidationError) -> Response:

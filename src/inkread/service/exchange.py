@@ -2,9 +2,8 @@
 
 import asyncio
 import logging
-from collections.abc import Coroutine
 from contextlib import suppress
-from typing import Any
+from typing import IO
 
 from fastapi import HTTPException, Request, Response
 from starlette.requests import ClientDisconnect
@@ -12,11 +11,15 @@ from starlette.types import Receive, Scope, Send
 
 from inkread import files
 from inkread.service import uploads
-from inkread.service.messages import Job
+from inkread.service.messages import BUG, Job
 from inkread.service.options import ReadingOptions
 from inkread.service.pool import Pool
 from inkread.service.replies import Reply
 from inkread.service.settings import Settings
+
+# Seconds for a client to take a chunk, and the same while others wait for the worker that it has.
+PATIENCE, PATIENCE_IN_A_CROWD = 30, 5
+TICK = 0.5  # seconds
 
 log = logging.getLogger(__name__)
 
@@ -35,25 +38,33 @@ class Exchange(Response):
             async with uploads.received(Request(scope, receive), self._settings) as upload:
                 job = Job(upload.name, upload.password, **self._options.model_dump())
                 reply = Reply(job, send, held, may_stream)
-                try:
-                    await _while_connected(self._pool.run(job, upload.file, reply.take), receive)
-                except HTTPException as failure:
-                    if not reply.has_begun:
-                        raise
-                    log.warning("a stream broke off: %s", failure.detail)
-                    await reply.break_off(failure.detail)
-                else:
-                    await reply.finish()
+                await self._answer(job, upload.file, reply, receive)
 
+    async def _answer(self, job: Job, upload: IO[bytes], reply: Reply, receive: Receive) -> None:
+        """Once the body is read, the only message left to receive is that the client is gone."""
+        working = asyncio.create_task(self._work(job, upload, reply))
+        sending, leaving = asyncio.create_task(reply.deliver()), asyncio.ensure_future(receive())
+        try:
+            while not sending.done():
+                in_the_way = not working.done() and self._pool.has_waiting
+                patience = PATIENCE_IN_A_CROWD if in_the_way else PATIENCE
+                if leaving.done() or reply.stalled > patience:
+                    raise ClientDisconnect
+                await asyncio.wait(
+                    [sending, leaving], timeout=TICK, return_when=asyncio.FIRST_COMPLETED
+                )
+            sending.result()
+        finally:
+            for task in working, sending, leaving:
+                task.cancel()
 
-async def _while_connected(work: Coroutine[Any, Any, None], receive: Receive) -> None:
-    """Once the body is read, the only message left to receive is that the client is gone."""
-    working, leaving = asyncio.create_task(work), asyncio.ensure_future(receive())
-    try:
-        await asyncio.wait([working, leaving], return_when=asyncio.FIRST_COMPLETED)
-        if not working.done():
-            raise ClientDisconnect
-        working.result()
-    finally:
-        working.cancel()
-        leaving.cancel()
+    async def _work(self, job: Job, upload: IO[bytes], reply: Reply) -> None:
+        try:
+            await self._pool.run(job, upload, reply.take)
+        except HTTPException as failure:
+            reply.end(failure)
+        except Exception:
+            log.exception("a request failed")
+            reply.end(HTTPException(500, BUG))
+        else:
+            reply.end()

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from inkread.formats import Format
 
 CHUNK = 1 << 18
+BUG = "inkread failed by a fault of its own; the log of the service has the details"
 
 
 @dataclass(frozen=True)
@@ -34,12 +35,16 @@ class Piece(NamedTuple):
 
 
 class End(NamedTuple):
-    """`held` is the worker's memory in bytes, once it has tidied up."""
+    """`status` is that of HTTP for the `failure`. A worker that `crashed` is not used again.
+
+    `held` is the worker's memory in bytes, once it has tidied up.
+    """
 
     pages: int = 0
     failure: str | None = None
     crashed: bool = False
     held: int = 0
+    status: int = 422
 
 
 CRASH = End(0, "reading broke off: the file may be damaged, or too large for the memory", True)

@@ -4,7 +4,7 @@ import asyncio
 import logging
 import math
 import time
-from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Iterator
+from collections.abc import AsyncIterator, Callable, Coroutine, Iterator
 from contextlib import asynccontextmanager, contextmanager
 from typing import IO, Any
 
@@ -36,7 +36,7 @@ class Pool:
         self._free = asyncio.Semaphore(0)  # counts the idle, and serves first who came first
         self._chores: set[asyncio.Task[None]] = set()
         self._failing: set[int] = set()  # the numbers of workers that would not start
-        self._admitted, self._crowded_at = 0, -math.inf
+        self._admitted, self._waiting, self._crowded_at = 0, 0, -math.inf
         metrics.admitted.set_function(lambda: self._admitted)
         metrics.idle.set_function(lambda: len(self._idle))
         metrics.memory.set_function(self._held)
@@ -45,6 +45,11 @@ class Pool:
     def is_healthy(self) -> bool:
         """False while every worker is gone, and has failed to come back."""
         return len(self._failing) < self._settings.workers
+
+    @property
+    def has_waiting(self) -> bool:
+        """Whether a request waits for a worker."""
+        return self._waiting > 0
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
@@ -70,16 +75,14 @@ class Pool:
             if self._admitted:
                 self._crowded_at = time.monotonic()
 
-    async def run(
-        self, job: Job, upload: IO[bytes], take: Callable[[Piece], Awaitable[None]]
-    ) -> None:
+    async def run(self, job: Job, upload: IO[bytes], take: Callable[[Piece], None]) -> None:
         """Cancelling it stops the work."""
         worker, seconds = await self._borrow(), self._settings.seconds
         try:
             worker.begin(job, upload, self._threads_for(worker))
             async with asyncio.timeout(seconds):
                 while isinstance(message := await worker.next(), Piece):
-                    await take(message)
+                    take(message)
         except TimeoutError:
             problem = f"reading took over the limit of {seconds:g} s; choose fewer pages"
             raise HTTPException(422, problem) from None
@@ -87,9 +90,10 @@ class Pool:
             self._start(self._take_back(worker))
         self._metrics.pages.inc(message.pages)
         if message.failure:
-            raise HTTPException(422, message.failure)
+            raise HTTPException(message.status, message.failure)
 
     async def _borrow(self) -> Worker:
+        self._waiting += 1
         try:
             async with asyncio.timeout(self._settings.seconds):
                 while True:
@@ -100,6 +104,8 @@ class Pool:
                     self._replace(worker, CRASHED)
         except TimeoutError:
             raise _busy("no worker became free in time") from None
+        finally:
+            self._waiting -= 1
 
     def _threads_for(self, worker: Worker) -> int:
         """Only the first worker spreads out, since each thread costs memory."""

@@ -51,6 +51,8 @@ async def _serve(settings: Settings) -> None:
 
 
 class _Server(uvicorn.Server):
+    """This and `_WatchedConnection` use Uvicorn's internals, so its version is bounded."""
+
     async def startup(self, sockets: Any = None) -> None:
         await super().startup(sockets)
         host, port = self.servers[0].sockets[0].getsockname()[:2]

@@ -28,7 +28,7 @@ class Worker:
         with self._far_end:
             self._process.start()
         if failure := (end := await self.finish()).failure:
-            raise InkreadError("a worker process died as it started" if end.crashed else failure)
+            raise InkreadError("a worker process died as it started" if end is CRASH else failure)
 
     def is_alive(self) -> bool:
         return self._process.is_alive()

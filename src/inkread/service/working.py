@@ -7,14 +7,15 @@ import signal
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from multiprocessing.connection import Connection
 from typing import TYPE_CHECKING
 
-from inkread.errors import InkreadError
+from inkread import out_of_memory
+from inkread.errors import InkreadError, OutputError
 from inkread.results import Page
 from inkread.service.memory import Housekeeper
-from inkread.service.messages import CRASH, End, Job, Piece
+from inkread.service.messages import BUG, End, Job
 from inkread.service.settings import Settings
 
 if TYPE_CHECKING:
@@ -29,23 +30,21 @@ def work(server: Connection, settings: Settings) -> None:
     for ending in ENDINGS:  # sent to the whole group, but the server drains
         signal.signal(ending, signal.SIG_IGN)
     threading.Thread(target=_end_with_server, daemon=True).start()
-    settings.prepare()
-    from inkread.reader import Reader
-
-    reader_with = cache(lambda threads: Reader(threads=threads, **settings.reader))
     try:
+        settings.prepare()
+        from inkread.reader import Reader
+
+        reader_with = cache(lambda threads: Reader(threads=threads, **settings.reader))
         _warm_up(reader_with(settings.threads_per_worker))
-    except InkreadError as error:
-        server.send(End(failure=str(error)))
+    except Exception as error:
+        server.send(End(failure=_failed(error).failure))
         return
     housekeeper, end = Housekeeper(), End()
     with suppress(EOFError, OSError):
         while True:
             server.send(end._replace(held=housekeeper.tidy()))
             job, threads = server.recv()
-            end = _do(
-                reader_with(threads), job, b"".join(iter(server.recv_bytes, b"")), server.send
-            )
+            end = _do(partial(reader_with, threads), job, server)
 
 
 def _end_with_server() -> None:
@@ -63,23 +62,35 @@ def _warm_up(reader: "Reader") -> None:
     reader.read(sample)
 
 
-def _do(reader: "Reader", job: Job, upload: bytes, send: Callable[[Piece], None]) -> End:
+def _do(reader: Callable[[], "Reader"], job: Job, server: Connection) -> End:
     from inkread.service.rendering import render_in_pieces  # loads NumPy, so not before `prepare`
 
-    count = 0
+    count, chunks = 0, iter(server.recv_bytes, b"")
 
     def pages() -> Iterator[Page]:
         nonlocal count
-        own = reader.with_options(accurate=job.accurate, allow=job.allow)
+        own = reader().with_options(accurate=job.accurate, allow=job.allow)
         for page in own.pages(upload, pages=job.pages, password=job.password, force=job.force):
             count += 1
             yield page
 
     try:
-        render_in_pieces(job, upload, pages(), send)
-    except InkreadError as error:
-        return End(count, str(error).replace("--discard-signature", "discard_signature=true"))
-    except Exception:
-        logging.getLogger(__name__).exception("a worker failed")
-        return CRASH
+        upload = b"".join(chunks)
+        render_in_pieces(job, upload, pages(), server.send)
+    except Exception as error:
+        for _ in chunks:  # the server listens only once it has sent them all
+            pass
+        return _failed(error)._replace(pages=count)
     return End(count)
+
+
+def _failed(error: Exception) -> End:
+    if out_of_memory.caused(error):
+        known = isinstance(error, InkreadError)
+        return End(failure=str(error) if known else out_of_memory.MESSAGE, crashed=True)
+    if isinstance(error, OutputError) and isinstance(error.__cause__, OSError):
+        return End(failure=str(error), status=500)  # our disk, not the client's file
+    if isinstance(error, InkreadError):
+        return End(failure=str(error).replace("--discard-signature", "discard_signature=true"))
+    logging.getLogger(__name__).error("a worker failed", exc_info=error)
+    return End(failure=BUG, crashed=True, status=500)

@@ -7,7 +7,7 @@ from typing import Any
 import ray
 from ray.exceptions import RayError, RayTaskError
 
-from inkread import inputs
+from inkread import inputs, out_of_memory
 from inkread.cli.cluster import node
 from inkread.cli.conversion import Conversion, Converted, Task
 from inkread.errors import InkreadError, InputError, ModelError
@@ -36,8 +36,8 @@ class Cluster:
         if isinstance(result, list):
             read = [self._read.remote(*job, run) for run in result]
             result = _awaited(self._join.remote(*job, *read), task)
-        content, pages = result
-        return Converted(io.BytesIO(content), pages)
+        content, pages, hidden = result
+        return Converted(io.BytesIO(content), pages, hidden)
 
     def _stored(self, task: Task) -> "ray.ObjectRef[bytes]":
         """One file at a time passes through our memory, into a store that can spill to disk."""
@@ -57,5 +57,7 @@ def _awaited(result: "ray.ObjectRef[Any]", task: Task) -> Any:
             raise cause from None
         if isinstance(cause, ImportError) or "ModuleNotFoundError" in str(error):
             raise InkreadError("a Ray node lacks inkread; install the same on every node") from None
+        if out_of_memory.caused(cause):
+            raise InputError(f"{task.name}: {out_of_memory.MESSAGE} on its Ray node") from None
         detail = str(cause).strip().partition("\n")[0]
         raise InputError(f"{task.name}: Ray could not finish it: {detail}") from None

@@ -22,7 +22,7 @@ from inkread.cli.workers import Worker
 from inkread.errors import ModelError
 from inkread.signatures import kind_of
 
-Result = tuple[bytes, int]  # the content, and its number of pages
+Result = tuple[bytes, int, tuple[int, ...]]  # a `Converted`, with its content as bytes
 
 
 @dataclass(frozen=True)
@@ -79,9 +79,9 @@ def _apart(
 ) -> Result:
     worker = _worker(os.environ.get("CUDA_VISIBLE_DEVICES"))
     bound = partial(work, conversion, task._replace(copy=io.BytesIO(data)), *more)
-    content, pages = worker.run(bound, task.name, conversion.timeout)
+    content, pages, hidden = worker.run(bound, task.name, conversion.timeout)
     with content:
-        return content.read(), pages
+        return content.read(), pages, hidden
 
 
 @lru_cache(1)

@@ -49,7 +49,7 @@ def connected(address: str, conversion: Conversion) -> Iterator["Cluster"]:
 
     logging.getLogger("ray").setLevel(logging.CRITICAL)
     # Whatever `log_to_driver` says, news of a lost node would be printed among the results.
-    ray._private.worker.print_to_stdstream = lambda *_, **__: None
+    _disable(ray._private.worker, "print_to_stdstream")
     with ExitStack() as stack:
         own = _own_instance(conversion, stack) if address == LOCAL else {}
         stack.callback(ray.shutdown, wait_for_processes=True)
@@ -66,7 +66,14 @@ def without_dashboard() -> None:
     server, and that asks the metadata addresses of three clouds where it is running."""
     from ray._private.node import Node
 
-    Node.start_api_server = lambda *_, **__: None  # type: ignore[method-assign]
+    _disable(Node, "start_api_server")
+
+
+def _disable(owner: object, function: str) -> None:
+    """Ray has no public switch for these. A release that has moved one must not run without."""
+    if not hasattr(owner, function):
+        raise InkreadError("this release of Ray is not supported: install the `ray` extra again")
+    setattr(owner, function, lambda *_, **__: None)
 
 
 def _own_instance(conversion: Conversion, stack: ExitStack) -> dict[str, Any]:

@@ -12,7 +12,7 @@ from PIL import Image
 
 from inkread import files, inputs
 from inkread.errors import InputError, OutputError
-from inkread.outputs.pdf import layers, originals, placing
+from inkread.outputs.pdf import layers, originals, placing, sink
 from inkread.outputs.pdf.album import Album
 from inkread.outputs.result import Result
 from inkread.signatures import kind_of
@@ -89,4 +89,5 @@ def _from_images(results: Iterable[Result], file: IO[bytes]) -> None:
 def _save(pdf: pikepdf.Pdf, file: IO[bytes]) -> None:
     """Every stream that was there is copied as it is."""
     keep = {"encryption": True} if pdf.is_encrypted else {"deterministic_id": True}
-    pdf.save(file, compress_streams=False, fix_metadata_version=False, **keep)  # type: ignore[arg-type]
+    with sink.deferring_errors(file) as safe:
+        pdf.save(safe, compress_streams=False, fix_metadata_version=False, **keep)  # type: ignore[arg-type]

@@ -1,0 +1,43 @@
+"""The one output of a run whose `--output` is a file."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO
+
+from inkread import files
+from inkread.cli.conversion import Convert, Converted, Task
+from inkread.errors import InputError
+from inkread.formats import Format
+from inkread.outputs import overwriting, seals
+
+
+@dataclass(frozen=True)
+class NamedOutput:
+    format: Format
+    overwrite: bool
+
+    def check(self, path: Path, tasks: list[Task]) -> None:
+        """Refuse now what would be refused after the reading."""
+        files.check_writable(path)
+        if not self.overwrite:
+            overwriting.check(path, self.format, _digests(tasks))
+
+    def finish(self, convert: Convert, task: Task) -> Converted:
+        converted = convert(task)
+        if task.target:
+            self.save(task.target, converted.content)
+        return converted
+
+    def save(self, path: Path, content: IO[bytes]) -> None:
+        if self.overwrite:
+            files.write_whole(path, content)
+        else:
+            overwriting.save(path, self.format, content)
+
+
+def _digests(tasks: Iterable[Task]) -> Iterator[str]:
+    for task in tasks:
+        with suppress(InputError):  # reading it will give the cause
+            yield seals.digest_of(task.source)

@@ -1,0 +1,58 @@
+"""Refuses to replace a PDF or picture whose content could be lost."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+from typing import IO
+
+from inkread import files
+from inkread.errors import OutputError
+from inkread.formats import FORMAT_OF, SEALED, Format
+from inkread.outputs import seals
+from inkread.signatures import kind_of
+
+
+def check(
+    path: Path, format: Format, sources: Iterable[str] | None, option: str = "--overwrite"
+) -> None:
+    """Only inkread's own unchanged output may go, and only for one made from the same files.
+
+    `sources` are the digests of the new output's sources, or None if they are not known yet. They
+    are taken only if needed. `option` is what the message offers.
+    """
+    with files.writing(path):
+        if not path.is_file() or not path.stat().st_size:
+            return
+        with path.open("rb") as file:
+            if format not in SEALED and not _is_picture_or_pdf(path, file):
+                return
+            held = seals.sources_in(file)
+    if held is None:
+        cause = "exists, and inkread did not write it or it was changed since"
+    elif format not in SEALED:
+        cause = f"is a PDF or picture, and would become {format}"
+    elif sources is not None and not held <= set(sources):
+        cause = "was made from other input, and may be its only copy"
+    else:
+        return
+    raise OutputError(f"{path}: {cause}; {option} replaces it")
+
+
+def save(path: Path, format: Format, content: IO[bytes], option: str = "--overwrite") -> None:
+    """Write `content` if `check` allows it."""
+    check(path, format, seals.sources_in(content) or (), option)
+    files.write_whole(path, content)
+
+
+def is_sealed(path: Path) -> bool:
+    with suppress(OSError):
+        if path.is_file():
+            with path.open("rb") as file:
+                return seals.sources_in(file) is not None
+    return False
+
+
+def _is_picture_or_pdf(path: Path, file: IO[bytes]) -> bool:
+    """A text that was read may begin like one."""
+    named_as_text = FORMAT_OF.get(path.suffix.lower()) not in (None, *SEALED)
+    return not named_as_text and kind_of(file) is not None

@@ -1,0 +1,83 @@
+"""The seal of a PDF or overlay: a comment that says what inkread made it from.
+
+It lists a digest of each source, and ends with a digest of the file up to there. So a file that
+was changed in any way, also by appending to it, has no seal. Viewers and metadata are unaffected.
+"""
+
+import io
+import re
+import struct
+import zlib
+from collections.abc import Iterable
+from typing import IO, TYPE_CHECKING
+
+from inkread import files
+from inkread.signatures import kind_of
+
+if TYPE_CHECKING:
+    from inkread.inputs import Source
+
+# The seal stands before the last part of the file, where it moves nothing that an offset points to.
+_LAST_PARTS = {
+    "PDF": rb"startxref\n\d+\n%%EOF\n",
+    "PNG": rb"\0{4}IEND\xaeB`\x82",
+    "JPEG": rb"\xff\xd9",
+}
+_SOURCE, _COUNT = b"%%inkread source %s\n", b"%%inkread seal %d "
+_SOURCE_LENGTH = len(_SOURCE % bytes(files.DIGITS))
+_SEAL = re.compile(
+    rb"%%inkread seal (\d{1,9}) ([0-9a-f]+)\n(?:%s|.{4}%s|%s)\Z"  # a PNG chunk ends with a CRC
+    % (_LAST_PARTS["PDF"], _LAST_PARTS["PNG"], _LAST_PARTS["JPEG"]),
+    re.DOTALL,
+)
+_TAIL = 256  # bytes that hold the seal's last line and the last part
+
+
+def add(file: IO[bytes], sources: Iterable[str]) -> None:
+    """To a PDF, PNG or JPEG that one of our writers has just written. `sources` are digests."""
+    kind = kind_of(file)
+    assert kind
+    start, tail = _tail(file)
+    last = re.search(_LAST_PARTS[kind] + rb"\Z", tail)
+    assert last
+    lines = [_SOURCE % each.encode() for each in sorted(set(sources))]
+    text = b"".join(lines) + _COUNT % len(lines)
+    length = len(text) + files.DIGITS + 1
+    file.seek(start + last.start())
+    if kind == "PNG":
+        text = b"tEXtComment\0" + text
+        file.write(struct.pack(">I", len(b"Comment\0") + length))
+    elif kind == "JPEG":
+        file.write(b"\xff\xfe" + struct.pack(">H", 2 + length))
+    file.write(text)
+    end = files.digest(file, file.tell()).encode() + b"\n"
+    checksum = struct.pack(">I", zlib.crc32(text + end)) if kind == "PNG" else b""
+    file.write(end + checksum + last[0])
+
+
+def sources_in(file: IO[bytes]) -> set[str] | None:
+    """The digests of its sources, or None unless the file is exactly as inkread wrote it."""
+    start, tail = _tail(file)
+    seal = _SEAL.search(tail)
+    if not seal or files.digest(file, start + seal.start(2)) != seal[2].decode():
+        return None
+    length = int(seal[1]) * _SOURCE_LENGTH
+    file.seek(max(start + seal.start() - length, 0))
+    return set(file.read(length).decode("latin-1").split()[2::3])
+
+
+def digest_of(source: "Source") -> str:
+    import numpy as np
+    from PIL import Image
+
+    from inkread import inputs
+
+    if isinstance(source, np.ndarray | Image.Image):
+        return files.digest(io.BytesIO(source.tobytes()))
+    with inputs.blaming(source), inputs.opened(source) as file:
+        return files.digest(file)
+
+
+def _tail(file: IO[bytes]) -> tuple[int, bytes]:
+    start = file.seek(max(file.seek(0, io.SEEK_END) - _TAIL, 0))
+    return start, file.read(_TAIL)
