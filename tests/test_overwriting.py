@@ -124,16 +124,14 @@ def test_a_seal_leaves_the_file_sound_and_its_metadata_alone(reader):
     Image.open(file).verify()  # the checksums
 
 
-def test_the_library_follows_the_same_rule(reader, tmp_path):
+def test_the_library_replaces_only_its_own(reader, tmp_path):
     first, second, output = page(["First"]), page(["Second"]), tmp_path / "a.pdf"
     output.write_bytes(scan("Mine"))
     with pytest.raises(inkread.OutputError, match=r"did not write.*overwrite=True"):
         inkread.write(reader.pages(first), output, source=first)
     inkread.write(reader.pages(first), output, source=first, overwrite=True)
-    inkread.write(reader.pages(first), output, source=first)
-    with pytest.raises(inkread.OutputError, match="other input"):
-        inkread.write(reader.pages(second), output, source=second)
-    assert pdfs.pdfium(output).split() == ["First"]
+    inkread.write(reader.pages(second), output, source=second)
+    assert pdfs.pdfium(output).split() == ["Second"]
 
 
 def test_a_single_file_in_a_folder_is_guarded_like_a_batch(read):

@@ -2,6 +2,7 @@
 
 import errno
 import io
+import os
 
 import cv2
 import numpy as np
@@ -50,8 +51,7 @@ def with_torch():
 
 
 def with_openvino():
-    from inkread.runtime import cpu  # noqa: F401 (it imports OpenVINO without telemetry)
-
+    os.environ["OPENVINO_TELEMETRY_OPTOUT"] = "1"  # as the reader does before this import
     openvino = pytest.importorskip("openvino")
     openvino.Tensor(openvino.Type.u8, [1 << 60])
 

@@ -31,10 +31,9 @@ class NamedOutput:
         return converted
 
     def save(self, path: Path, content: IO[bytes]) -> None:
-        if self.overwrite:
-            files.write_whole(path, content)
-        else:
-            overwriting.save(path, self.format, content)
+        if not self.overwrite:  # again: the file may have changed, or an input may have failed
+            overwriting.check(path, self.format, seals.sources_in(content) or ())
+        files.write_whole(path, content)
 
 
 def _digests(tasks: Iterable[Task]) -> Iterator[str]:

@@ -13,12 +13,12 @@ from inkread.signatures import kind_of
 
 
 def check(
-    path: Path, format: Format, sources: Iterable[str] | None, option: str = "--overwrite"
+    path: Path, format: Format, sources: Iterable[str] | None = None, option: str = "--overwrite"
 ) -> None:
-    """Only inkread's own unchanged output may go, and only for one made from the same files.
+    """Only inkread's own unchanged output may go. `option` is what the message offers.
 
-    `sources` are the digests of the new output's sources, or None if they are not known yet. They
-    are taken only if needed. `option` is what the message offers.
+    Given the digests of the new output's `sources`, the old one must be made from no others. They
+    are taken only if needed.
     """
     with files.writing(path):
         if not path.is_file() or not path.stat().st_size:
@@ -36,12 +36,6 @@ def check(
     else:
         return
     raise OutputError(f"{path}: {cause}; {option} replaces it")
-
-
-def save(path: Path, format: Format, content: IO[bytes], option: str = "--overwrite") -> None:
-    """Write `content` if `check` allows it."""
-    check(path, format, seals.sources_in(content) or (), option)
-    files.write_whole(path, content)
 
 
 def is_sealed(path: Path) -> bool:

@@ -36,8 +36,8 @@ def write(
     Without `format`, the extension of the path decides. A searchable PDF and an overlay need the
     `source` that was read, unless the document knows its path.
 
-    A PDF or picture at that path is replaced only with `overwrite`, unless inkread made it from the
-    same source and it has not been changed since.
+    A PDF or picture at that path is replaced only with `overwrite`, unless inkread wrote it and it
+    has not been changed since.
     """
     path = Path(output) if isinstance(output, str | os.PathLike) else None
     chosen = format or FORMAT_OF.get(path.suffix.lower() if path else "")
@@ -53,15 +53,15 @@ def write(
     if path:
         files.check_writable(path)
         if not overwrite:
-            overwriting.check(path, Format(chosen), None, "overwrite=True")
+            overwriting.check(path, Format(chosen), option="overwrite=True")
     with render([result], Format(chosen), path) as content:
-        if not isinstance(output, str | os.PathLike):
-            with files.writing("the output"):
-                files.pour(content, output)
-        elif overwrite:
+        if isinstance(output, str | os.PathLike):
+            if not overwrite:  # again, as the pages may have been read meanwhile
+                overwriting.check(Path(output), Format(chosen), option="overwrite=True")
             files.write_whole(Path(output), content)
         else:
-            overwriting.save(Path(output), Format(chosen), content, "overwrite=True")
+            with files.writing("the output"):
+                files.pour(content, output)
 
 
 def render(results: Iterable[Result], format: Format, path: Path | None = None) -> IO[bytes]:

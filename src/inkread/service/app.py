@@ -99,8 +99,8 @@ def _refusals(*statuses: int) -> dict[int | str, dict[str, Any]]:
 
 
 async def _own_fault(_request: Request, _error: Exception) -> Response:
-    """The error is raised again afterwards, and so reaches the log."""
-    return JSONResponse({"detail": BUG}, 500)
+    """The error is raised again afterwards, so Uvicorn logs it and closes the connection."""
+    return JSONResponse({"detail": BUG}, 500, {"Connection": "close"})
 
 
 async def _first_mistake(_request: Request, error: RequestValidationError) -> Response:

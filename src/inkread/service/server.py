@@ -59,9 +59,13 @@ class _Server(uvicorn.Server):
         log.info("listening on http://%s:%d", f"[{host}]" if ":" in host else host, port)
 
     async def shutdown(self, sockets: Any = None) -> None:
-        await super().shutdown(sockets)
-        for connection in list(self.server_state.connections):  # left by a second Ctrl+C
-            connection.transport.abort()
+        draining = asyncio.create_task(super().shutdown(sockets))
+        while not draining.done():
+            await asyncio.wait([draining], timeout=0.1)
+            if self.force_exit:  # after a second Ctrl+C, Uvicorn still waits for them to close
+                for connection in list(self.server_state.connections):
+                    connection.transport.abort()
+        draining.result()
         await asyncio.gather(*self.server_state.tasks)  # if cancelled, each would log a traceback
 
 
