@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-from inkread import files, model_folder
+from inkread import files
 from inkread.cli.conversion import Conversion
 from inkread.errors import ModelError
 from inkread.selection import Selection
@@ -47,6 +47,8 @@ def of_values(*values: object) -> str:
 
 def of_reader(model: Path | None) -> str:
     """Of this inkread, its shipped model and the user's, wherever they lie."""
+    from inkread import model_folder  # loads NumPy, so not before `process.prepare`
+
     folders = filter(None, [model_folder.SHIPPED, model])
     return of_values(VERSION, *(_of_files(model_folder.files(folder)) for folder in folders))
 
