@@ -26,13 +26,17 @@ class Filling(io.BytesIO):
             raise self.error
         return super().write(content)
 
+    def flush(self):
+        """A buffer can hide the failure up to here."""
+        raise self.error
+
 
 @pytest.mark.parametrize("error", [OSError(errno.ENOSPC, "full"), MemoryError()])
 def test_a_pdf_whose_file_fails_anywhere_raises(reader, error):
     image = page(["Hello"])
     result = Result(None, reader.read(image).pages, image)
     pdf.write([result], whole := io.BytesIO())
-    for room in range(0, whole.tell(), whole.tell() // 20):
+    for room in range(0, 2 * whole.tell(), whole.tell() // 10):
         with pytest.raises(type(error)):
             pdf.write([result], Filling(room, error))
 

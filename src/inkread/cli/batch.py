@@ -2,7 +2,7 @@
 replace, and records what gets finished."""
 
 import os
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 from inkread import files
@@ -27,7 +27,7 @@ class Batch:
         self._folder, self._record = folder, Record(folder)
         self._format, self._overwrite = conversion.format, overwrite
         self._recipe = fingerprints.of_conversion(conversion)
-        self._real = cache(os.path.realpath)
+        self._ways_to = cache(partial(_ways, folder))
         self.refused = 0
 
     def begin(self, tasks: list[Task], redo: bool) -> list[Task]:
@@ -124,12 +124,8 @@ class Batch:
         """The input's path, and the way there from the output folder: either may stay in a move."""
         if task.copy:
             return ()
-        path = Path(task.name)
-        folder = Path(self._real(path.parent))
-        ways = [folder]
-        if folder.anchor == (start := Path(self._real(self._folder))).anchor:
-            ways.append(Path(os.path.relpath(folder, start)))
-        return tuple(fingerprints.of_values((way / path.name).as_posix()) for way in ways)
+        folder, name = os.path.split(task.name)
+        return tuple(fingerprints.of_values(way, name) for way in self._ways_to(folder))
 
     def _key(self, task: Task) -> str:
         assert task.target
@@ -138,6 +134,14 @@ class Batch:
     def _recipe_for(self, task: Task) -> str:
         named = self._format in NAMING_THEIR_SOURCE
         return fingerprints.of_values(self._recipe, task.path) if named else self._recipe
+
+
+def _ways(start: Path, folder: str) -> list[str]:
+    """The path of `folder`, and the way there from `start` if they share a drive."""
+    start, ways = Path(os.path.realpath(start)), [Path(os.path.realpath(folder))]
+    if ways[0].anchor == start.anchor:
+        ways.append(ways[0].relative_to(start, walk_up=True))
+    return [way.as_posix() for way in ways]
 
 
 def _input(task: Task, known: Mark | None = None) -> Mark:

@@ -65,33 +65,36 @@ def make_plan(arguments: Sequence[str], chosen: Format | None, output: str | Non
     many = len(arguments) > 1 or any(os.path.isdir(each) for each in arguments)  # noqa: PTH112
     implied = FORMAT_OF.get(file.suffix.lower() if file else "", Format.TEXT)
     plan = Plan(jobs, problems, chosen or implied, many, folder, file)
-    plan = replace(plan, jobs=(jobs := _without_own_outputs(plan, arguments)))
+    plan, overwritten = _without_own_outputs(plan, arguments)
     if plan.format is Format.OVERLAY and many and not folder:
         raise click.UsageError("overlays of several images need a folder as --output")
     if plan.merges and plan.format is Format.PDF:
-        for job in (job for job in jobs if _kind(Path(job.source)) == "PDF"):
+        for job in (job for job in plan.jobs if _kind(Path(job.source)) == "PDF"):
             raise click.UsageError(
                 f"{job.source} would lose its bookmarks and encryption in a shared PDF: "
                 "give a folder as --output"
             )
-    inputs = {identity(0 if job.source == STDIN else Path(job.source)) for job in jobs} - {None}
-    for target in {plan.target(job) for job in jobs}:
-        if target and identity(target) in inputs:
-            raise click.UsageError(f"{target} is an input and would be overwritten")
+    if overwritten:
+        raise click.UsageError(f"{overwritten[0]} is an input and would be overwritten")
     return plan
 
 
-def _without_own_outputs(plan: Plan, arguments: Sequence[str]) -> list[Job]:
-    """Where outputs lie among the inputs, a second run finds those of the first."""
-    targets = {identity(target) for target in set(map(plan.target, plan.jobs)) if target} - {None}
+def _without_own_outputs(plan: Plan, arguments: Sequence[str]) -> tuple[Plan, list[Path]]:
+    """Where outputs lie among the inputs, a second run finds those of the first.
+
+    Also returns the targets that are inputs all the same.
+    """
+    targets = {identity(target): target for target in set(map(plan.target, plan.jobs)) if target}
     is_output, named = _outputs_in(plan.folder), set() if plan.folder else set(arguments)
-    return [
-        job
-        for job in plan.jobs
-        if job.source in named
-        or identity(path := Path(job.source)) not in targets
-        or not is_output(path)
-    ]
+    jobs, overwritten = [], []
+    for job in plan.jobs:
+        own = identity(0 if job.source == STDIN else Path(job.source))
+        if own and own in targets:
+            if job.source not in named and is_output(Path(job.source)):
+                continue
+            overwritten.append(targets[own])
+        jobs.append(job)
+    return replace(plan, jobs=jobs), overwritten
 
 
 def _outputs_in(folder: Path | None) -> Callable[[Path], bool]:

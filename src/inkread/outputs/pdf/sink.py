@@ -1,5 +1,5 @@
-"""The file that pikepdf saves to. If a write fails, qpdf writes again while it unwinds, and a
-second exception there aborts the process. So qpdf is never shown one."""
+"""The file that pikepdf saves to. qpdf flushes in a destructor, where an exception aborts the
+process. So it is never shown one."""
 
 import io
 from collections.abc import Buffer, Iterator
@@ -28,3 +28,4 @@ def deferring_errors(file: IO[bytes]) -> Iterator[BinaryIO]:
         yield cast(BinaryIO, sink)
     if sink.failure is not None:
         raise sink.failure
+    file.flush()
