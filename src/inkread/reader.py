@@ -26,9 +26,10 @@ from inkread.layout.boxes import Frame
 from inkread.layout.rows import rows
 from inkread.layout.words import build_line, embedded_line
 from inkread.overlapping import in_order
-from inkread.recognition import marks
+from inkread.recognition import marks, probe, unread
 from inkread.recognition.allowed import Allowed
 from inkread.recognition.crops import cut
+from inkread.recognition.examiner import Examiner
 from inkread.recognition.recognizer import FULL, PLAIN, UTMOST, Draft, Recognizer, economical
 from inkread.results import Document, Page, Reading, Region
 from inkread.runtime import open_runtime
@@ -67,7 +68,9 @@ class Reader:
         runtime = open_runtime(device, self._threads)
         self._detector = open_detector(model_folder.load(folder, "detector"), runtime)
         speller = model_folder.load(folder, "recognizer")
-        self._recognizer, self._alphabet = Recognizer(speller, runtime, lexicon), speller.alphabet
+        examiner = None if probe.fits(speller) else Examiner(runtime)
+        self._recognizer = Recognizer(speller, runtime, lexicon, examiner)
+        self._alphabet = speller.alphabet
         self._choose(accurate, allow)
 
     def with_options(self, *, accurate: bool = False, allow: str | None = None) -> "Reader":
@@ -139,8 +142,9 @@ class Reader:
         images = map(inputs.first_page, crops)
         readings, effort = [], UTMOST if self._accurate else FULL
         while some := list(islice(images, CROPS_AT_ONCE)):
-            read = map(self._limited, self._recognizer.read_any_way(some, effort))
-            readings += [Reading(each.text, each.confidence) for each in read]
+            for each in self._recognizer.read_any_way(some, effort):
+                read = self._limited(unread.marked_crop(each))
+                readings.append(Reading(read.text, read.confidence))
         return readings
 
     def _read_sheet(self, sheet: Sheet) -> Page:
@@ -162,7 +166,7 @@ class Reader:
             return orientation.page_angle([], embedded), []
         self._recognizer.prepare()
         drafts = self._draft_unknown(page, known)
-        votes = (PlacedText(band, draft.transcript) for band, draft in drafts)
+        votes = (_first_reading(*each) for each in drafts if _is_promising(*each))
         angle = orientation.page_angle(votes, embedded)
         back = orientation.turning_back(angle, page.width, page.height)
         if angle:  # start again, so that a turned page gives what the upright one does
@@ -175,6 +179,7 @@ class Reader:
             for reading in self._finish(self._draft(page, [whole])):
                 lines = tight.choose(reading, lines)
         lines = [marks.settled(page, line) for line in lines]
+        lines += _illegible(drafts, [line.band for line in lines])
         limited = (PlacedText(band.mapped(back), self._limited(text)) for band, text in lines)
         return angle, [line for line in limited if line.transcript.text]
 
@@ -191,21 +196,41 @@ class Reader:
         )
 
     def _draft(self, page: Pyramid, bands: list[Band]) -> list[tuple[Band, Draft]]:
-        """A first reading of each band that may be text, with the band turned to match."""
+        """A first reading of each band, with the band turned to match."""
         efforts = [UTMOST] * len(bands) if self._accurate else economical(bands)
         drafts = self._recognizer.draft([cut(page, band) for band in bands], efforts)
         return [
             (band.reversed() if draft.flipped else band, draft)
             for band, draft in zip(bands, drafts, strict=True)
-            if sifting.is_promising(
-                PlacedText(band, draft.transcript), reread=draft.effort.sure > 0
-            )
         ]
 
     def _finish(self, drafts: list[tuple[Band, Draft]]) -> list[PlacedText]:
+        """The lines that may be text, with marks for their unread runs."""
+        drafts = [each for each in drafts if _is_promising(*each)]
         around = (draft.transcript.text for _, draft in drafts)
         finished = self._recognizer.finish([draft for _, draft in drafts], around)
-        return list(map(PlacedText, (band for band, _ in drafts), finished))
+        return list(map(PlacedText, (band for band, _ in drafts), map(unread.marked, finished)))
+
+
+def _first_reading(band: Band, draft: Draft) -> PlacedText:
+    return PlacedText(band, unread.marked(draft.transcript))
+
+
+def _is_promising(band: Band, draft: Draft) -> bool:
+    return sifting.is_promising(_first_reading(band, draft), reread=draft.effort.sure > 0)
+
+
+def _illegible(drafts: list[tuple[Band, Draft]], kept: list[Band]) -> list[PlacedText]:
+    """A mark for each line that both networks take for writing, but that gave no text."""
+    dropped = [
+        PlacedText(band.reversed() if draft.flipped else band, draft.transcript)
+        for band, draft in drafts
+        if band not in kept
+    ]
+    return [
+        PlacedText(band, unread.illegible(transcript))
+        for band, transcript in sifting.illegible(dropped, kept)
+    ]
 
 
 def read(

@@ -9,10 +9,19 @@ import numpy as np
 from rapidfuzz.distance import Levenshtein
 
 from inkread.arrays import Array
+from inkread.characters import UNREAD
 from inkread.geometry import Band
 
 # A logistic fit of exact readings to the network's probability, on training crops.
 CALIBRATION_ODDS, CALIBRATION_POWER = 2.5, 0.55
+
+
+class UnreadRun(NamedTuple):
+    """Writing that the alphabet cannot spell, from 0 to 1 across the crop."""
+
+    start: float
+    end: float
+    chance: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,11 +32,13 @@ class Transcript:
     centres: Array  # of each character, from 0 to 1 across the crop
     upside_down: float = 0.0  # logit
     sideways: float = 0.0  # logit
+    writing: float = 0.0  # logit, that the crop is writing of any kind and not a picture
+    unread: tuple[UnreadRun, ...] = ()  # after `unread.marked`, one for each mark in `text`
 
     @cached_property
     def legibility(self) -> float:
-        """The mean confidence, which unlike `probability` does not fall with length."""
-        return float(self.confidences.sum()) / max(len(self.text), 1)
+        """The mean confidence of what was read, which does not fall with length."""
+        return float(self.confidences.sum()) / max(len(self.text) - self.text.count(UNREAD), 1)
 
     @property
     def confidence(self) -> float:
@@ -60,7 +71,9 @@ class Transcript:
                 confidences[new] = self.confidences[old].clip(min=probability)
         indices, centres = zip(*sorted(known.items()), strict=True)
         placed = np.interp(np.arange(count), indices, centres)
-        return Transcript(text, probability, confidences, placed, self.upside_down, self.sideways)
+        return replace(
+            self, text=text, probability=probability, confidences=confidences, centres=placed
+        )
 
     def tidied(self) -> "Transcript":
         """With no space at either end, and none doubled."""

@@ -15,6 +15,8 @@ MOST_BY_LANGUAGE = 0.04
 PROOF = 0.8  # support that some line must have, or the image is a photograph without text
 GIANT = 4
 KNOWN = 0.4  # of a band
+WRITING, SHORTEST = 2.2, 1.5  # the least logit of an illegible line, and its length in heights
+APART = 0.25  # the most of it that other lines cover; it may cover twice as much of one
 
 
 def is_promising(draft: PlacedText, *, reread: bool) -> bool:
@@ -60,6 +62,27 @@ def sift(lines: Sequence[PlacedText], known: Sequence[Band] = ()) -> list[Placed
         if not _is_fragment(credible[index], others):
             kept[index] = credible[index]
     return list(kept.values())
+
+
+def illegible(dropped: Sequence[PlacedText], kept: Sequence[Band]) -> list[PlacedText]:
+    """The `dropped` lines that are surely writing, and that no other line accounts for."""
+    sure = sorted(filter(_is_writing, dropped), key=lambda line: -line.band.length)
+    if not sure:
+        return []
+    covered, taken = coverage([*kept, *(line.band for line in sure)]), set(range(len(kept)))
+    for index in range(len(kept), len(covered)):
+        others = covered[index].keys() & taken
+        hidden = sum(covered[index][other] for other in others)
+        if hidden < APART and all(covered[other][index] < 2 * APART for other in others):
+            taken.add(index)
+    return [line for index, line in enumerate(sure, len(kept)) if index in taken]
+
+
+def _is_writing(line: PlacedText) -> bool:
+    """Both networks have a say."""
+    band, transcript = line
+    sure = transcript.writing + 10 * (band.score - 0.8) >= WRITING
+    return sure and band.length >= SHORTEST * band.height
 
 
 def _support(line: PlacedText) -> float:

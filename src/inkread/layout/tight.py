@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from inkread.characters import UNREAD
 from inkread.geometry import Band
 from inkread.transcript import PlacedText
 
@@ -36,4 +37,5 @@ def choose(whole: PlacedText, pieces: list[PlacedText]) -> list[PlacedText]:
 def _evidence(line: PlacedText) -> float:
     """Sure characters count for a reading, and doubtful ones against it."""
     text, confidences = line.transcript.text, line.transcript.confidences.tolist()
-    return sum(4 * sure - 3 for each, sure in zip(text, confidences, strict=True) if each != " ")
+    read = zip(text, confidences, strict=True)
+    return sum(4 * sure - 3 for each, sure in read if each not in (" ", UNREAD))

@@ -6,7 +6,7 @@ import re
 import numpy as np
 
 from inkread.arrays import Array
-from inkread.characters import usual_width
+from inkread.characters import UNREAD, usual_width
 from inkread.geometry import Band, as_polygon, distances_in_crop, on_page
 from inkread.results import Char, Line, Word
 from inkread.transcript import EmbeddedText, Transcript
@@ -16,7 +16,8 @@ WIDEST = 1.25  # times its usual width, for a character that stands apart
 
 def build_line(band: Band, transcript: Transcript, width: int, height: int) -> Line:
     """`width` and `height` are the page's."""
-    confidences = transcript.confidences.round(3).tolist()
+    read = zip(transcript.text, transcript.confidences.round(3).tolist(), strict=True)
+    confidences = [0.0 if character == UNREAD else sure for character, sure in read]
     words = _words(band, transcript.text, confidences, _extents(band, transcript), width, height)
     outline = as_polygon(band.outline, width, height)
     return Line(transcript.text, transcript.confidence, outline, words)
@@ -77,11 +78,28 @@ def _word(text: str, chars: tuple[Char, ...], straight: bool) -> Word:
 
 
 def _extents(band: Band, transcript: Transcript) -> tuple[Array, Array]:
-    """Where each character starts and ends along the band, from where it peaked."""
+    """Where each character starts and ends along the band, from where it peaked.
+
+    The mark of an unread run fills the run.
+    """
     centres = distances_in_crop(band, transcript.centres).clip(0, band.length)
     usual = np.array(list(map(usual_width, transcript.text)))
+    marks = [mark.start() for mark in re.finditer(UNREAD, transcript.text)]
+    runs = [
+        distances_in_crop(band, np.array([run.start, run.end])).clip(0, band.length)
+        for run in transcript.unread[: len(marks)]
+    ]
+    for index, (start, end) in zip(marks, runs, strict=False):
+        usual[index] = max((end - start) / band.height, usual[index])
     # Neighbours share the distance between them by their usual widths.
     between = centres[:-1] + (centres[1:] - centres[:-1]) * usual[:-1] / (usual[:-1] + usual[1:])
     bounds = np.concatenate([[0], between, [band.length]])
     reach = WIDEST / 2 * usual * max(band.height, min(band.length / usual.sum(), 2 * band.height))
-    return np.maximum(bounds[:-1], centres - reach), np.minimum(bounds[1:], centres + reach)
+    extents = np.array(
+        [np.maximum(bounds[:-1], centres - reach), np.minimum(bounds[1:], centres + reach)]
+    )
+    for index, run in zip(marks, runs, strict=False):
+        extents[:, :index] = extents[:, :index].clip(max=run[0])
+        extents[:, index] = run
+        extents[:, index + 1 :] = extents[:, index + 1 :].clip(min=run[1])
+    return extents[0], extents[1]

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 
+from inkread.characters import UNREAD
 from inkread.errors import ModelError
 from inkread.recognition.beam import Readings
 from inkread.transcript import Transcript
@@ -26,7 +27,7 @@ class Allowed:
             alike = (c for group in LOOK_ALIKES if character in group for c in group)
             if look_alike := next((each for each in alike if each in wanted), None):
                 self._look_alikes[character] = look_alike
-        readable = {*alphabet, *self._twins.values(), *self._look_alikes.values()}
+        readable = {UNREAD, *alphabet, *self._twins.values(), *self._look_alikes.values()}
         if not wanted:
             raise ValueError("allow needs at least one character besides the space")
         if unknown := "".join(sorted(wanted - readable)):
@@ -47,7 +48,13 @@ class Allowed:
         return 1.0
 
     def applied(self, transcript: Transcript) -> Transcript:
-        """What is left out leaves a space, so that 12.5 never becomes 125."""
+        """What is left out leaves a space, so that 12.5 never becomes 125.
+
+        So does the mark of an unread run, whose line keeps its lowered confidence. A line of which
+        nothing was read keeps its mark, since no confidence would be left to show the loss.
+        """
+        if transcript.text == UNREAD:
+            return transcript
         alone = len(transcript.text) == 1
         spelled = RUN.sub(lambda run: self._spelled(run[0], alone), transcript.text)
         return transcript.rewritten(spelled).tidied()

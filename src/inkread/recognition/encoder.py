@@ -13,8 +13,9 @@ from inkread.arrays import Array, Rgb
 from inkread.frames import HEIGHT, PADDING, STRIDE
 from inkread.imaging import resize
 from inkread.packing import Row, deal, room_for
-from inkread.recognition import ctc
+from inkread.recognition import ctc, unread
 from inkread.recognition.classifier import Classifier, Peaks
+from inkread.recognition.probe import NOTHING, Probe
 from inkread.runtime import LineNetwork, Network, Runtime
 from inkread.transcript import Transcript
 
@@ -62,13 +63,20 @@ class _Grid(NamedTuple):
 
 class Encoder:
     def __init__(
-        self, visual: LineNetwork, context: Network, classifier: Classifier, runtime: Runtime
+        self,
+        visual: LineNetwork,
+        context: Network,
+        classifier: Classifier,
+        runtime: Runtime,
+        probe: Probe | None = None,
     ) -> None:
-        self._visual, self._context = visual, context
+        self._visual, self._context, self._probe = visual, context, probe
         self._classifier, self._runtime = classifier, runtime
 
     def prepare(self) -> None:
         self._runtime.prepare([self._visual.network, self._context, *self._classifier.networks])
+        if self._probe:
+            self._runtime.prepare([self._probe.network])
 
     def read(self, crops: Sequence[Rgb]) -> list[View]:
         """How a crop reads does not depend on the others."""
@@ -92,18 +100,24 @@ class Encoder:
         visuals = [_joined(list(islice(parts, len(line.windows)))) for line in lines]
         spans, in_lines, embeddings, cues, features = self._relate(visuals)
         peaks = self._classifier.peaks(embeddings, cues[:, frames.HANZI], in_lines)
-        views = []
-        for line, span, path in zip(lines, spans, ctc.best_paths(peaks, spans), strict=True):
+        steps = [STRIDE / line.filled for line in lines]
+        findings = self._probe(features, spans, steps) if self._probe else [NOTHING] * len(lines)
+        paths, views = ctc.best_paths(peaks, spans), []
+        for line, span, step, path, finding in zip(
+            lines, spans, steps, paths, findings, strict=True
+        ):
             length = span.stop - span.start
             means = (cues[span].sum(0, float) / length).tolist()
             transcript = Transcript(
                 self._classifier.text(path.classes.tolist()),
                 path.probability,
                 path.confidences,
-                (path.frames + 0.5) * (STRIDE / line.filled),
+                (path.frames + 0.5) * step,
                 means[frames.UPSIDE_DOWN],
                 means[frames.SIDEWAYS],
+                *finding,
             )
+            transcript = unread.sparing_hanzi(transcript, step)
             needed = line.rectified or (length <= LONG and path.probability < CERTAIN)
             own = Peaks(*(part[span] for part in peaks))
             views.append(

@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from inkread.arrays import Rgb
+from inkread.characters import UNREAD
 from inkread.geometry import Band, distances_in_crop
 from inkread.imaging import Pyramid
 from inkread.recognition.crops import cut
@@ -60,7 +61,9 @@ def _with_column_marks(transcript: Transcript) -> Transcript:
     if "“" in transcript.text:
         return transcript
     stops = re.sub(
-        "(?<=[\u3400-\u9fff])[°”’]", lambda m: "。" if m[0] == "°" else "，", transcript.text
+        f"(?<=[\u3400-\u9fff{UNREAD}])[°”’]",
+        lambda m: "。" if m[0] == "°" else "，",
+        transcript.text,
     )
     return transcript.rewritten(stops)
 

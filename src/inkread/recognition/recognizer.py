@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from copy import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -15,10 +15,12 @@ from inkread.recognition.allowed import Allowed
 from inkread.recognition.classifier import Classifier
 from inkread.recognition.crnn import CrnnReader
 from inkread.recognition.encoder import Encoder, View
+from inkread.recognition.examiner import Examiner
 from inkread.recognition.habits import Habits
 from inkread.recognition.language import Language
 from inkread.recognition.opinion import Opinions
 from inkread.recognition.paper import WordReader
+from inkread.recognition.probe import Probe, fits
 from inkread.runtime import Runtime
 from inkread.transcript import Transcript
 
@@ -79,15 +81,23 @@ class Draft:
 
 
 class Recognizer:
-    """The published networks have one way to read, so effort makes no difference to them."""
+    """The published networks have one way to read, so effort makes no difference to them.
+
+    Transcripts say where a crop has unread writing, if the model has probes or an `examiner`.
+    """
 
     def __init__(
-        self, model: Model, runtime: Runtime, lexicon: Iterable[str] | None = None
+        self,
+        model: Model,
+        runtime: Runtime,
+        lexicon: Iterable[str] | None = None,
+        examiner: Examiner | None = None,
     ) -> None:
         self._trunk: Encoder | CrnnReader | WordReader
         self._skimmer: Encoder | None = None
         self._opinions: Opinions | None = None
         self._allowed: Allowed | None = None
+        self._examiner = examiner
         if model.design == "crnn":
             self._trunk = CrnnReader(model, runtime, lexicon)
         elif lexicon is not None:
@@ -103,7 +113,8 @@ class Recognizer:
         def encoder(prefix: str) -> Encoder:
             visual = runtime.open_for_lines(model.networks[f"{prefix}visual"])
             context = runtime.open(model.networks[f"{prefix}context"], coarse=True)
-            return Encoder(visual, context, classifier, runtime)
+            probe = Probe(prefix, runtime) if fits(model) else None
+            return Encoder(visual, context, classifier, runtime, probe)
 
         self._trunk = trunk = encoder("")
         self._skimmer = encoder("skimmer_") if "skimmer_visual" in model.networks else None
@@ -141,7 +152,13 @@ class Recognizer:
         for k, crop, view in zip(suspects, turned, views, strict=True):
             if _reads_better(view.transcript, drafts[k].transcript):
                 drafts[k] = Draft(crop, view, efforts[k], flipped=True)
-        return drafts
+        if not self._examiner:
+            return drafts
+        examined = self._examiner([(draft.crop, draft.transcript) for draft in drafts])
+        return [
+            replace(draft, view=replace(draft.view, transcript=transcript))
+            for draft, transcript in zip(drafts, examined, strict=True)
+        ]
 
     def finish(self, drafts: Sequence[Draft], page: Iterable[str] = ()) -> list[Transcript]:
         """`page` is the text around them, if they share one."""
@@ -175,6 +192,8 @@ class Recognizer:
 
 def _stands(skimmed: Transcript, crop: Rgb) -> bool:
     """A long line costs more to read again, so it is allowed more doubt."""
+    if skimmed.unread:  # the full trunk's probe is the more exact
+        return False
     length = max(crop.shape[1] / crop.shape[0], 2)
     return bool(skimmed.text) and skimmed.probability >= max(SKIMMED_SURE**length, SKIMMED_LEAST)
 

@@ -1,0 +1,73 @@
+"""A small classifier on a trunk's features, which finds the writing that CTC leaves blank.
+
+The recognizer is trained to give nothing for other scripts, but its features still tell them from
+paper, rules and icons. `recipes/unread` fits one probe to each of the shipped trunks.
+"""
+
+import math
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from inkread.arrays import Array
+from inkread.model_folder import SHIPPED, Model
+from inkread.runtime import Runtime
+from inkread.transcript import UnreadRun
+
+TAPS = np.array([-16, -8, -4, -2, 0, 2, 4, 8, 16])  # the frames that an output sees
+FOREIGN, WRITING = 0, 1  # the logits of a frame
+# A run is the frames above EDGE. It counts if their logits add up to EVIDENCE, and one is SURE.
+EDGE, SURE, EVIDENCE = 0.0, 3.0, 8.0
+
+
+class Finding(NamedTuple):
+    writing: float
+    unread: tuple[UnreadRun, ...]
+
+
+NOTHING = Finding(0.0, ())
+
+
+def fits(model: Model) -> bool:
+    """The features of any other weights mean something else."""
+    return model.design == "scatter" and model.networks["context"].parent == SHIPPED
+
+
+def file_of(prefix: str) -> Path:
+    """`prefix` is that of the trunk's networks."""
+    return Path(__file__).with_name(f"{prefix}probe.onnx")
+
+
+def neighbours(spans: Sequence[slice], count: int) -> Array:
+    """For each of `count` frames, the index of each tap. None lies outside the frame's line."""
+    first, last = np.zeros((2, count, 1), np.int32)
+    for span in spans:
+        first[span], last[span] = span.start, span.stop - 1
+    taps: Array = (np.arange(count)[:, None] + TAPS).clip(first, last).astype(np.int32)
+    return taps
+
+
+class Probe:
+    def __init__(self, prefix: str, runtime: Runtime) -> None:
+        self.network = runtime.open(file_of(prefix))
+
+    def __call__(
+        self, features: Array, spans: Sequence[slice], steps: Sequence[float]
+    ) -> list[Finding]:
+        """`spans` are the frames of each line, and `steps` the share of its crop that one takes."""
+        (logits,) = self.network(features, neighbours(spans, len(features)))
+        return [finding(logits[span], step) for span, step in zip(spans, steps, strict=True)]
+
+
+def finding(logits: Array, step: float) -> Finding:
+    """From the logits (frames, 2) of one line."""
+    foreign, runs = logits[:, FOREIGN], []
+    if foreign.max() >= SURE:
+        bounds = np.flatnonzero(np.diff(foreign > EDGE, prepend=False, append=False))
+        for start, stop in bounds.reshape(-1, 2).tolist():
+            peak = float(foreign[start:stop].max())
+            if peak >= SURE and foreign[start:stop].sum() >= EVIDENCE:
+                runs.append(UnreadRun(start * step, stop * step, 1 / (1 + math.exp(-peak))))
+    return Finding(float(logits[:, WRITING].sum()) / len(logits), tuple(runs))
