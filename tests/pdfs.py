@@ -5,10 +5,16 @@ import re
 import subprocess
 import zlib
 
+import drawing
 import numpy as np
 import pikepdf
 import pypdfium2
 from pikepdf import Dictionary, Name
+
+import inkread
+from inkread.geometry import Band
+from inkread.layout.words import embedded_line
+from inkread.transcript import EmbeddedText
 
 TYPED = ["Quarterly report for the board", "Sales rose in every region", "Costs stayed level"]
 
@@ -43,9 +49,11 @@ def draw(pdf, page, content):
     page.contents_add(pdf.make_stream(f"\n{content}\n".encode("latin-1")))
 
 
-def type_on(pdf, page, lines, x, y, size=14, mode=0, mapping=None, turn="1 0 0 1"):
-    """In Helvetica. `mapping` gives the character that the file claims for each code."""
-    font = Dictionary(Type=Name.Font, Subtype=Name.Type1, BaseFont=Name.Helvetica)
+def type_on(
+    pdf, page, lines, x, y, size=14, mode=0, mapping=None, turn="1 0 0 1", face="Helvetica"
+):
+    """`mapping` gives the character that the file claims for each code."""
+    font = Dictionary(Type=Name.Font, Subtype=Name.Type1, BaseFont=Name(f"/{face}"))
     if mapping:
         pairs = (f"<{k:02x}><{mapping(k).encode('utf-16-be').hex()}>" for k in range(33, 127))
         table = "1 begincodespacerange <00><ff> endcodespacerange 94 beginbfchar"
@@ -77,6 +85,19 @@ def into_form(pdf):
     page.Resources = Dictionary(XObject=Dictionary(Whole=form))
     page.Contents = pdf.make_stream(b"0.5 0 0 0.5 0 0 cm /Whole Do")
     return pdf
+
+
+def layered(text, picture):
+    """A PDF of `picture`, with `text` laid invisibly where `drawing.page` would put it."""
+    image = drawing.page([text], 30)
+    left, top, right, bottom = drawing.ink_box(image)
+    band = Band(np.array([[(left, top), (right, top)], [(left, bottom), (right, bottom)]], float))
+    cuts = np.array([drawing.font(30).getlength(text[:k]) for k in range(len(text) + 1)])
+    line = embedded_line(EmbeddedText(band, text, cuts[:-1], cuts[1:], False), *image.size)
+    block = inkread.Block("paragraph", text, (line,))
+    page, file = inkread.Page(*image.size, 0, (block,), text_replaced=True), io.BytesIO()
+    inkread.write([page], file, "pdf", source=picture)
+    return file.getvalue()
 
 
 def saved(pdf, **options):

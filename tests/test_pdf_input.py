@@ -3,7 +3,6 @@ import random
 from concurrent.futures import ThreadPoolExecutor
 
 import drawing
-import numpy as np
 import pdfs
 import pikepdf
 import pytest
@@ -14,9 +13,6 @@ from PIL import Image
 
 import inkread
 from inkread import InkreadError, InputError, inputs
-from inkread.geometry import Band
-from inkread.layout.words import embedded_line
-from inkread.transcript import EmbeddedText
 
 GARBAGE = {
     "private use": lambda code: chr(0xE000 + code),
@@ -142,15 +138,7 @@ def test_garbage_is_not_trusted(reader, kind, invisible):
     ],
 )
 def test_a_layer_in_another_script_is_kept_and_one_with_stray_spaces_is_not(reader, text, kept):
-    image = drawing.page([text], 30)
-    left, top, right, bottom = drawing.ink_box(image)
-    band = Band(np.array([[(left, top), (right, top)], [(left, bottom), (right, bottom)]], float))
-    cuts = np.array([drawing.font(30).getlength(text[:k]) for k in range(len(text) + 1)])
-    line = embedded_line(EmbeddedText(band, text, cuts[:-1], cuts[1:], False), *image.size)
-    block = inkread.Block("paragraph", text, (line,))
-    page, file = inkread.Page(*image.size, 0, (block,), text_replaced=True), io.BytesIO()
-    inkread.write([page], file, "pdf", source=image)
-    ((read, embedded),) = lines(reader.read(file.getvalue()))
+    ((read, embedded),) = lines(reader.read(pdfs.layered(text, drawing.page([text], 30))))
     assert (drawing.squeezed([read]), embedded) == (drawing.squeezed([text]), kept)
 
 

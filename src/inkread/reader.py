@@ -109,7 +109,7 @@ class Reader:
         force: bool = False,
     ) -> Iterator[Page]:
         """Like `read`, one page at a time."""
-        request = Request(Selection.of(pages), password, None if force else self._read_bands)
+        request = Request(Selection.of(pages), password, self._read_bands, force)
         sheets = inputs.sheets(source, request)
 
         def read(sheet: Sheet) -> Page:

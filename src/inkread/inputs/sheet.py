@@ -28,8 +28,12 @@ class Sheet:
 
 @dataclass(frozen=True)
 class Request:
-    """`proofreader` checks a PDF's own text against its ink. Without one, none is taken."""
+    """`proofreader` checks a PDF's own text against its ink. Without one, none is taken.
+
+    With `force` none is taken either, but the sheet tells whether there is any, and any hidden.
+    """
 
     pages: Selection = field(default_factory=Selection)
     password: str | None = field(default=None, repr=False)
     proofreader: ReadBands | None = None
+    force: bool = False

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 
 from inkread.characters import is_wide, usual_width
+from inkread.recognition import ngrams
 
 BULLETS = "•●○◦■□▪◆◇►▶➢✓√★☆※·"
 _NUMERAL = "[一二三四五六七八九十]{1,3}"
@@ -16,8 +17,12 @@ LEADER = re.compile(r"(?: ?[.·…．]){5,} ?| ?(?:…+|\.{2,}) ?(?=\d+$)")
 _LABEL = re.compile(r"[^,，。;；\d]{1,24}[:：](?!/)|.*[:：]$")
 _ENDING = re.compile(r"[.!?:。！？：…][\"'”’)）」』]*$")
 _RUNNING = re.compile(r"^[a-z]{2}|^a |[，。；]|[a-z][,;](?: |$)|[a-z]{2}\. [A-Z]")
-_BROKEN_WORD = re.compile(r"(?:^|[^\w-])(?!(?i:well|self|non|half|e)-)[^\W\d_]+-$")
+# A word that is no part of a compound, an address or a path, and the rest of it on the next line.
+_BROKEN_WORD = re.compile(r"(?<![\w/.@=\\-])(?:[^\W\d_]+/)?([^\W\d_]{2,})-$")
+_REST = re.compile(r"[^\W\d_]++(?![@_\d]|\.\w)")
 _CHINESE_MARKS = "“”‘’—…·"
+HEALING = 4  # nats by which a word must be likelier without its hyphen; a lost one misleads more
+UNKNOWN_LETTER = 12  # nats
 
 
 def is_wordy(text: str) -> bool:
@@ -57,12 +62,31 @@ def unwrapped(lines: Iterable[str]) -> str:
     parts: list[str] = []
     for line in lines:
         last = parts[-1] if parts else ""
-        if line[0].islower() and _BROKEN_WORD.search(last) and not is_wide(last[-2]):
+        if _is_hyphenated(last, line):
             parts[-1] = last[:-1]
         elif last and not re.search(r"\w-$", last) and not _meet_in_chinese(last, line):
             parts.append(" ")
         parts.append(line)
     return "".join(parts)
+
+
+def _is_hyphenated(above: str, below: str) -> bool:
+    """Whether the hyphen that ends `above` only breaks a word, unlike that of state-owned."""
+    if not (above.endswith("-") and below[0].islower()) or is_wide(above[-2:][0]):
+        return False
+    if not ((start := _BROKEN_WORD.search(above)) and (rest := _REST.match(below))):
+        return False
+    if rest[0][0] > "\u024f":  # the language model knows only the Latin script
+        return True
+    return _cost(start[1] + rest[0]) + HEALING <= _cost(f"{start[1]}-{rest[0]}")
+
+
+def _cost(word: str) -> float:
+    context, total = " ", 0.0
+    for character in ngrams.folded(f"{word} "):
+        context, cost = ngrams.shipped().step(context, character)
+        total += UNKNOWN_LETTER if cost is None else cost
+    return total
 
 
 def _meet_in_chinese(before: str, after: str) -> bool:

@@ -1,12 +1,12 @@
-"""The pages of a PDF as pixels, with the text of its own that can be trusted."""
+"""The pages of a PDF as pixels, with the text of its own that is shown and can be trusted."""
 
 from collections.abc import Iterator
 from contextlib import closing
 from typing import IO
 
 from inkread.errors import InputError
-from inkread.imaging import is_blank
-from inkread.inputs.pdf import glyphs, lines, trust
+from inkread.imaging import Pyramid
+from inkread.inputs.pdf import glyphs, lines, raised, repair, trust, unshown, visibility
 from inkread.inputs.pdf.document import Document
 from inkread.inputs.pdf.page import Page
 from inkread.inputs.sheet import Request, Sheet
@@ -29,19 +29,22 @@ def sheets(file: IO[bytes], request: Request) -> Iterator[Sheet]:
 
 
 def _sheet(page: Page, number: int, request: Request) -> Sheet:
+    if not (proofreader := request.proofreader) or not (found := glyphs.of(page)):
+        return Sheet(page.render(), number, page.dpi)
     pixels = page.render()
-    if is_blank(pixels):
-        page.check_images()
-    found = glyphs.of(page)
-    if not found or not request.proofreader:
-        return Sheet(pixels, number, page.dpi, text_replaced=bool(found))
-    sound = trust.sound_lines(lines.join(found), pixels, request.proofreader)
-    kept = {id(glyph) for line in sound for glyph in line.glyphs}
-    unsound = [glyph for glyph in found if id(glyph) not in kept]
+    shown, rest, background = visibility.of(page, found, pixels)
+    layer = unshown.judged(rest, background, proofreader, request.force)
+    if request.force:
+        sound, unsound, replaced = [], shown, True
+    else:
+        whole, joined = Pyramid(pixels), lines.join(shown)
+        votes = trust.votes_on_fonts(joined, whole, proofreader)
+        kept, rejected, changed = repair.repaired(joined, votes, whole, proofreader)
+        sound = [*map(raised.with_scripts, kept), *(line.embedded for line in layer.sound)]
+        unsound = [glyph for line in rejected for glyph in line.glyphs]
+        replaced = changed or layer.replaced or len(unsound) >= min(STRAY_GLYPHS, len(found))
     # What is known need not be found again, and may lie across what is not, as a watermark does.
-    known = {glyph.owner for glyph in found if glyph.visible} - {each.owner for each in unsound}
-    if known:
-        page.hide(known)
-        pixels = page.render()
-    replaced = len(unsound) >= min(STRAY_GLYPHS, len(found))
-    return Sheet(pixels, number, page.dpi, [line.embedded for line in sound], replaced)
+    if unsound:
+        with page.without({each.owner for each in shown + rest} - {each.owner for each in unsound}):
+            background = page.render()
+    return Sheet(background, number, page.dpi, sound, replaced, layer.hidden)

@@ -3,13 +3,15 @@
 import os
 import re
 import threading
-from typing import IO
+from typing import IO, BinaryIO, cast
 
+import pikepdf
 import pypdfium2
 from pypdfium2 import raw
 
 from inkread.errors import InputError
 from inkread.inputs import limits
+from inkread.inputs.pdf import contents
 
 LOCK = threading.RLock()  # pdfium takes one call at a time, even on different documents
 TAIL = 1 << 20  # bytes in which the end of the last revision must lie
@@ -30,8 +32,15 @@ class Document:
         try:
             limits.check_pages(self.count)
         except InputError:
-            self.close()
+            self.handle.close()
             raise
+        self._objects = self._open_objects()
+
+    def contents(self, number: int) -> contents.Contents:
+        """Raises an InputError for a page that is past the limits."""
+        if not self._objects:
+            return contents.Contents()
+        return contents.of(self._objects.pages[number - 1].obj)
 
     def reopen(self) -> None:
         with LOCK:
@@ -41,6 +50,18 @@ class Document:
     def close(self) -> None:
         with LOCK:
             self.handle.close()
+            if self._objects:
+                self._objects.close()
+
+    def _open_objects(self) -> pikepdf.Pdf | None:
+        """None for a damaged file that only pdfium can mend."""
+        try:
+            self._file.seek(0)
+            file, password = cast(BinaryIO, self._file), self._password or ""
+            objects = pikepdf.open(file, password=password, conversion_mode="implicit")
+            return objects if len(objects.pages) == self.count else None
+        except (pikepdf.PikepdfError, pikepdf.PasswordError):
+            return None
 
     def _open(self) -> pypdfium2.PdfDocument:
         try:

@@ -2,23 +2,21 @@
 
 import cmath
 import ctypes
-import unicodedata
 from contextlib import closing
 from dataclasses import dataclass
 from enum import IntEnum
-from functools import cache
 from typing import Any, NamedTuple
 
 from pypdfium2 import raw
 
-from inkread.characters import is_wide
+from inkread.characters import UNREAD, is_wide
+from inkread.errors import InputError
+from inkread.inputs.pdf import codes
 from inkread.inputs.pdf.document import LOCK
-from inkread.inputs.pdf.page import Page, is_visible
+from inkread.inputs.pdf.page import Page, is_painted
 
-UNKNOWN = "\ufffd"
 MIDDLE = 0.35  # of an em, from the baseline up to the middle of a line
-_HYPHENS = "\x02\xad\ufffe"  # pdfium marks one at the end of a line in these ways
-_BULLETS = "\uf06c\uf06e\uf075\uf076\uf0a7\uf0b7\uf0d8\uf0fc"  # Word's, in Symbol and Wingdings
+MOST_CHARACTERS = 100_000  # on a page; a broadsheet of share prices has about half as many
 
 
 class Space(IntEnum):
@@ -29,24 +27,31 @@ class Space(IntEnum):
     WRITTEN = 2
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False)
 class Glyph:
     text: str
+    code: int  # the code point that the file gives
     centre: complex
     direction: complex  # of length 1
     advance: float
     em: float
+    ink: tuple[complex, complex]  # opposite corners of the box around its outline
     spaced: Space
     font: int
     owner: int  # the address of its text object
-    visible: bool
+    painted: bool  # false in the invisible mode that OCR uses
+
+    @property
+    def origin(self) -> complex:
+        """The middle of its baseline."""
+        return self.centre + self.direction * 1j * MIDDLE * self.em
 
 
 class _Style(NamedTuple):
     direction: complex
     em: float
     font: int
-    visible: bool
+    painted: bool
 
 
 def of(page: Page) -> list[Glyph]:
@@ -56,18 +61,21 @@ def of(page: Page) -> list[Glyph]:
     width, height = page.size
     found: list[Glyph] = []
     styles: dict[int, _Style] = {}
-    box, x, y, spaced = raw.FS_RECTF(), ctypes.c_double(), ctypes.c_double(), Space.NONE
+    box, spaced = raw.FS_RECTF(), Space.NONE
+    x, y, left, right, bottom, top = (ctypes.c_double() for _ in range(6))
     with LOCK, closing(page.handle.get_textpage()) as textpage:
         text = textpage.raw
-        for index in range(raw.FPDFText_CountChars(text)):
-            character = _character(raw.FPDFText_GetUnicode(text, index))
+        if (count := raw.FPDFText_CountChars(text)) > MOST_CHARACTERS:
+            raise InputError(f"it has too much text: the limit is {MOST_CHARACTERS:,} characters")
+        for index in range(count):
+            character = codes.character(code := raw.FPDFText_GetUnicode(text, index))
             if character.isspace() or not (handle := raw.FPDFText_GetTextObject(text, index)):
                 if character == " ":
                     guessed = raw.FPDFText_IsGenerated(text, index)
                     spaced = max(spaced, Space.GUESSED if guessed else Space.WRITTEN)
                 continue
             if raw.FPDFText_HasUnicodeMapError(text, index):
-                character = UNKNOWN
+                character = UNREAD
             if "\udc00" <= character <= "\udfff" and found:
                 pair = (found[-1].text + character).encode("utf-16", "surrogatepass")
                 found[-1].text = pair.decode("utf-16", "replace")[0]
@@ -75,7 +83,7 @@ def of(page: Page) -> list[Glyph]:
             owner = ctypes.addressof(handle.contents)
             if owner not in styles:
                 styles[owner] = _style(text, index, handle, across, up)
-            direction, em, font, visible = styles[owner]
+            direction, em, font, painted = styles[owner]
             raw.FPDFText_GetLooseCharBox(text, index, box)
             raw.FPDFText_GetCharOrigin(text, index, x, y)
             origin = corner + across * x.value + up * y.value
@@ -92,11 +100,18 @@ def of(page: Page) -> list[Glyph]:
             else:  # the box has the font's ascent and descent, which can be anything
                 centre = origin + direction * complex(offset.real, -MIDDLE * em)
             if character and em > 0 and 0 <= centre.real <= width and 0 <= centre.imag <= height:
-                size = abs(advance), em
-                found.append(
-                    Glyph(character, centre, direction, *size, spaced, font, owner, visible)
+                raw.FPDFText_GetCharBox(text, index, left, right, bottom, top)
+                ink = (
+                    corner + across * left.value + up * top.value,
+                    corner + across * right.value + up * bottom.value,
                 )
+                shape = centre, direction, abs(advance), em, ink
+                found.append(Glyph(character, code, *shape, spaced, font, owner, painted))
                 spaced = Space.NONE
+    if doors := [glyph for glyph in found if glyph.text == codes.DOOR]:
+        door = codes.door_in("".join(glyph.text for glyph in found))
+        for glyph in doors:
+            glyph.text = door
     return found
 
 
@@ -111,22 +126,7 @@ def _style(text: Any, index: int, handle: Any, across: complex, up: complex) -> 
     ascent, descent = ctypes.c_float(), ctypes.c_float()
     raw.FPDFFont_GetAscent(font, 1, ascent)
     raw.FPDFFont_GetDescent(font, 1, descent)
-    if 0.5 < (filled := ascent.value - descent.value) < 0.75:  # as in the layers that we write
+    painted, filled = is_painted(handle), ascent.value - descent.value
+    if not painted and 0.5 < filled < 0.75:  # as in the layers that we write
         em *= filled
-    return _Style(direction, em, ctypes.cast(font, ctypes.c_void_p).value or 0, is_visible(handle))
-
-
-@cache
-def _character(code: int) -> str:
-    """Empty for one that takes no room."""
-    character = chr(code) if code <= 0x10FFFF else UNKNOWN
-    category = unicodedata.category(character)
-    if character in _HYPHENS or character in _BULLETS:
-        return "-" if character in _HYPHENS else "•"
-    if category == "Zs" or character == "\t":
-        return " "
-    if "\u2f00" <= character <= "\u2fd5":  # browsers save some hanzi as the look-alike radical
-        return unicodedata.normalize("NFKC", character)
-    if category in ("Cc", "Co", "Cn") and character not in "\r\n":
-        return UNKNOWN
-    return "" if category == "Cf" else character
+    return _Style(direction, em, ctypes.cast(font, ctypes.c_void_p).value or 0, painted)

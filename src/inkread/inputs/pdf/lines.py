@@ -10,13 +10,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from inkread.characters import is_wide
+from inkread.characters import UNREAD, is_wide
 from inkread.geometry import Band
-from inkread.inputs.pdf.glyphs import UNKNOWN, Glyph, Space
+from inkread.inputs.pdf.glyphs import Glyph, Space
 from inkread.transcript import EmbeddedText
 
 TOUCHING, WIDEST_SPACE, WIDEST_GAP = 0.2, 0.5, 1.1
 OPEN_CHAINS = 6
+SMALL = 0.87  # of the size of a line, for a superscript or a subscript at most
+UNLIKE = 2.05  # times the size; a superscript may be half as large as its line
 LEAST_GUESSED_SPACE = 0.13
 LEAST_CHINESE_SPACE = 0.2  # other programs' OCR puts a space of no width between hanzi
 
@@ -27,6 +29,13 @@ class GlyphLine(NamedTuple):
     embedded: EmbeddedText
     glyphs: list[Glyph]
     places: list[int]
+
+    def band_of(self, part: slice) -> Band:
+        """The strip that these characters of the text fill."""
+        band, _, starts, ends, _ = self.embedded
+        first = starts[part].min()
+        reach = np.array([first, max(ends[part].max(), first + band.height / 2)])
+        return Band(band.edges_at(reach))
 
 
 class _Run(NamedTuple):
@@ -40,9 +49,9 @@ class _Run(NamedTuple):
 
 
 def join(glyphs: list[Glyph]) -> list[GlyphLine]:
-    rows = [[glyphs[0]]]
-    for glyph in glyphs[1:]:
-        if _continues(rows[-1], glyph):
+    rows: list[list[Glyph]] = []
+    for glyph in glyphs:
+        if rows and _continues(rows[-1], glyph):
             rows[-1].append(glyph)
         else:
             rows.append([glyph])
@@ -56,7 +65,7 @@ def join(glyphs: list[Glyph]) -> list[GlyphLine]:
         else:
             lines.append((row, False))
     level = _mended([row for row, is_column in lines if not is_column])
-    return [_line(row, False) for row in level] + [_line(*line) for line in lines if line[1]]
+    return [line_of(row, False) for row in level] + [line_of(*line) for line in lines if line[1]]
 
 
 def _mended(rows: list[list[Glyph]]) -> Iterator[list[Glyph]]:
@@ -105,11 +114,15 @@ def _chained(level: list[_Run]) -> Iterator[list[Glyph]]:
 def _are_level(last: Glyph, glyph: Glyph) -> bool:
     small, em = sorted((last.em, glyph.em))
     rise = ((glyph.centre - last.centre) / last.direction).imag
-    return abs(glyph.direction - last.direction) < 0.05 and em < 2 * small and abs(rise) < em / 2
+    return (
+        abs(glyph.direction - last.direction) < 0.05 and em < UNLIKE * small and abs(rise) < em / 2
+    )
 
 
 def _continues(row: list[Glyph], glyph: Glyph) -> bool:
     last = row[-1]
+    if last.em < SMALL * row[0].em > glyph.em:  # a superscript over a subscript, as in HCO₃⁻
+        last = max(reversed(row[-3:]), key=lambda each: each.em)
     em, step = max(last.em, glyph.em), (glyph.centre - last.centre) / last.direction
     gap = abs(step.real) - (last.advance + glyph.advance) / 2
     if gap > WIDEST_GAP * em or not _are_level(last, glyph):
@@ -127,7 +140,8 @@ def _is_below(last: Glyph, glyph: Glyph) -> bool:
     return chinese and abs(step.real) < 0.65 and 0.3 < step.imag < 1.7
 
 
-def _line(glyphs: list[Glyph], column: bool) -> GlyphLine:
+def line_of(glyphs: list[Glyph], column: bool) -> GlyphLine:
+    """Of glyphs that are in reading order."""
     direction = glyphs[0].direction * (1j if column else 1)
     em = median(glyph.em for glyph in glyphs)
     centres = [glyph.centre / direction for glyph in glyphs]
@@ -158,5 +172,5 @@ def _line(glyphs: list[Glyph], column: bool) -> GlyphLine:
     reach = [first, max(ends.max(), first + em / 10)]
     corners = np.add.outer([1j * (middle - em / 2), 1j * (middle + em / 2)], reach) * direction
     band = Band(np.stack([corners.real, corners.imag], -1))
-    text = re.sub("[\ud800-\udfff]", UNKNOWN, text)
+    text = re.sub("[\ud800-\udfff]", UNREAD, text)
     return GlyphLine(EmbeddedText(band, text, starts - first, ends - first, column), glyphs, places)

@@ -1,37 +1,38 @@
-"""Renders one page of a PDF, at the resolution of the scan inside it."""
+"""One page of a PDF in pdfium: its objects, and its picture with or without some of them."""
 
 import ctypes
 import math
-from collections.abc import Iterable, Iterator
-from typing import Any, NamedTuple
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any
 
 import numpy as np
 import pypdfium2
+from pikepdf import Stream
 from pypdfium2 import raw
 
 from inkread.arrays import Array, Rgb
 from inkread.errors import InputError
 from inkread.inputs import limits
+from inkread.inputs.pdf import damage, resolution
+from inkread.inputs.pdf.contents import Contents
 from inkread.inputs.pdf.document import LOCK, Document
+from inkread.inputs.pdf.resolution import Picture
 from inkread.inputs.sheet import POINTS
 
-# A page that is more than a scan gets at least the first resolution, and for its pictures' sake
-# at most the second. A poster would get too many pixels that way.
-DRAWN_DPI, ILLUSTRATED_DPI, DRAWN_PIXELS = 200, 300, 36_000_000
-LEGIBLE_DPI = 120  # for what is drawn on a coarser scan
-SCAN_COVER = 0.5  # of the page
-FINE_SHARE = 0.2  # of the pictures' area; a scan may be a coarse background under a fine mask
-
-
-class _Picture(NamedTuple):
-    scale: float  # pixels per point
-    area: float  # in square points
-    handle: Any
+CHECKED_COVER = 0.05  # of the page; a damaged image that is smaller is a logo, and fails no file
+FEW_STRINGS = 8  # a page with fewer has only a stamp or a header
+_UNPAINTED = raw.FPDF_TEXTRENDERMODE_INVISIBLE, raw.FPDF_TEXTRENDERMODE_CLIP
+_BLANK_ANNOTATIONS = raw.FPDF_ANNOT_LINK, raw.FPDF_ANNOT_POPUP
 
 
 class Page:
+    """`text_objects` are addresses, in the order in which they are painted."""
+
     def __init__(self, document: Document, number: int) -> None:
         with LOCK:
+            contents = document.contents(number)
             try:
                 self.handle, self._form = document.handle[number - 1], document.handle.formenv
             except pypdfium2.PdfiumError as error:
@@ -39,10 +40,15 @@ class Page:
             width, height = self.handle.get_size()
             if not 0 < width * height < math.inf:
                 raise InputError("the PDF is damaged: the page has no size")
-            self._pictures, drawn = _survey(self.handle)
-            drawn = drawn or bool(self._form)
-        scale = _scale(self._pictures, drawn, width * height)
+            self.text_objects: list[int] = []
+            placed, drawn = self._survey()
+            if contents.missing and not placed and len(self.text_objects) < FEW_STRINGS:
+                raise InputError("the PDF is damaged: an image is missing")
+            pictures = list(_checked(placed, contents, width * height))
+            drawn = drawn or bool(self._form) or self._is_annotated()
+        scale = resolution.scale(pictures, drawn, width * height)
         self.size = max(round(width * scale), 1), max(round(height * scale), 1)
+        limits.check_pixels(*self.size)
         self.dpi = round(POINTS * scale, 2)
 
     def close(self) -> None:
@@ -74,58 +80,80 @@ class Page:
         matrix: Array = np.linalg.lstsq(own, corners)[0].T
         return matrix
 
-    def hide(self, addresses: Iterable[int]) -> None:
-        with LOCK:
-            for address in addresses:
-                raw.FPDFPageObj_SetIsActive(ctypes.cast(address, raw.FPDF_PAGEOBJECT), False)
+    @contextmanager
+    def without(self, addresses: Collection[int]) -> Iterator[None]:
+        """Meanwhile these objects are neither rendered nor part of the text."""
 
-    def check_images(self) -> None:
-        """pdfium draws nothing for an image that it cannot decode, and does not say so."""
-        with LOCK:
-            for picture in self._pictures:
-                if not (bitmap := raw.FPDFImageObj_GetBitmap(picture.handle)):
-                    raise InputError("the PDF is damaged: an image cannot be decoded")
+        def activate(active: bool) -> None:
+            with LOCK:
+                for address in addresses:
+                    raw.FPDFPageObj_SetIsActive(ctypes.cast(address, raw.FPDF_PAGEOBJECT), active)
+
+        activate(False)
+        try:
+            yield
+        finally:
+            activate(True)
+
+    def _survey(self) -> tuple[list[tuple[Picture, Any]], bool]:
+        """The page's pictures with their handles, and whether anything else is drawn on it."""
+        pictures, drawn, page = [], False, self.handle
+        top = (raw.FPDFPage_GetObject(page, k) for k in range(raw.FPDFPage_CountObjects(page)))
+        for handle, kind, outer in _objects(top, pypdfium2.PdfMatrix()):
+            if kind == raw.FPDF_PAGEOBJ_IMAGE:
+                width, height = ctypes.c_uint(), ctypes.c_uint()
+                raw.FPDFImageObj_GetImagePixelSize(handle, width, height)
+                limits.check_pixels(width.value or 1, height.value or 1)
+                matrix = _matrix(handle).multiply(outer)
+                across, down = math.hypot(matrix.a, matrix.b), math.hypot(matrix.c, matrix.d)
+                if 0 < across * down < math.inf:
+                    pictures.append((Picture((width.value, height.value), across, down), handle))
+            elif kind == raw.FPDF_PAGEOBJ_TEXT:
+                self.text_objects.append(ctypes.addressof(handle.contents))
+                drawn = drawn or is_painted(handle)
+            else:
+                drawn = True
+        return pictures, drawn
+
+    def _is_annotated(self) -> bool:
+        for index in range(raw.FPDFPage_GetAnnotCount(self.handle)):
+            annotation = raw.FPDFPage_GetAnnot(self.handle, index)
+            kind = raw.FPDFAnnot_GetSubtype(annotation)
+            raw.FPDFPage_CloseAnnot(annotation)
+            if kind not in _BLANK_ANNOTATIONS:
+                return True
+        return False
+
+
+def _checked(
+    placed: list[tuple[Picture, Any]], contents: Contents, area: float
+) -> Iterator[Picture]:
+    """The pictures at the size of their masks, without flat fills. A damaged one fails the page.
+
+    pdfium's objects are matched with the file's images by size. The strips of a scan share theirs.
+    """
+    alike: dict[tuple[int, int], list[tuple[Picture, Any]]] = defaultdict(list)
+    images: dict[tuple[int, int], list[Stream]] = defaultdict(list)
+    for picture, handle in placed:
+        alike[picture.size].append((picture, handle))
+    for image in contents.images:
+        images[damage.size_of(image)] += image, *damage.masks_of(image)
+    for size, own in alike.items():
+        finest = max([size, *map(damage.size_of, images[size])], key=math.prod)
+        limits.check_pixels(finest[0] or 1, finest[1] or 1)
+        if sum(picture.area for picture, _ in own) >= CHECKED_COVER * area:
+            for image in images[size]:
+                damage.check(image)
+            for _, handle in () if images[size] else own:  # written inside the drawing commands
+                if not (bitmap := raw.FPDFImageObj_GetBitmap(handle)):
+                    raise InputError(damage.UNDECODABLE)
                 raw.FPDFBitmap_Destroy(bitmap)
+        if max(finest) > 8 and min(finest):
+            yield from (picture._replace(size=finest) for picture, _ in own)
 
 
-def _scale(pictures: list[_Picture], drawn: bool, area: float) -> float:
-    """Pixels per point."""
-    covered = sum(picture.area for picture in pictures)
-    native, finer = 0.0, 0.0
-    for picture in sorted(pictures, key=lambda picture: -picture.scale):
-        native, finer = picture.scale, finer + picture.area
-        if finer >= FINE_SHARE * covered:
-            break
-    ample = math.sqrt(DRAWN_PIXELS / area)
-    if covered >= SCAN_COVER * area:
-        least = min(LEGIBLE_DPI / POINTS, ample / 3) if drawn else 0
-        return min(max(native, least), math.sqrt(limits.MOST_PIXELS / area))
-    if pictures and not drawn:
-        return min(native, ample)
-    return min(max(native, DRAWN_DPI / POINTS), ILLUSTRATED_DPI / POINTS, ample)
-
-
-def _survey(page: pypdfium2.PdfPage) -> tuple[list[_Picture], bool]:
-    """The page's pictures, and whether anything else is drawn on it."""
-    pictures, drawn = [], False
-    top = (raw.FPDFPage_GetObject(page, k) for k in range(raw.FPDFPage_CountObjects(page)))
-    for handle, kind, outer in _objects(top, pypdfium2.PdfMatrix()):
-        if kind == raw.FPDF_PAGEOBJ_IMAGE:
-            width, height = ctypes.c_uint(), ctypes.c_uint()
-            raw.FPDFImageObj_GetImagePixelSize(handle, width, height)
-            limits.check_pixels(width.value or 1, height.value or 1)
-            matrix = _matrix(handle).multiply(outer)
-            across, down = math.hypot(matrix.a, matrix.b), math.hypot(matrix.c, matrix.d)
-            if 0 < across * down < math.inf and max(width.value, height.value) > 8:  # no flat fill
-                scale = max(width.value / across, height.value / down)
-                pictures.append(_Picture(scale, across * down, handle))
-        elif not drawn:
-            drawn = kind != raw.FPDF_PAGEOBJ_TEXT or is_visible(handle)
-    return pictures, drawn
-
-
-def is_visible(text: Any) -> bool:
-    return bool(raw.FPDFTextObj_GetTextRenderMode(text) != raw.FPDF_TEXTRENDERMODE_INVISIBLE)
+def is_painted(text: Any) -> bool:
+    return raw.FPDFTextObj_GetTextRenderMode(text) not in _UNPAINTED
 
 
 def _objects(

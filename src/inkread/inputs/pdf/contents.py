@@ -1,0 +1,156 @@
+"""Looks through what a page draws, before pdfium loads it.
+
+pdfium expands every form where it is drawn and has no limit of its own, so a few kilobytes can
+fill the memory. It also does not tell the size of an image's mask.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+import pikepdf
+from pikepdf import Array, Dictionary, Name, Object, Stream
+
+from inkread.errors import InputError
+from inkread.inputs import limits
+
+MOST_CONTENT = 128 << 20  # bytes of drawing commands, with each form as often as it is drawn
+MOST_OBJECTS = 1_000_000  # paths, strings and images; a detailed city map has about half as many
+# A form takes as much memory as two objects, and this many bytes of text as much as one.
+FORM_OBJECTS, TEXT_BYTES = 2, 4
+_DRAWN = re.compile(rb"(/[^\s/\[\]()<>]{0,127})\s+Do\b")
+_PAINTING = re.compile(rb"(?<![^\s\])>])(?:[fFbBSs]\*?|T[jJ]|['\"]|sh|EI|W\*?)(?![^\s/\[(<])")
+_STRINGS = re.compile(rb"\([^()]*+\)\s*+Tj|<[\dA-Fa-f\s]*+>\s*+Tj|\[[^\[\]]*+\]\s*+TJ")
+
+
+@dataclass
+class Contents:
+    """`images` are those that the page draws. `missing` says that one of them is not there."""
+
+    images: list[Stream] = field(default_factory=list)
+    missing: bool = False
+
+
+def of(page: Object) -> Contents:
+    """Raises an InputError for a page that is past the limits."""
+    walk, resources = _Walk(), page.get(Name.Resources)
+    walk.cost(_streams(page.get(Name.Contents)), resources, list(_appearances(page)), 0)
+    return walk.contents
+
+
+@contextmanager
+def decoding_at_most(size: int) -> Iterator[None]:
+    """Raises OverflowError where a stream unpacks to more bytes than that."""
+    before = pikepdf.settings.set_qpdf_limits(flate_max_memory=size, run_length_max_memory=size)
+    try:
+        yield
+    except pikepdf.PikepdfError as error:
+        if "memory limit" in str(error):
+            raise OverflowError from error
+        raise
+    finally:
+        pikepdf.settings.set_qpdf_limits(**before)  # type: ignore[arg-type]
+
+
+class _Walk:
+    def __init__(self) -> None:
+        self.contents = Contents()
+        self._costs: dict[tuple[int, int], tuple[int, int]] = {}
+
+    def cost(
+        self, streams: list[Stream], resources: Object | None, others: list[Stream], depth: int
+    ) -> tuple[int, int]:
+        """Bytes and objects, with those of the forms that `streams` draw and of `others`."""
+        size = objects = 0
+        drawn = [(other, 1) for other in (*others, *_indirectly_drawn(resources))]
+        for stream in streams:
+            data = _commands(stream)
+            size += len(data)
+            objects += _objects(data)
+            _check(size, objects)
+            for name, count in Counter(match[1] for match in _DRAWN.finditer(data)).items():
+                if isinstance(target := _part(resources, Name.XObject).get(_name(name)), Stream):
+                    drawn.append((target, count))
+                else:
+                    self.contents.missing = True
+        for target, count in drawn:
+            own_size, own_objects = self._cost_of(target, resources, depth + 1)
+            size, objects = size + count * own_size, objects + count * own_objects
+            _check(size, objects)
+        return size, objects
+
+    def _cost_of(self, target: Stream, outer: Object | None, depth: int) -> tuple[int, int]:
+        if target.objgen not in self._costs:
+            self._costs[target.objgen] = 0, 1  # which also stands for a form inside itself
+            if target.get(Name.Subtype) == Name.Image:
+                self.contents.images.append(target)
+            elif depth > limits.DEEPEST_FORM:
+                raise InputError(f"its forms are nested over {limits.DEEPEST_FORM} deep")
+            else:
+                size, objects = self.cost([target], target.get(Name.Resources, outer), [], depth)
+                self._costs[target.objgen] = size, objects + FORM_OBJECTS
+        return self._costs[target.objgen]
+
+
+def _check(size: int, objects: int) -> None:
+    if size > MOST_CONTENT or objects > MOST_OBJECTS:
+        raise InputError(
+            f"it draws too much: the limit is {MOST_OBJECTS:,} objects or {MOST_CONTENT >> 20} MiB"
+        )
+
+
+def _commands(stream: Stream) -> bytes:
+    try:
+        with decoding_at_most(MOST_CONTENT):
+            return stream.read_bytes(pikepdf.StreamDecodeLevel.specialized)
+    except OverflowError:
+        _check(MOST_CONTENT + 1, 0)
+        raise
+    except pikepdf.PikepdfError as error:
+        raise InputError("the PDF is damaged: its drawing commands cannot be decoded") from error
+
+
+def _objects(data: bytes) -> int:
+    """Counting stops past the limit."""
+    count = sum(1 for _ in zip(range(MOST_OBJECTS + 1), _PAINTING.finditer(data), strict=False))
+    if count > MOST_OBJECTS:
+        return count
+    return (
+        count + sum(match.end() - match.start() for match in _STRINGS.finditer(data)) // TEXT_BYTES
+    )
+
+
+def _name(written: bytes) -> str:
+    plain = re.sub(rb"#([\dA-Fa-f]{2})", lambda match: bytes.fromhex(match[1].decode()), written)
+    return plain.decode(errors="surrogateescape")
+
+
+def _part(owner: Object | None, key: Name) -> Object:
+    part = owner.get(key) if isinstance(owner, Dictionary | Stream) else None
+    return part if isinstance(part, Dictionary) else Dictionary()
+
+
+def _streams(given: Object | None) -> list[Stream]:
+    """One stream, or those in an array or a dictionary."""
+    if isinstance(given, Array):
+        return [each for each in given.as_list() if isinstance(each, Stream)]
+    if isinstance(given, Dictionary):
+        return [each for _, each in given.items() if isinstance(each, Stream)]
+    return [given] if isinstance(given, Stream) else []
+
+
+def _appearances(page: Object) -> Iterator[Stream]:
+    annotations = page.get(Name.Annots)
+    for annotation in annotations.as_list() if isinstance(annotations, Array) else ():
+        yield from _streams(_part(annotation, Name.AP).get(Name.N))
+
+
+def _indirectly_drawn(resources: Object | None) -> Iterator[Stream]:
+    """Patterns, soft masks, and the forms that Type 3 fonts draw."""
+    yield from _streams(_part(resources, Name.Pattern))
+    for _, state in _part(resources, Name.ExtGState).items():
+        yield from _streams(_part(state, Name.SMask).get(Name.G))
+    for _, font in _part(resources, Name.Font).items():
+        yield from _streams(_part(_part(font, Name.Resources), Name.XObject))

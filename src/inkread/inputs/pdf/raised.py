@@ -1,0 +1,73 @@
+"""Writes raised and lowered glyphs as Unicode's superscripts and subscripts, so 10³ is not 103."""
+
+from itertools import groupby
+
+from inkread.inputs.pdf.glyphs import Glyph
+from inkread.inputs.pdf.lines import SMALL, GlyphLine
+from inkread.transcript import EmbeddedText
+
+_RAISED = str.maketrans(
+    "0123456789+-−–=()abcdefghijklmnoprstuvwxyzABDEGHIJKLMNOPRTUVW",
+    "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁻⁼⁽⁾ᵃᵇᶜᵈᵉᶠᵍʰⁱʲᵏˡᵐⁿᵒᵖʳˢᵗᵘᵛʷˣʸᶻᴬᴮᴰᴱᴳᴴᴵᴶᴷᴸᴹᴺᴼᴾᴿᵀᵁⱽᵂ",
+)
+_LOWERED = str.maketrans("0123456789+-−–=()aehijklmnoprstuvx", "₀₁₂₃₄₅₆₇₈₉₊₋₋₋₌₍₎ₐₑₕᵢⱼₖₗₘₙₒₚᵣₛₜᵤᵥₓ")
+# In ems of the text beside it: the least shift of a script, and the widest gap before it.
+UP, DOWN, NEAR = 0.2, 0.08, 0.6
+FAR, TOUCHING = 0.28, 0.15  # the same shift and gap for digits of the full size
+MOST_LETTERS = 3
+ORDINALS = "st", "nd", "rd", "th", "er", "re"  # these mean the same when level, and can be found
+
+
+def with_scripts(line: GlyphLine) -> EmbeddedText:
+    embedded, glyphs, places = line
+    runs = [list(run) for _, run in groupby(glyphs, _setting)]
+    if len(runs) == 1 or embedded.column:
+        return embedded
+    text, done = list(embedded.text), 0
+    base, before = None, None  # the last glyph on the baseline, and the last of all
+    for run, following in zip(runs, [*runs[1:], None], strict=True):
+        table = _table(run, base, _gap(before, run[0])) if base and before else None
+        if not table and following and run[0].em < SMALL * following[0].em:
+            table = _table(run, following[0], _gap(run[-1], following[0]))
+            table = table if table is _RAISED or not base else None
+        if table:
+            script = _written("".join(glyph.text for glyph in run), table)
+            for place, character in zip(places[done:], script, strict=False):
+                text[place] = character
+        else:
+            base = run[-1]
+        before, done = run[-1], done + len(run)
+    return embedded._replace(text="".join(text))
+
+
+def _setting(glyph: Glyph) -> tuple[int, int]:
+    """Its size and its baseline, in pixels."""
+    return round(glyph.em), round((glyph.origin / glyph.direction).imag)
+
+
+def _gap(first: Glyph, second: Glyph) -> float:
+    step = ((second.centre - first.centre) / first.direction).real
+    return step - (first.advance + second.advance) / 2
+
+
+def _table(run: list[Glyph], base: Glyph, gap: float) -> dict[int, int] | None:
+    """The table for a run that is raised or lowered against `base`."""
+    rise = ((base.origin - run[0].origin) / base.direction).imag / base.em
+    size, gap = run[0].em / base.em, gap / base.em
+    if size < SMALL and gap < NEAR:
+        return _RAISED if rise > UP else _LOWERED if rise < -DOWN else None
+    digits = all(glyph.text.isdigit() for glyph in run)
+    if digits and size < 1.01 and abs(gap) < TOUCHING and abs(rise) > FAR:
+        return _RAISED if rise > 0 else _LOWERED
+    return None
+
+
+def _written(text: str, table: dict[int, int]) -> str:
+    """Brackets set a citation apart already. Letters change only if all of them can."""
+    letters = [each for each in text if each.isalpha()]
+    if text[0] in "[［〔【" or text in ORDINALS:
+        return text
+    if len(letters) <= MOST_LETTERS and all(ord(each) in table for each in letters):
+        return text.translate(table)
+    digits = len(text) - len(text.lstrip("0123456789"))  # which would join the number before them
+    return text[:digits].translate(table) + text[digits:]

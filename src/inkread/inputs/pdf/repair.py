@@ -1,0 +1,143 @@
+"""Repairs single glyphs in sound lines: icons, unmapped ligatures, and signs from a broken font.
+
+Each is read together with its neighbours, which show the recognizer the size and the baseline.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import groupby
+from typing import NamedTuple
+
+import numpy as np
+
+from inkread.characters import UNREAD
+from inkread.geometry import distances_in_crop
+from inkread.imaging import Pyramid
+from inkread.inputs.pdf.comparison import is_foreign, shape
+from inkread.inputs.pdf.glyphs import Glyph, Space
+from inkread.inputs.pdf.lines import GlyphLine, line_of
+from inkread.inputs.sheet import ReadBands
+from inkread.transcript import Transcript
+
+LONGEST_RUN, MOST_BROKEN = 3, 0.34  # of broken glyphs, and their share, in a line that is repaired
+CONTEXT = 3  # characters on each side
+SURE, LIKELY = 0.9, 0.7  # confidences of a reading that takes a glyph's place
+FULL_SIZE = 0.9  # of the line's height; smaller glyphs are read too poorly to overrule the file
+
+_Kind = tuple[int, int, int]  # glyphs with the same font, code and width have the same outline
+
+
+class Repaired(NamedTuple):
+    """`rejected` has to be read from pixels. `changed` says that a glyph got another meaning."""
+
+    sound: list[GlyphLine]
+    rejected: list[GlyphLine]
+    changed: bool
+
+
+def repaired(
+    lines: list[GlyphLine], votes: Counter[int], page: Pyramid, proofreader: ReadBands
+) -> Repaired:
+    """`votes` are those on the fonts."""
+    broken = {
+        glyph
+        for line in lines
+        for glyph in line.glyphs
+        if glyph.text == UNREAD or votes[glyph.font] < 0
+    }
+    kept: list[GlyphLine] = []
+    rejected: list[GlyphLine] = []
+    for line in lines:
+        (kept if _is_worth_keeping(line, broken) else rejected).append(line)
+    doubted: dict[_Kind, list[tuple[GlyphLine, int]]] = defaultdict(list)
+    for line in kept:
+        for glyph, place in zip(line.glyphs, line.places, strict=True):
+            if glyph in broken or (not votes[glyph.font] and _may_be_a_sign(glyph, line)):
+                doubted[_kind(glyph)].append((line, place))
+    # The longest line is the likeliest to be prose, where the recognizer is at its best.
+    samples = [max(own, key=lambda each: len(each[0].glyphs)) for own in doubted.values()]
+    readings = proofreader(page, [line.band_of(_context(place)) for line, place in samples])
+    meanings = _meanings(samples, readings, broken)
+    if meanings:
+        kept = [_rewritten(line, meanings) for line in kept]
+    return Repaired(kept, rejected, any(each != UNREAD for each in meanings.values()))
+
+
+def _meanings(
+    samples: list[tuple[GlyphLine, int]], readings: list[Transcript], broken: set[Glyph]
+) -> dict[_Kind, str]:
+    """One surely misnamed sign shows a font to be broken, and its others need less proof."""
+    seen = {
+        line.glyphs[line.places.index(place)]: _seen_at(line, place, reading)
+        for (line, place), reading in zip(samples, readings, strict=True)
+    }
+    misnamed = {
+        glyph
+        for glyph, (text, sure) in seen.items()
+        if len(text) == 1 and not text.isalnum() and shape(text) != shape(glyph.text)
+    }
+    fonts = {glyph.font for glyph in misnamed if seen[glyph][1] >= SURE}
+    meanings = {}
+    for glyph, (text, sure) in seen.items():
+        if glyph in misnamed and (glyph in broken or glyph.font in fonts) and sure >= LIKELY:
+            meanings[_kind(glyph)] = "−" if text == "—" and glyph.advance < 0.9 * glyph.em else text
+        elif glyph in broken:
+            meanings[_kind(glyph)] = text if sure >= SURE else UNREAD
+        elif glyph.font in fonts and shape(text) != shape(glyph.text):
+            meanings[_kind(glyph)] = UNREAD
+    return meanings
+
+
+def _kind(glyph: Glyph) -> _Kind:
+    return glyph.font, glyph.code, round(20 * glyph.advance / glyph.em)
+
+
+def _is_worth_keeping(line: GlyphLine, broken: set[Glyph]) -> bool:
+    """Other scripts cannot be read from pixels, so such a line is kept with any damage."""
+    if broken.isdisjoint(line.glyphs):
+        return True
+    sound = "".join(glyph.text for glyph in line.glyphs if glyph not in broken)
+    runs = [len(list(run)) for bad, run in groupby(line.glyphs, broken.__contains__) if bad]
+    slight = max(runs) <= LONGEST_RUN and sum(runs) <= MOST_BROKEN * len(line.glyphs)
+    return slight or is_foreign(sound)
+
+
+def _may_be_a_sign(glyph: Glyph, line: GlyphLine) -> bool:
+    """A symbol font without a map passes its signs off as the Latin characters with their codes."""
+    return glyph.text <= "\xff" and glyph.em >= FULL_SIZE * line.embedded.band.height
+
+
+def _context(place: int) -> slice:
+    return slice(max(place - CONTEXT, 0), place + CONTEXT + 1)
+
+
+def _seen_at(line: GlyphLine, place: int, reading: Transcript) -> tuple[str, float]:
+    """What was read within one glyph and how surely, without a neighbour that was placed there."""
+    _, text, starts, ends, _ = line.embedded
+    part = _context(place)
+    centres = distances_in_crop(line.band_of(part), reading.centres) + starts[part].min()
+    inside = np.flatnonzero((starts[place] <= centres) & (centres <= ends[place])).tolist()
+    own = [k for k in inside if reading.text[k] != " "]
+    spare = Counter(map(shape, reading.text))
+    spare.subtract(map(shape, text[part.start : place] + text[place + 1 : part.stop]))
+    own = [k for k in own if spare[shape(reading.text[k])] > 0]
+    return "".join(reading.text[k] for k in own), min(reading.confidences[own], default=0)
+
+
+def _rewritten(line: GlyphLine, meanings: dict[_Kind, str]) -> GlyphLine:
+    if not any(_kind(glyph) in meanings for glyph in line.glyphs):
+        return line
+    return line_of(list(_glyphs(line, meanings)), line.embedded.column)
+
+
+def _glyphs(line: GlyphLine, meanings: dict[_Kind, str]) -> Iterator[Glyph]:
+    """An unread glyph that stands alone is an icon, and is left out. A run of them is one mark."""
+    text, last = f" {line.embedded.text} ", ""
+    for glyph, place in zip(line.glyphs, line.places, strict=True):
+        meaning = meanings.get(_kind(glyph), glyph.text)
+        if meaning == UNREAD and (last == UNREAD or text[place] == text[place + 2] == " "):
+            continue
+        for letter in (last := meaning):
+            yield replace(glyph, text=letter)
+            glyph = replace(glyph, spaced=Space.NONE)

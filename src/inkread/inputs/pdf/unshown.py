@@ -1,0 +1,137 @@
+"""Judges text that paints nothing. An OCR layer repeats the ink under it; hidden text does not."""
+
+import re
+from collections import defaultdict
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+from rapidfuzz.distance import Levenshtein
+
+from inkread.arrays import Array, Rgb
+from inkread.characters import UNREAD, is_wide
+from inkread.frames import is_hanzi
+from inkread.imaging import Pyramid
+from inkread.inputs.pdf.comparison import ALIKE, folded, is_foreign, refutes_foreign, shape
+from inkread.inputs.pdf.glyphs import Glyph
+from inkread.inputs.pdf.lines import GlyphLine, join
+from inkread.inputs.sheet import ReadBands
+from inkread.transcript import Transcript
+
+LEAST_INK, FAINTEST = 24, 0.3  # contrast in grey levels, and as a share of the line's
+MOST_ROWS = 48  # that are sampled across a line
+MISSING = 3  # letters in a row that a reading may not lack; a hanzi counts for one and a half
+SURE = 0.97  # confidence of a character that overrules the layer
+MOST_SPACED = 0.2  # of the pairs of hanzi
+
+
+class Verdict(NamedTuple):
+    """`hidden`: some text is nowhere to be seen. `replaced`: some gives way to a new reading."""
+
+    sound: list[GlyphLine]
+    hidden: bool
+    replaced: bool
+
+
+def judged(unshown: list[Glyph], background: Rgb, proofreader: ReadBands, force: bool) -> Verdict:
+    """A line that the ink does not confirm is left to be read, so nothing is lost by doubt.
+
+    Other scripts cannot be read, so such a line loses only the words that have no ink.
+    """
+    lines = join(unshown)
+    spaced = _with_stray_spaces(lines)
+    candidates, hidden, replaced = [], False, False
+    for line in lines:
+        blank, painted = _without_ink(line, background), line.glyphs[0].painted
+        hidden |= any(glyph.text.isalnum() for glyph in blank)
+        if is_foreign(line.embedded.text):
+            candidates += join([each for each in line.glyphs if each not in blank])
+        elif not blank and line.glyphs[0].font not in spaced and UNREAD not in line.embedded.text:
+            candidates.append(line)
+            continue
+        elif len(blank) < len(line.glyphs):
+            replaced = True
+        replaced |= bool(blank) and not painted
+    if force:  # an OCR layer goes anyway
+        candidates = [line for line in candidates if line.glyphs[0].painted]
+    sound = []
+    readings = proofreader(Pyramid(background), [line.embedded.band for line in candidates])
+    for line, reading in zip(candidates, readings, strict=True):
+        if _confirms(reading, line):
+            sound.append(line)
+        else:
+            hidden |= line.glyphs[0].painted
+            replaced |= bool(reading.text) or not line.glyphs[0].painted
+    return Verdict(sound, hidden, replaced)
+
+
+def _with_stray_spaces(lines: list[GlyphLine]) -> set[int]:
+    """The fonts of an earlier OCR that put spaces between hanzi, which defeats a search."""
+    gaps: dict[int, list[bool]] = defaultdict(list)
+    for before, glyph in (pair for line in lines for pair in pairwise(line.glyphs)):
+        if is_hanzi(before.text) and is_hanzi(glyph.text):
+            gaps[glyph.font].append(bool(glyph.spaced))
+    return {font for font, own in gaps.items() if sum(own) > max(MOST_SPACED * len(own), 4)}
+
+
+def _without_ink(line: GlyphLine, pixels: Rgb) -> set[Glyph]:
+    """The glyphs of the words that lie on plain paper, on a black box or on a photograph.
+
+    OCR layers place their letters loosely, so it takes two blank letters in a row, or one hanzi.
+    """
+    _, text, starts, ends, _ = line.embedded
+    strip = _strip(line, pixels)
+    middle = strip[round(0.4 * len(strip)) : round(0.65 * len(strip))]
+    if np.ptp(middle) < LEAST_INK:
+        return set(line.glyphs)
+    edges = np.abs(np.diff(strip, axis=1)).mean(1)
+    if is_foreign(text) and edges.min() > edges.max() / 2:  # writing has paper above or below it
+        return set(line.glyphs)
+    least = max(LEAST_INK, FAINTEST * np.ptp(middle))
+    darkest, lightest = middle.min(0).tolist(), middle.max(0).tolist()
+    marks = []  # "#" for ink, "-" for a blank letter and "=" for a blank hanzi
+    for character, start, end in zip(text, starts.tolist(), ends.tolist(), strict=True):
+        own = slice(int(start), max(int(end), int(start)) + 1)
+        inked = max(lightest[own], default=255) - min(darkest[own], default=0) >= least
+        blank = "=" if is_wide(character) else "-"
+        marks.append(
+            " " if character == " " else blank if character.isalnum() and not inked else "#"
+        )
+    # A letter at the edge of a black box has that edge for its ink, so its word goes with it.
+    spaced = r"#?=+#?|[^ =]*--[^ =]*"
+    gone = {k for match in re.finditer(spaced, "".join(marks)) for k in range(*match.span())}
+    return {glyph for glyph, place in zip(line.glyphs, line.places, strict=True) if place in gone}
+
+
+def _strip(line: GlyphLine, pixels: Rgb) -> Array:
+    """Grey levels along the line, a column to a pixel, with half its height above and below."""
+    band = line.embedded.band
+    above, below = band.edges_at(np.arange(min(band.length, sum(pixels.shape)) + 2))
+    shares = np.linspace(-0.5, 1.5, min(round(2 * band.height) + 8, MOST_ROWS))
+    x, y = np.moveaxis(above + shares[:, None, None] * (below - above), -1, 0).astype(int)
+    colours = pixels[y.clip(0, len(pixels) - 1), x.clip(0, pixels.shape[1] - 1)]
+    grey: Array = colours.sum(-1, np.int16) // 3
+    return grey
+
+
+def _confirms(reading: Transcript, line: GlyphLine) -> bool:
+    """An OCR layer may be right where the reading is in doubt. Covered text must match it."""
+    text, missing = line.embedded.text, 1 if line.glyphs[0].painted else MISSING
+    if is_foreign(text):
+        return not refutes_foreign(reading, folded(text))
+    places = [k for k, each in enumerate(reading.text) if each.isalnum()]
+    seen = [shape(reading.text[k]) for k in places]
+    said = [shape(each) for each in text if each.isalnum()]
+    if Levenshtein.normalized_similarity(said, seen) < ALIKE:
+        return False
+    for step in Levenshtein.opcodes(said, seen):
+        lacking, instead = (
+            said[step.src_start : step.src_end],
+            places[step.dest_start : step.dest_end],
+        )
+        if step.tag != "equal" and (
+            sum(1.5 if is_wide(each) else 1 for each in lacking) >= missing
+            or any(reading.confidences[k] >= SURE for k in instead)
+        ):
+            return False
+    return True

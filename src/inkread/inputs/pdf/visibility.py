@@ -1,0 +1,187 @@
+"""Finds which glyphs a viewer shows, by rendering the page with and without them.
+
+That one test covers text under a box or a picture, in the colour of its background, clipped, or
+in a layer that is switched off.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from itertools import pairwise
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from inkread.arrays import Array, Rgb
+from inkread.inputs.pdf import glyphs
+from inkread.inputs.pdf.glyphs import Glyph, Space
+from inkread.inputs.pdf.page import Page
+from inkread.inputs.sheet import POINTS
+
+LEAST_CONTRAST = 8  # grey levels by which a glyph must change the page
+SMALLEST = 1.0  # points; smaller text shows as specks
+CROWDED = 0.4  # of a glyph's box that lies in the boxes of others
+MOST_LEVELS = 8  # of text on top of text that are told apart
+# Left, top, right and bottom as shares of a glyph's box: its halves, and a band across its middle.
+_PARTS = (0, 0, 1, 0.5), (0, 0.5, 1, 1), (0, 0, 0.5, 1), (0.5, 0, 1, 1), (0, 0.3, 1, 0.7)
+
+
+class Visibility(NamedTuple):
+    """`background` is the page without any of its glyphs. Overprinted copies are in no list."""
+
+    shown: list[Glyph]
+    unshown: list[Glyph]
+    background: Rgb
+
+
+def of(page: Page, found: list[Glyph], pixels: Rgb) -> Visibility:
+    """`pixels` is the whole page."""
+    shown, crowded, background = _test(page, found, pixels)
+    if covered := {glyph.owner for glyph in crowded if glyph not in shown}:
+        # pdfium leaves out a glyph that repeats an earlier one in its place, even a covered one.
+        with page.without(covered):
+            again = glyphs.of(page) + [glyph for glyph in found if glyph.owner in covered]
+        if len(again) > len(found):
+            found = again
+            shown, crowded, background = _test(page, found, pixels)
+    copies = _copies(found, shown) if crowded else set()
+    kept = [glyph for glyph in found if glyph not in copies]
+    for before, glyph in pairwise(kept):
+        if (before in shown) != (glyph in shown):  # a gap in the line keeps its words apart
+            glyph.spaced = max(glyph.spaced, Space.GUESSED)
+    return Visibility(
+        [glyph for glyph in kept if glyph in shown],
+        [glyph for glyph in kept if glyph not in shown],
+        background,
+    )
+
+
+def _test(page: Page, found: list[Glyph], pixels: Rgb) -> tuple[set[Glyph], list[Glyph], Rgb]:
+    """The glyphs that show, those that overlap others, and the background."""
+    painted = [glyph for glyph in found if glyph.painted]
+    if not painted:
+        return set(), [], pixels
+    corners = np.array([glyph.ink for glyph in painted])
+    points = np.nan_to_num(np.stack([corners.real, corners.imag], -1)).clip(0, page.size)
+    boxes = np.hstack([points.min(1), points.max(1)])
+    touching, crowded = _overlaps(boxes, page.size)
+    level_of = _levels(page, painted, boxes, touching, crowded)
+    levels = np.array([level_of.get(glyph.owner, 0) for glyph in painted])
+    inked = np.zeros((len(painted), len(_PARTS)), bool)
+    hidden: set[int] = set()
+    # From the bottom up, so that text which lies on other text does not pass for that text's ink.
+    for level in range(levels.max(), -1, -1):
+        own = np.flatnonzero(levels == level)
+        hidden |= {painted[k].owner for k in own.tolist()}
+        with page.without(hidden):
+            rest = page.render()
+        inked[own] = _changed(pixels, rest, boxes[own])
+        pixels = rest
+    smallest = SMALLEST * page.dpi / POINTS
+    shown = {glyph for glyph in _legible(painted, inked) if glyph.em >= smallest}
+    return shown, [painted[k] for k in np.flatnonzero(crowded).tolist()], pixels
+
+
+def _changed(first: Rgb, second: Rgb, boxes: Array) -> Array:
+    """For each part of each box, whether the two pictures differ there."""
+    x, y = np.floor(boxes[:, :2].min(0)).astype(int).tolist()
+    right, bottom = (np.ceil(boxes[:, 2:].max(0)).astype(int) + 1).tolist()
+    area = np.s_[min(y, len(first) - 1) : bottom, min(x, first.shape[1] - 1) : right]
+    grey = cv2.cvtColor(cv2.absdiff(first[area], second[area]), cv2.COLOR_RGB2GRAY)
+    totals = cv2.integral(cv2.threshold(grey, LEAST_CONTRAST - 1, 1, cv2.THRESH_BINARY)[1])
+    start, size = np.tile(boxes[:, :2] - (x, y), 2), np.tile(boxes[:, 2:] - boxes[:, :2], 2)
+    parts = start[:, None] + size[:, None] * _PARTS
+    return _sums(totals, np.floor(parts[..., :2]), np.floor(parts[..., 2:]) + 1) > 0
+
+
+def _sums(totals: Array, starts: Array, stops: Array) -> Array:
+    """Over the boxes between these corners, from an integral image."""
+    most = totals.shape[1] - 1, totals.shape[0] - 1
+    (x0, y0), (x1, y1) = (
+        np.moveaxis(each.clip(0, most).astype(int), -1, 0) for each in (starts, stops)
+    )
+    sums: Array = totals[y1, x1] - totals[y0, x1] - totals[y1, x0] + totals[y0, x0]
+    return sums
+
+
+def _legible(painted: list[Glyph], inked: Array) -> Iterable[Glyph]:
+    """A whole glyph has ink in each half of its box. One with less is judged with its neighbours.
+
+    The tips of letters beside a black box do not count, and a hyphen that is struck through does.
+    """
+    has_middle = np.array([glyph.text.isalnum() and glyph.text != "二" for glyph in painted])
+    whole = inked[:, :4].all(1) & (inked[:, 4] | ~has_middle)
+    some = inked.any(1)
+    yield from (painted[k] for k in np.flatnonzero(whole).tolist())
+    edges = np.flatnonzero(np.diff(whole, prepend=True, append=True)).reshape(-1, 2)
+    for start, stop in edges.tolist():
+        letters = has_middle[start:stop]
+        within = start and stop < len(painted) and painted[start - 1].owner == painted[stop].owner
+        if (some[start:stop].all() and letters.sum() <= 1) or (within and not letters.any()):
+            yield from painted[start:stop]
+
+
+def _cells(boxes: Array) -> Array:
+    """The boxes on a grid of half the resolution, at least a cell large."""
+    cells = np.rint(boxes / 2).astype(int)
+    cells[:, 2:] = np.maximum(cells[:, 2:], cells[:, :2] + 1)
+    return cells
+
+
+def _overlaps(boxes: Array, size: tuple[int, int]) -> tuple[Array, Array]:
+    """Whether each box touches another, and whether it is crowded."""
+    cells = _cells(boxes)
+    left, top, right, bottom = cells.T
+    steps = np.zeros((size[1] // 2 + 3, size[0] // 2 + 3), np.float32)
+    for x, y, step in (left, top, 1), (right, top, -1), (left, bottom, -1), (right, bottom, 1):
+        np.add.at(steps, (y, x), step)
+    counts = cv2.integral(steps, sdepth=cv2.CV_32F)[1:, 1:]
+    shared = _sums(cv2.integral((counts > 1).view(np.uint8)), cells[:, :2], cells[:, 2:])
+    return shared > 0, shared >= CROWDED * (right - left) * (bottom - top)
+
+
+def _levels(
+    page: Page, painted: list[Glyph], boxes: Array, touching: Array, crowded: Array
+) -> dict[int, int]:
+    """For the text objects that overlap others: how many lie on top of each."""
+    if not crowded.any():
+        return {}
+    members: dict[int, list[tuple[tuple[slice, slice], int]]] = defaultdict(list)
+    chosen = np.flatnonzero(touching).tolist()
+    for k, (left, top, right, bottom) in zip(chosen, _cells(boxes[chosen]).tolist(), strict=True):
+        members[painted[k].owner].append((np.s_[top:bottom, left:right], int(crowded[k])))
+    # The next free level of each cell, for a glyph that is not crowded and for one that is.
+    free = np.zeros((2, page.size[1] // 2 + 3, page.size[0] // 2 + 3), np.uint8)
+    levels = {}
+    for owner in reversed(page.text_objects):
+        if own := members.get(owner):
+            levels[owner] = level = max(int(free[kind][cells].max()) for cells, kind in own)
+            for cells, kind in own:
+                above = free[1 - kind :, *cells]
+                np.maximum(above, min(level + 1, MOST_LEVELS - 1), out=above)
+    return levels
+
+
+def _copies(found: list[Glyph], shown: set[Glyph]) -> set[Glyph]:
+    """The glyphs that print another again, to make it bold or give it a shadow."""
+    places: dict[tuple[str, int, int, int], list[Glyph]] = defaultdict(list)
+    copies = set()
+    for glyph in sorted(found, key=lambda glyph: glyph not in shown):
+        size = max(round(glyph.em), 1)
+        x, y = int(glyph.centre.real // size), int(glyph.centre.imag // size)
+        around = ((glyph.text, size, x + i, y + j) for i in (0, -1, 1) for j in (0, -1, 1))
+        if any(_repeats(glyph, other) for key in around for other in places.get(key, ())):
+            copies.add(glyph)
+        else:
+            places[glyph.text, size, x, y].append(glyph)
+    return copies
+
+
+def _repeats(glyph: Glyph, other: Glyph) -> bool:
+    step = (glyph.centre - other.centre) / glyph.direction
+    if not step and glyph.owner == other.owner:  # the letters of a ligature share one box
+        return False
+    return (
+        abs(step.real) < min(0.6 * glyph.advance, 0.2 * glyph.em)
+        and abs(step.imag) < 0.15 * glyph.em
+    )

@@ -1,0 +1,109 @@
+"""A PDF's sound text comes out unharmed, and single broken glyphs are repaired."""
+
+import pdfs
+import pytest
+from pdfs import draw, saved, type_on
+
+from inkread.inputs.pdf import codes
+
+
+def set_in(*runs, mappings=()):
+    """A line of runs (font, size, rise, text). Font 0 is Helvetica, and each mapping adds one."""
+    pdf = pdfs.blank((500, 120))
+    for face, mapping in ("Helvetica", None), *mappings:
+        type_on(pdf, pdf.pages[0], [], 0, 0, mapping=mapping, face=face)
+    shown = " ".join(f"/F{font} {size} Tf {rise} Ts ({text}) Tj" for font, size, rise, text in runs)
+    draw(pdf, pdf.pages[0], f"BT 30 60 Td {shown} ET")
+    return saved(pdf)
+
+
+def marked(text):
+    """Runs from a text in which ^ and _ raise and lower what follows, up to a |."""
+    for part in text.replace("^", "|^").replace("_", "|_").split("|"):
+        size, rise = {"^": (9, 5), "_": (9, -2.5)}.get(part[:1], (14, 0))
+        yield 0, size, rise, part.lstrip("^_")
+
+
+@pytest.mark.parametrize(
+    ("text", "wanted"),
+    [
+        ("A dose of 10^3| units", "A dose of 10³ units"),
+        ("Revenue was 4,250^1,2| in all", "Revenue was 4,250¹,² in all"),
+        ("Below 10^-12| m^2", "Below 10⁻¹² m²"),
+        ("H_2|O and HCO_3^-| ions", "H₂O and HCO₃⁻ ions"),
+        ("^14|C dating, by Lane^a", "¹⁴C dating, by Laneᵃ"),
+        ("On the 21^st| as in Lane^[12]", "On the 21st as in Lane[12]"),
+    ],
+)
+def test_raised_and_lowered_text(reader, text, wanted):
+    assert reader.read(set_in(*marked(text))).text == wanted
+
+
+def test_small_capitals_and_half_size_powers(reader):
+    runs = (0, 14, 0, "C"), (0, 11, 0, "HAPTER 12"), (0, 14, 0, " has 10"), (0, 7, 6, "4")
+    assert reader.read(set_in(*runs)).text == "CHAPTER 12 has 10⁴"
+
+
+@pytest.mark.parametrize(
+    ("above", "below", "joined"),
+    [
+        ("state-", "owned", "state-owned"),
+        ("long-", "term", "long-term"),
+        ("https://example.com/my-", "page", "https://example.com/my-page"),
+        ("www.inter-", "national.org", "www.inter-national.org"),
+        ("ann-", "marie@example.com", "ann-marie@example.com"),
+        ("pub-", "lished", "published"),
+        ("compensa-", "tion", "compensation"),
+    ],
+)
+def test_a_hyphen_at_the_end_of_a_line(reader, above, below, joined):
+    pdf, start, end = pdfs.blank((500, 120)), "We have all been told of the", "as it was"
+    type_on(pdf, pdf.pages[0], [f"{start} {above}"], 30, 80, 12)
+    type_on(pdf, pdf.pages[0], [f"{below} {end}"], 30, 66, 12)
+    assert reader.read(saved(pdf)).text == f"{start} {joined} {end}"
+
+
+def test_radicals_become_hanzi():
+    assert (
+        "".join(codes.character(ord(each)) for each in "⻄⻔⻓⻋⼯⼈⻩⾭\uf9dc")
+        == "西门长车工人黄青隆"
+    )
+    assert [codes.door_in(text) for text in ("账号⼾名", "帳號⼾名", "⼾を開ける駅")] == [
+        "户",
+        "戶",
+        "戸",
+    ]
+
+
+def test_a_symbol_font_that_passes_its_signs_off_as_letters(reader):
+    broken = "Times-Roman", lambda code: {"+": "C", "=": "Z", "<": "!"}.get(chr(code), chr(code))
+    texts = "Tel.: ", "+", "61 3 9450 if total ", "=", " 12 and rate ", "<", " 20"
+    runs = ((k % 2, 14, 0, text) for k, text in enumerate(texts))
+    (page,) = reader.read(set_in(*runs, mappings=[broken])).pages
+    assert (page.text, page.text_replaced) == ("".join(texts), True)
+
+
+def test_single_letters_of_a_sound_font_stay(reader):
+    texts = "Let ", "x", " be 2 ", "l", " of ", "o", " and ", "v", " then"
+    runs = ((k % 2, 14, 0, text) for k, text in enumerate(texts))
+    (page,) = reader.read(set_in(*runs, mappings=[("Times-Italic", None)])).pages
+    assert (page.text, page.text_replaced) == ("".join(texts), False)
+
+
+def test_an_unmapped_letter_is_read_in_its_place(reader):
+    holed = "Helvetica", lambda code: "\ue001" if chr(code) == "k" else chr(code)
+    (line,) = (
+        reader.read(set_in((1, 14, 0, "The market opens at nine"), mappings=[holed])).pages[0].lines
+    )
+    assert (line.text, line.embedded) == ("The market opens at nine", True)
+
+
+def test_an_icon_does_not_discard_its_line(reader):
+    # The Symbol font draws Greek, which cannot be read from pixels.
+    greek = dict(zip("abgdezhqiklmnxoprstufcyw", "αβγδεζηθικλμνξοπρστυφχψω", strict=True))
+    fonts = (
+        ("Symbol", lambda code: greek.get(chr(code), chr(code))),
+        ("ZapfDingbats", lambda _: "\uf001"),
+    )
+    runs = (2, 14, 0, "%"), (1, 14, 0, " den plhrwnei 5000 eurw")
+    assert reader.read(set_in(*runs, mappings=fonts)).text.endswith("δεν πληρωνει 5000 ευρω")
