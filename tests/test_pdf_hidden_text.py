@@ -182,6 +182,12 @@ def test_a_layer_in_another_script_loses_what_was_blacked_out(reader):
     assert (" ".join(page.text.split()), page.hidden_text) == ("Свидетель живёт в Твери", True)
 
 
+@pytest.mark.parametrize("box", ["30 90 340 30", "30 103 340 20", "30 90 340 15"])
+def test_a_covered_line_in_another_script(reader, box):
+    cyrillic = {"text": "svidetel zhivet v tveri", "mapping": lambda code: chr(0x430 + code % 32)}
+    assert read(reader, page_with(after=f"{box} re f", **cyrillic)) == (FIRST, True)
+
+
 def test_a_layer_in_another_script_on_a_photograph(reader):
     text = "Свидетель Орлова живёт в Твери"
     noise = np.random.default_rng(0).integers(0, 255, (30, 150), np.uint8)

@@ -30,7 +30,7 @@ from inkread.recognition import marks, probe, unread
 from inkread.recognition.allowed import Allowed
 from inkread.recognition.crops import cut
 from inkread.recognition.examiner import Examiner
-from inkread.recognition.recognizer import FULL, PLAIN, UTMOST, Draft, Recognizer, economical
+from inkread.recognition.recognizer import FULL, LEAST, PLAIN, UTMOST, Draft, Recognizer, economical
 from inkread.results import Document, Page, Reading, Region
 from inkread.runtime import open_runtime
 from inkread.selection import Pages, Selection
@@ -109,7 +109,7 @@ class Reader:
         force: bool = False,
     ) -> Iterator[Page]:
         """Like `read`, one page at a time."""
-        request = Request(Selection.of(pages), password, self._read_bands, force)
+        request = Request(Selection.of(pages), password, self._proofread, force)
         sheets = inputs.sheets(source, request)
 
         def read(sheet: Sheet) -> Page:
@@ -189,6 +189,10 @@ class Reader:
 
     def _read_bands(self, page: Pyramid, bands: Sequence[Band]) -> list[Transcript]:
         return self._recognizer.read([cut(page, band) for band in bands], PLAIN)
+
+    def _proofread(self, page: Pyramid, bands: Sequence[Band]) -> list[Transcript]:
+        """A PDF's own text is mostly clean print, so the skimmer tries it first."""
+        return self._recognizer.read([cut(page, band) for band in bands], LEAST)
 
     def _draft_unknown(self, page: Pyramid, known: list[Band]) -> list[tuple[Band, Draft]]:
         return self._draft(

@@ -22,6 +22,7 @@ LEAST_INK, FAINTEST = 24, 0.3  # contrast in grey levels, and as a share of the 
 MOST_ROWS = 48  # that are sampled across a line
 MISSING = 3  # letters in a row that a reading may not lack; a hanzi counts for one and a half
 SURE = 0.97  # confidence of a character that overrules the layer
+EDGE = 2  # so few covered glyphs may owe their ink to the edges of what covers them
 MOST_SPACED = 0.2  # of the pairs of hanzi
 
 
@@ -45,7 +46,8 @@ def judged(unshown: list[Glyph], background: Rgb, proofreader: ReadBands, force:
         blank, painted = _without_ink(line, background), line.glyphs[0].painted
         hidden |= any(glyph.text.isalnum() for glyph in blank)
         if is_foreign(line.embedded.text):
-            candidates += join([each for each in line.glyphs if each not in blank])
+            parts = join([each for each in line.glyphs if each not in blank])
+            candidates += [part for part in parts if len(part.glyphs) > painted * EDGE]
         elif not blank and line.glyphs[0].font not in spaced and UNREAD not in line.embedded.text:
             candidates.append(line)
             continue
@@ -82,17 +84,15 @@ def _without_ink(line: GlyphLine, pixels: Rgb) -> set[Glyph]:
     _, text, starts, ends, _ = line.embedded
     strip = _strip(line, pixels)
     middle = strip[round(0.4 * len(strip)) : round(0.65 * len(strip))]
-    if np.ptp(middle) < LEAST_INK:
+    if _contrast(middle) < LEAST_INK:
         return set(line.glyphs)
     edges = np.abs(np.diff(strip, axis=1)).mean(1)
     if is_foreign(text) and edges.min() > edges.max() / 2:  # writing has paper above or below it
         return set(line.glyphs)
-    least = max(LEAST_INK, FAINTEST * np.ptp(middle))
-    darkest, lightest = middle.min(0).tolist(), middle.max(0).tolist()
+    least = max(LEAST_INK, FAINTEST * _contrast(middle))
     marks = []  # "#" for ink, "-" for a blank letter and "=" for a blank hanzi
     for character, start, end in zip(text, starts.tolist(), ends.tolist(), strict=True):
-        own = slice(int(start), max(int(end), int(start)) + 1)
-        inked = max(lightest[own], default=255) - min(darkest[own], default=0) >= least
+        inked = _contrast(middle[:, max(int(start) - 1, 0) : int(end) + 2]) >= least
         blank = "=" if is_wide(character) else "-"
         marks.append(
             " " if character == " " else blank if character.isalnum() and not inked else "#"
@@ -101,6 +101,11 @@ def _without_ink(line: GlyphLine, pixels: Rgb) -> set[Glyph]:
     spaced = r"#?=+#?|[^ =]*--[^ =]*"
     gone = {k for match in re.finditer(spaced, "".join(marks)) for k in range(*match.span())}
     return {glyph for glyph, place in zip(line.glyphs, line.places, strict=True) if place in gone}
+
+
+def _contrast(grey: Array) -> int:
+    """Along the rows, so that the upper or lower edge of a box does not pass for ink."""
+    return int(np.ptp(grey, axis=1).max()) if grey.size else 0
 
 
 def _strip(line: GlyphLine, pixels: Rgb) -> Array:

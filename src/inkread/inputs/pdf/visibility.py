@@ -44,7 +44,7 @@ def of(page: Page, found: list[Glyph], pixels: Rgb) -> Visibility:
         if len(again) > len(found):
             found = again
             shown, crowded, background = _test(page, found, pixels)
-    copies = _copies(found, shown) if crowded else set()
+    copies = _copies(crowded, shown) and _copies(found, shown)  # a narrow copy may crowd nothing
     kept = [glyph for glyph in found if glyph not in copies]
     for before, glyph in pairwise(kept):
         if (before in shown) != (glyph in shown):  # a gap in the line keeps its words apart
