@@ -183,6 +183,17 @@ def test_marks_replace_look_alikes_and_join_across_spaces(text, runs, wanted):
     assert result.confidence < 0.5
 
 
+@pytest.mark.parametrize(
+    ("text", "chance", "wanted"),
+    [("AUDIO", 0.99, "AUDIO"), ("MOCKB", 0.99999, "�"), ("少天卜", 0.99999, "�天�")],
+)
+def test_a_run_must_be_surer_to_replace_what_was_read(text, chance, wanted):
+    centres = (np.arange(len(text)) + 0.5) / len(text)
+    sure = np.array([0.5 if character == "少" else 0.99 for character in text])
+    read = Transcript(text, 1, sure, centres, unread=(UnreadRun(0, 1, chance),))
+    assert unread.marked(unread.weighed(read, frame=0.05)).text == wanted
+
+
 @pytest.mark.parametrize("prefix", ["", "skimmer_"])
 def test_the_probes_were_fitted_to_the_shipped_weights(prefix):
     """After a change of the recognizer, run recipes/unread."""

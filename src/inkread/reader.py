@@ -226,10 +226,11 @@ def _is_promising(band: Band, draft: Draft) -> bool:
 
 def _illegible(drafts: list[tuple[Band, Draft]], kept: list[Band]) -> list[PlacedText]:
     """A mark for each line that both networks take for writing, but that gave no text."""
+    given = set(kept)
     dropped = [
         PlacedText(band.reversed() if draft.flipped else band, draft.transcript)
         for band, draft in drafts
-        if band not in kept
+        if band not in given
     ]
     return [
         PlacedText(band, unread.illegible(transcript))

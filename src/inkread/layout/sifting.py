@@ -15,7 +15,7 @@ MOST_BY_LANGUAGE = 0.04
 PROOF = 0.8  # support that some line must have, or the image is a photograph without text
 GIANT = 4
 KNOWN = 0.4  # of a band
-WRITING, SHORTEST = 2.2, 1.5  # the least logit of an illegible line, and its length in heights
+WRITING, SHORTEST = 2.5, 1.5  # the least logit of an illegible line, and its length in heights
 APART = 0.25  # the most of it that other lines cover; it may cover twice as much of one
 
 

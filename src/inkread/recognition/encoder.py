@@ -117,7 +117,7 @@ class Encoder:
                 means[frames.SIDEWAYS],
                 *finding,
             )
-            transcript = unread.sparing_hanzi(transcript, step)
+            transcript = unread.weighed(transcript, step)
             needed = line.rectified or (length <= LONG and path.probability < CERTAIN)
             own = Peaks(*(part[span] for part in peaks))
             views.append(

@@ -10,12 +10,15 @@ from operator import itemgetter
 import numpy as np
 
 from inkread.arrays import Array
-from inkread.characters import UNREAD, is_wide
+from inkread.characters import UNREAD, is_wide, usual_width
 from inkread.frames import is_hanzi
+from inkread.recognition.probe import SURE
 from inkread.transcript import Transcript, UnreadRun
 
 WRITING = 3.0  # logit from which a crop is surely writing
-SURE_HANZI, HANZI_FRAMES = 0.9, 6  # the confidence of one that stays, and its width
+OVERRULING = 6.0  # added to the logit that a run needs, if all of it was read as something
+EM_FRAMES = 6
+SURE_HANZI = 0.9  # confidence from which one stays, unless it is a look-alike
 # Hanzi that kana and hangul are read as.
 LOOK_ALIKES = "一二三八十七卜力刀口工夕夂乜匕厶又才千于干丁人入匚了个乂儿丿丨丶叶从号早旦丕叫"
 # CTC gives no space, or only one, for a word that it leaves out with the spaces around it.
@@ -41,21 +44,24 @@ def gaps(taken: Sequence[tuple[float, float]]) -> Array:
     return np.reshape([0.0, *chain(*taken), 1.0], (-1, 2))
 
 
-def sparing_hanzi(transcript: Transcript, frame: float) -> Transcript:
-    """A run may spill over the hanzi beside it. `frame` is the share of the crop that one takes."""
+def weighed(transcript: Transcript, frame: float) -> Transcript:
+    """The probe's runs, checked against what CTC read. `frame` is one's share of the crop.
+
+    A run may spill over the hanzi beside it, and stylized letters may pass for another script.
+    """
     if not transcript.unread:
         return transcript
+    em = EM_FRAMES * frame
     read = zip(transcript.text, transcript.confidences, transcript.centres, strict=True)
     taken = [
-        (centre - HANZI_FRAMES / 2 * frame, centre + HANZI_FRAMES / 2 * frame)
+        (centre - em / 2, centre + em / 2)
         for character, confidence, centre in read
         if confidence >= SURE_HANZI and is_hanzi(character) and character not in LOOK_ALIKES
         if any(run.start <= centre <= run.end for run in transcript.unread)
     ]
-    runs = (
-        outside(transcript.unread, taken, HANZI_FRAMES / 2 * frame) if taken else transcript.unread
-    )
-    return replace(transcript, unread=runs)
+    runs = outside(transcript.unread, taken, em / 2) if taken else transcript.unread
+    firm = any(_is_firm(run, transcript, em) for run in runs)
+    return replace(transcript, unread=runs if firm else ())
 
 
 def marked(transcript: Transcript) -> Transcript:
@@ -89,6 +95,18 @@ def marked_crop(transcript: Transcript) -> Transcript:
     """For a crop that no detector has judged. It stays empty unless it is surely writing."""
     lost = not transcript.text and transcript.writing >= WRITING
     return illegible(transcript) if lost else marked(transcript)
+
+
+def _is_firm(run: UnreadRun, transcript: Transcript, em: float) -> bool:
+    """The more of a run was read as something, the surer the probe must be."""
+    read = zip(transcript.text, transcript.confidences, transcript.centres, strict=True)
+    spelled = sum(
+        em * usual_width(character) * confidence
+        for character, confidence, centre in read
+        if character != " " and run.start <= centre <= run.end
+    )
+    logit = SURE + OVERRULING * min(spelled / (run.end - run.start), 1)
+    return run.chance >= 1 / (1 + math.exp(-logit))
 
 
 def _joined(transcript: Transcript) -> tuple[UnreadRun, ...]:
