@@ -180,11 +180,12 @@ def test_forms_that_multiply_are_refused(reader, where):
     ("part", "times"),
     [
         (b"0 0 1 1 re f ", 1_100_000),
+        (b"q ", 1_100_000),
         (b" ", 140 << 20),
         (b"/F0 1 Tf 0 5 Td (%s) Tj " % (b"a" * 9999), 11),
         (b"/F0 1 Tf 0 5 Td (%s) Tj " % (b"a" * 9999), 1000),
     ],
-    ids=["paths", "bytes", "text", "much text"],
+    ids=["paths", "states", "bytes", "text", "much text"],
 )
 def test_commands_that_unpack_past_the_limit_are_refused(reader, part, times):
     pdf = pdfs.typed()

@@ -8,17 +8,20 @@ MOST_PIXELS = 260_000_000
 MOST_ASPECT, THINNEST = 2000, 5  # a thinner image holds no text, and counts as this thick
 MOST_PAGES = 10_000
 MOST_BYTES = 4 * 2**30
-DEEPEST_FORM = 32  # of a PDF's forms within forms; what lies deeper is passed over
+DEEPEST_FORM = 32  # of a PDF's forms within forms
 
 
 class Allowance(NamedTuple):
-    """The pixels that a file may unpack to: `always`, or `per_byte` of the file if that is more."""
+    """What a file may unpack to: `always`, or `per_byte` of the file if that is more."""
 
     always: int
     per_byte: int
 
+    def of(self, size: int) -> int:
+        return max(self.always, self.per_byte * size)
 
-# `always` is what can be read in 1 GB. `per_byte` is far above what scans and photos reach.
+
+# In pixels. `always` is what can be read in 1 GB. No scan or photo comes near `per_byte`.
 GREY_PAGE = Allowance(72_000_000, 2000)  # A3 at 600 dpi, even if blank
 COLOUR_PAGE = Allowance(36_000_000, 500)  # A4 at 600 dpi
 ALL_PAGES = Allowance(72_000_000, 100_000)
@@ -46,7 +49,7 @@ def check_page(width: int, height: int) -> None:
 
 def check_unpacking(pixels: int, size: int, allowance: Allowance) -> None:
     """`size` is the file's, in bytes."""
-    if pixels > (most := max(allowance.always, allowance.per_byte * size)):
+    if pixels > (most := allowance.of(size)):
         raise InputError(
             f"the image is too large for so small a file: {pixels / 1e6:,.1f} megapixels is over "
             f"the limit of {most / 1e6:,.1f} for {size:,} bytes; crop or shrink it"

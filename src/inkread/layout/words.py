@@ -25,8 +25,10 @@ def build_line(band: Band, transcript: Transcript, width: int, height: int) -> L
 
 def embedded_line(source: EmbeddedText, width: int, height: int) -> Line:
     band, text, starts, ends, _ = source
-    words = _words(band, text, [1.0] * len(text), (starts, ends), width, height)
-    return Line(text, 1.0, as_polygon(band.outline, width, height), words, embedded=True)
+    confidences = [float(character != UNREAD) for character in text]
+    words = _words(band, text, confidences, (starts, ends), width, height)
+    outline = as_polygon(band.outline, width, height)
+    return Line(text, min(confidences), outline, words, embedded=True)
 
 
 def part_of(line: Line, start: int, stop: int) -> Line:

@@ -9,6 +9,7 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from itertools import islice
 
 import pikepdf
 from pikepdf import Array, Dictionary, Name, Object, Stream
@@ -16,12 +17,14 @@ from pikepdf import Array, Dictionary, Name, Object, Stream
 from inkread.errors import InputError
 from inkread.inputs import limits
 
-MOST_CONTENT = 128 << 20  # bytes of drawing commands, with each form as often as it is drawn
-MOST_OBJECTS = 1_000_000  # paths, strings and images; a detailed city map has about half as many
+# What a page may draw, with each form as often as it is drawn. A larger file is allowed more.
+COMMANDS = limits.Allowance(16 << 20, 200)  # bytes
+OBJECTS = limits.Allowance(1_000_000, 2)  # paths, strings, images and saved states
+MOST_UNPACKED = 1 << 30  # bytes of one stream
 # A form takes as much memory as two objects, and this many bytes of text as much as one.
 FORM_OBJECTS, TEXT_BYTES = 2, 4
 _DRAWN = re.compile(rb"(/[^\s/\[\]()<>]{0,127})\s+Do\b")
-_PAINTING = re.compile(rb"(?<![^\s\])>])(?:[fFbBSs]\*?|T[jJ]|['\"]|sh|EI|W\*?)(?![^\s/\[(<])")
+_PAINTING = re.compile(rb"(?<![^\s\])>])(?:[fFbBSs]\*?|T[jJ]|['\"]|q|sh|EI|W\*?)(?![^\s/\[(<])")
 _STRINGS = re.compile(rb"\([^()]*+\)\s*+Tj|<[\dA-Fa-f\s]*+>\s*+Tj|\[[^\[\]]*+\]\s*+TJ")
 
 
@@ -33,9 +36,9 @@ class Contents:
     missing: bool = False
 
 
-def of(page: Object) -> Contents:
+def of(page: Object, file_size: int) -> Contents:
     """Raises an InputError for a page that is past the limits."""
-    walk, resources = _Walk(), page.get(Name.Resources)
+    walk, resources = _Walk(file_size), page.get(Name.Resources)
     walk.cost(_streams(page.get(Name.Contents)), resources, list(_appearances(page)), 0)
     return walk.contents
 
@@ -55,7 +58,9 @@ def decoding_at_most(size: int) -> Iterator[None]:
 
 
 class _Walk:
-    def __init__(self) -> None:
+    def __init__(self, file_size: int) -> None:
+        self._most_bytes = min(COMMANDS.of(file_size), MOST_UNPACKED)
+        self._most_objects = OBJECTS.of(file_size)
         self.contents = Contents()
         self._costs: dict[tuple[int, int], tuple[int, int]] = {}
 
@@ -66,10 +71,10 @@ class _Walk:
         size = objects = 0
         drawn = [(other, 1) for other in (*others, *_indirectly_drawn(resources))]
         for stream in streams:
-            data = _commands(stream)
+            data = self._commands(stream)
             size += len(data)
-            objects += _objects(data)
-            _check(size, objects)
+            objects += self._objects(data)
+            self._check(size, objects)
             for name, count in Counter(match[1] for match in _DRAWN.finditer(data)).items():
                 if isinstance(target := _part(resources, Name.XObject).get(_name(name)), Stream):
                     drawn.append((target, count))
@@ -78,7 +83,7 @@ class _Walk:
         for target, count in drawn:
             own_size, own_objects = self._cost_of(target, resources, depth + 1)
             size, objects = size + count * own_size, objects + count * own_objects
-            _check(size, objects)
+            self._check(size, objects)
         return size, objects
 
     def _cost_of(self, target: Stream, outer: Object | None, depth: int) -> tuple[int, int]:
@@ -93,33 +98,28 @@ class _Walk:
                 self._costs[target.objgen] = size, objects + FORM_OBJECTS
         return self._costs[target.objgen]
 
+    def _check(self, size: int, objects: int) -> None:
+        if size > self._most_bytes or objects > self._most_objects:
+            raise InputError(
+                f"it draws too much: the limit is {self._most_objects:,} objects or "
+                f"{self._most_bytes >> 20:,} MiB of commands for a file of this size"
+            )
 
-def _check(size: int, objects: int) -> None:
-    if size > MOST_CONTENT or objects > MOST_OBJECTS:
-        raise InputError(
-            f"it draws too much: the limit is {MOST_OBJECTS:,} objects or {MOST_CONTENT >> 20} MiB"
-        )
+    def _commands(self, stream: Stream) -> bytes:
+        try:
+            with decoding_at_most(self._most_bytes):
+                return stream.read_bytes(pikepdf.StreamDecodeLevel.specialized)
+        except OverflowError:
+            self._check(self._most_bytes + 1, 0)
+            raise
+        except pikepdf.PikepdfError as error:
+            raise InputError("the PDF is damaged: its commands cannot be decoded") from error
 
-
-def _commands(stream: Stream) -> bytes:
-    try:
-        with decoding_at_most(MOST_CONTENT):
-            return stream.read_bytes(pikepdf.StreamDecodeLevel.specialized)
-    except OverflowError:
-        _check(MOST_CONTENT + 1, 0)
-        raise
-    except pikepdf.PikepdfError as error:
-        raise InputError("the PDF is damaged: its drawing commands cannot be decoded") from error
-
-
-def _objects(data: bytes) -> int:
-    """Counting stops past the limit."""
-    count = sum(1 for _ in zip(range(MOST_OBJECTS + 1), _PAINTING.finditer(data), strict=False))
-    if count > MOST_OBJECTS:
-        return count
-    return (
-        count + sum(match.end() - match.start() for match in _STRINGS.finditer(data)) // TEXT_BYTES
-    )
+    def _objects(self, data: bytes) -> int:
+        """Counting stops past the limit."""
+        painted = sum(1 for _ in islice(_PAINTING.finditer(data), self._most_objects + 1))
+        strings = islice(_STRINGS.finditer(data), self._most_objects)
+        return painted + sum(match.end() - match.start() for match in strings) // TEXT_BYTES
 
 
 def _name(written: bytes) -> str:

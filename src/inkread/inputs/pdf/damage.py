@@ -11,7 +11,7 @@ from PIL.JpegImagePlugin import JpegImageFile
 
 from inkread import arrays
 from inkread.errors import InputError
-from inkread.inputs.pdf.contents import decoding_at_most
+from inkread.inputs.pdf.contents import MOST_UNPACKED, decoding_at_most
 
 UNDECODABLE = "the PDF is damaged: an image cannot be decoded"
 CUT_SHORT = "the PDF is damaged: an image is cut short"
@@ -53,7 +53,7 @@ def _check_samples(image: Stream) -> None:
     width, height = size_of(image)
     wanted = (width * bits + 7) // 8 * (height - 1)  # some programs leave the last row unfinished
     try:
-        with decoding_at_most(min(wanted + height, 1 << 28)):
+        with decoding_at_most(min(wanted + height, MOST_UNPACKED)):
             size = len(image.get_stream_buffer(pikepdf.StreamDecodeLevel.specialized))
     except OverflowError:
         return
@@ -110,7 +110,7 @@ def _unpacked(copy: Object) -> bytes:
         return copy.read_raw_bytes()
     settings = _listed(copy.get(Name.DecodeParms))
     copy[Name.Filter], copy[Name.DecodeParms] = Array(packing), Array(settings[: len(packing)])
-    with decoding_at_most(1 << 28):
+    with decoding_at_most(MOST_UNPACKED):
         data = copy.read_bytes(pikepdf.StreamDecodeLevel.specialized)
     copy[Name.Filter], copy[Name.DecodeParms] = Array([codec]), Array(settings[len(packing) :])
     return data

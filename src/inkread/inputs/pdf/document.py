@@ -21,7 +21,7 @@ class Document:
     def __init__(self, file: IO[bytes], password: str | None) -> None:
         if _is_cut_short(file):
             raise InputError("the PDF is cut short: its end is missing")
-        self._file, self._password = file, None
+        self._file, self._password, self.size = file, None, file.seek(0, os.SEEK_END)
         with LOCK:
             try:
                 self.handle = self._open()
@@ -40,7 +40,7 @@ class Document:
         """Raises an InputError for a page that is past the limits."""
         if not self._objects:
             return contents.Contents()
-        return contents.of(self._objects.pages[number - 1].obj)
+        return contents.of(self._objects.pages[number - 1].obj, self.size)
 
     def reopen(self) -> None:
         with LOCK:

@@ -44,11 +44,11 @@ class Page:
             placed, drawn = self._survey()
             if contents.missing and not placed and len(self.text_objects) < FEW_STRINGS:
                 raise InputError("the PDF is damaged: an image is missing")
-            pictures = list(_checked(placed, contents, width * height))
+            pictures = list(_checked(placed, contents, width * height, document.size))
             drawn = drawn or bool(self._form) or self._is_annotated()
-        scale = resolution.scale(pictures, drawn, width * height)
+        scale = resolution.scale(pictures, drawn, width * height, document.size)
         self.size = max(round(width * scale), 1), max(round(height * scale), 1)
-        limits.check_pixels(*self.size)
+        limits.check_page(*self.size)
         self.dpi = round(POINTS * scale, 2)
 
     def close(self) -> None:
@@ -126,7 +126,7 @@ class Page:
 
 
 def _checked(
-    placed: list[tuple[Picture, Any]], contents: Contents, area: float
+    placed: list[tuple[Picture, Any]], contents: Contents, area: float, file_size: int
 ) -> Iterator[Picture]:
     """The pictures at the size of their masks, without flat fills. A damaged one fails the page.
 
@@ -141,6 +141,7 @@ def _checked(
     for size, own in alike.items():
         finest = max([size, *map(damage.size_of, images[size])], key=math.prod)
         limits.check_pixels(finest[0] or 1, finest[1] or 1)
+        limits.check_unpacking(math.prod(finest), file_size, limits.GREY_PAGE)
         if sum(picture.area for picture, _ in own) >= CHECKED_COVER * area:
             for image in images[size]:
                 damage.check(image)

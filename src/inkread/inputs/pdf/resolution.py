@@ -33,7 +33,7 @@ class Picture(NamedTuple):
         return min(fine, MOST_OBLONG * coarse)
 
 
-def scale(pictures: list[Picture], drawn: bool, area: float) -> float:
+def scale(pictures: list[Picture], drawn: bool, area: float, file_size: int) -> float:
     """Pixels per point, for a page of this area. `drawn` says that it has more than pictures."""
     covered = sum(picture.area for picture in pictures)
     native, finer = 0.0, 0.0
@@ -47,7 +47,8 @@ def scale(pictures: list[Picture], drawn: bool, area: float) -> float:
         least = min(finest, ample)
         if drawn and native < LEGIBLE_DPI / POINTS:
             least = max(least, min(DRAWN_DPI / POINTS, ample / 3))
-        most = min(max(FINEST_DPI / POINTS, ample), math.sqrt(limits.MOST_PIXELS / area))
+        allowed = min(limits.COLOUR_PAGE.of(file_size), 0.99 * limits.MOST_PIXELS)
+        most = min(max(FINEST_DPI / POINTS, ample), math.sqrt(allowed / area))
         return min(max(native, least), most)
     if pictures and not drawn:
         return min(max(native, finest), ample)

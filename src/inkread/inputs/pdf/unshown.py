@@ -18,7 +18,7 @@ from inkread.inputs.pdf.lines import GlyphLine, join
 from inkread.inputs.sheet import ReadBands
 from inkread.transcript import Transcript
 
-LEAST_INK, FAINTEST = 24, 0.3  # contrast in grey levels, and as a share of the line's
+LEAST_INK, FAINTEST = 16, 0.3  # contrast in grey levels, and as a share of the line's
 MOST_ROWS = 48  # that are sampled across a line
 MISSING = 3  # letters in a row that a reading may not lack; a hanzi counts for one and a half
 SURE = 0.97  # confidence of a character that overrules the layer
@@ -41,28 +41,33 @@ def judged(unshown: list[Glyph], background: Rgb, proofreader: ReadBands, force:
     """
     lines = join(unshown)
     spaced = _with_stray_spaces(lines)
-    candidates, hidden, replaced = [], False, False
+    candidates: list[tuple[GlyphLine, bool]] = []  # and whether it may well be hidden
+    hidden = replaced = False
     for line in lines:
-        blank, painted = _without_ink(line, background), line.glyphs[0].painted
-        hidden |= any(glyph.text.isalnum() for glyph in blank)
-        if is_foreign(line.embedded.text):
-            parts = join([each for each in line.glyphs if each not in blank])
-            candidates += [part for part in parts if len(part.glyphs) > painted * EDGE]
-        elif not blank and line.glyphs[0].font not in spaced and UNREAD not in line.embedded.text:
-            candidates.append(line)
-            continue
-        elif len(blank) < len(line.glyphs):
+        text, painted = line.embedded.text, line.glyphs[0].painted
+        strip = _strip(line, background)
+        if _contrast(_middle(strip)) < LEAST_INK:
+            hidden |= any(map(str.isalnum, text))
+            replaced |= not painted
+        elif is_foreign(text):
+            blank = _without_ink(line, strip)
+            parts = join([glyph for glyph in line.glyphs if glyph not in blank])
+            candidates += [(part, painted) for part in parts if len(part.glyphs) > painted * EDGE]
+            hidden |= bool(blank)
+            replaced |= bool(blank) and not painted
+        elif line.glyphs[0].font in spaced or UNREAD in text:
             replaced = True
-        replaced |= bool(blank) and not painted
+        else:
+            candidates.append((line, painted or bool(_without_ink(line, strip))))
     if force:  # an OCR layer goes anyway
-        candidates = [line for line in candidates if line.glyphs[0].painted]
+        candidates = [(line, suspect) for line, suspect in candidates if suspect]
     sound = []
-    readings = proofreader(Pyramid(background), [line.embedded.band for line in candidates])
-    for line, reading in zip(candidates, readings, strict=True):
-        if _confirms(reading, line):
+    readings = proofreader(Pyramid(background), [line.embedded.band for line, _ in candidates])
+    for (line, suspect), reading in zip(candidates, readings, strict=True):
+        if _confirms(reading, line.embedded.text, 1 if suspect else MISSING):
             sound.append(line)
         else:
-            hidden |= line.glyphs[0].painted
+            hidden |= suspect
             replaced |= bool(reading.text) or not line.glyphs[0].painted
     return Verdict(sound, hidden, replaced)
 
@@ -76,17 +81,13 @@ def _with_stray_spaces(lines: list[GlyphLine]) -> set[int]:
     return {font for font, own in gaps.items() if sum(own) > max(MOST_SPACED * len(own), 4)}
 
 
-def _without_ink(line: GlyphLine, pixels: Rgb) -> set[Glyph]:
+def _without_ink(line: GlyphLine, strip: Array) -> set[Glyph]:
     """The glyphs of the words that lie on plain paper, on a black box or on a photograph.
 
     OCR layers place their letters loosely, so it takes two blank letters in a row, or one hanzi.
     """
     _, text, starts, ends, _ = line.embedded
-    strip = _strip(line, pixels)
-    middle = strip[round(0.4 * len(strip)) : round(0.65 * len(strip))]
-    if _contrast(middle) < LEAST_INK:
-        return set(line.glyphs)
-    edges = np.abs(np.diff(strip, axis=1)).mean(1)
+    middle, edges = _middle(strip), np.abs(np.diff(strip, axis=1)).mean(1)
     if is_foreign(text) and edges.min() > edges.max() / 2:  # writing has paper above or below it
         return set(line.glyphs)
     least = max(LEAST_INK, FAINTEST * _contrast(middle))
@@ -101,6 +102,11 @@ def _without_ink(line: GlyphLine, pixels: Rgb) -> set[Glyph]:
     spaced = r"#?=+#?|[^ =]*--[^ =]*"
     gone = {k for match in re.finditer(spaced, "".join(marks)) for k in range(*match.span())}
     return {glyph for glyph, place in zip(line.glyphs, line.places, strict=True) if place in gone}
+
+
+def _middle(strip: Array) -> Array:
+    """The rows that small letters fill."""
+    return strip[round(0.4 * len(strip)) : round(0.65 * len(strip))]
 
 
 def _contrast(grey: Array) -> int:
@@ -119,9 +125,8 @@ def _strip(line: GlyphLine, pixels: Rgb) -> Array:
     return grey
 
 
-def _confirms(reading: Transcript, line: GlyphLine) -> bool:
-    """An OCR layer may be right where the reading is in doubt. Covered text must match it."""
-    text, missing = line.embedded.text, 1 if line.glyphs[0].painted else MISSING
+def _confirms(reading: Transcript, text: str, missing: int) -> bool:
+    """The layer is believed against a doubtful reading for under `missing` letters in a row."""
     if is_foreign(text):
         return not refutes_foreign(reading, folded(text))
     places = [k for k, each in enumerate(reading.text) if each.isalnum()]
