@@ -13,9 +13,10 @@ import unspellable
 from PIL import Image, ImageDraw, ImageFilter
 
 import inkread
+from inkread import ngrams
 from inkread.geometry import Band
 from inkread.imaging import Pyramid
-from inkread.recognition import beam, ctc, marks, ngrams
+from inkread.recognition import beam, ctc, marks
 from inkread.recognition.allowed import Allowed
 from inkread.recognition.classifier import Peaks
 from inkread.recognition.habits import Habits

@@ -9,7 +9,7 @@ Job = TypeVar("Job")
 Outcome = TypeVar("Outcome")
 
 
-def in_order(
+def in_order[Job, Outcome](
     pool: Executor, work: Callable[[Job], Outcome], jobs: Iterable[Job], in_hand: int
 ) -> Generator[Outcome]:
     """Shuts the pool down at the end. If `jobs` fails, the outcomes before that still come."""

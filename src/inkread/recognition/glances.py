@@ -19,7 +19,7 @@ def stark(crop: Rgb) -> Rgb:
     mix = np.linalg.eigh(pixels.T @ pixels)[1][:, -1]
     grey = pixels @ (mix if mix.sum() > 0 else -mix)
     levels = (128 + grey * CONTRAST / (grey.std() + 1)).clip(0, 255).astype(np.uint8)
-    return cast(Rgb, levels.reshape(*crop.shape[:2], 1).repeat(3, 2))
+    return levels.reshape(*crop.shape[:2], 1).repeat(3, 2)
 
 
 def roomy(crop: Rgb) -> Rgb:

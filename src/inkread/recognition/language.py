@@ -7,11 +7,11 @@ from functools import cached_property, lru_cache
 import cv2
 import numpy as np
 
+from inkread import ngrams
 from inkread.arrays import Array, Rgb
 from inkread.characters import is_wide
 from inkread.frames import HEIGHT, is_hanzi
 from inkread.imaging import resize
-from inkread.recognition import ngrams
 from inkread.recognition.beam import Readings
 from inkread.recognition.habits import Habits
 

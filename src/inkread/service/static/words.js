@@ -24,7 +24,7 @@ const WORDS = {
   download: ["Download", "下载"],
   pdf: ["Searchable PDF", "可搜索的 PDF"],
   plain: ["Plain text", "纯文本"],
-  xlsx: ["Tables for Excel", "Excel 表格"],
+  xlsx: ["Text and tables for Excel", "Excel 文字和表格"],
   csv: ["Tables as CSV", "CSV 表格"],
   overlay: ["Picture with outlines", "标注图"],
   accurate: ["Look closer (slower)", "精细识别（较慢）"],
