@@ -15,6 +15,7 @@ from PIL import Image
 from inkread import InputError
 from inkread.datasets import Label, Traits, find_training, load
 from inkread.datasets.regions import join_words, resampled, unlabelled_ink
+from inkread.datasets.rows import region
 
 BOX = [[10, 10], [90, 10], [90, 30], [10, 30]]
 CORNERS = "10,10,90,10,90,30,10,30"
@@ -361,3 +362,9 @@ def test_ink_without_a_label_is_found_but_not_rules():
     rgb[12:28, 12:88:4] = rgb[62:78, 112:188:4] = rgb[100] = 0
     (box,) = unlabelled_ink(rgb, [word(0)])
     np.testing.assert_allclose(box.mean(axis=0), (149, 70), atol=2)
+
+
+def test_a_mark_of_unread_writing_is_no_label():
+    corners = np.array([(0, 0), (9, 0), (9, 9), (0, 9)])
+    label = region(corners, "東京\ufffd天文台")
+    assert (label.text, label.ignore) == ("", True)

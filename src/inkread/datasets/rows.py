@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from inkread.arrays import Array
+from inkread.characters import UNREAD
 from inkread.datasets.labels import Label, LabelledCrop, LabelledPage, normalized
 from inkread.datasets.stores import Store
 from inkread.errors import InputError
@@ -46,9 +47,13 @@ def from_each(read: Callable[[Path], Rows], files: Iterable[Path]) -> Rows:
 
 
 def region(points: Array, text: str, ignore: bool = False) -> Label:
-    """In the formats that mark unreadable text with ###."""
+    """In the formats that mark unreadable text with ###, or as inkread's own results do."""
     text = normalized(text)
-    return Label(points, "", True) if text == UNREADABLE else Label(points, text, ignore)
+    return Label(points, "", True) if is_unreadable(text) else Label(points, text, ignore)
+
+
+def is_unreadable(text: str) -> bool:
+    return text == UNREADABLE or UNREAD in text
 
 
 def json_in(text: str, expected: str) -> Any:

@@ -10,7 +10,7 @@ from inkread.datasets import delimited, icdar
 from inkread.datasets.columns import image_and_text
 from inkread.datasets.delimited import SAMPLE, Lines, is_image_name
 from inkread.datasets.labels import LabelledCrop, normalized
-from inkread.datasets.rows import UNREADABLE, Rows, lines_of, parsed
+from inkread.datasets.rows import Rows, is_unreadable, lines_of, parsed
 from inkread.datasets.stores import ImageFiles, ImageFinder
 from inkread.errors import InputError
 
@@ -41,7 +41,7 @@ def read(file: Path) -> Rows:
         return LabelledCrop(store, number, images.find(name), text)
 
     rows = parsed(store, lines, crop)
-    return (row for row in rows if isinstance(row, InputError) or row.text != UNREADABLE)
+    return (row for row in rows if isinstance(row, InputError) or not is_unreadable(row.text))
 
 
 def _icdar_words(file: Path, lines: Lines) -> tuple[Lines, NameAndText] | None:
