@@ -36,7 +36,7 @@ from inkread.runtime import open_runtime
 from inkread.selection import Pages, Selection
 from inkread.transcript import EmbeddedText, PlacedText, Transcript
 
-CROPS_AT_ONCE, MOST_PAGES_AT_ONCE = 256, 4
+CROPS_AT_ONCE, MOST_PAGES_AT_ONCE, FEW_SAMPLES = 256, 4, 24
 _UPRIGHT = {90: cv2.ROTATE_90_COUNTERCLOCKWISE, 180: cv2.ROTATE_180, 270: cv2.ROTATE_90_CLOCKWISE}
 
 
@@ -191,8 +191,9 @@ class Reader:
         return self._recognizer.read([cut(page, band) for band in bands], PLAIN)
 
     def _proofread(self, page: Pyramid, bands: Sequence[Band]) -> list[Transcript]:
-        """A PDF's own text is mostly clean print, so the skimmer tries it first."""
-        return self._recognizer.read([cut(page, band) for band in bands], LEAST)
+        """The skimmer repays loading for a whole OCR layer, but not for a few samples of fonts."""
+        effort = LEAST if len(bands) > FEW_SAMPLES else PLAIN
+        return self._recognizer.read([cut(page, band) for band in bands], effort)
 
     def _draft_unknown(self, page: Pyramid, known: list[Band]) -> list[tuple[Band, Draft]]:
         return self._draft(

@@ -18,6 +18,7 @@ from inkread.inputs.sheet import ReadBands
 from inkread.transcript import Transcript
 
 SAMPLES, SHORTEST, LONGEST = 3, 3, 24  # per font; in glyphs
+SAME, PROOF, DECISIVE = 0.85, 6, 2  # a sample so alike and so long gets this many votes
 LEGIBLE = 0.88  # how legible a reading must be to overrule the file
 MOST_UNKNOWN = 0.25  # of a font's glyphs
 
@@ -43,11 +44,11 @@ def votes_on_fonts(lines: list[GlyphLine], page: Pyramid, proofreader: ReadBands
             votes[font] = -1
         else:
             samples[font] = _samples(own)
-    for turn in slice(SAMPLES - 1), slice(SAMPLES - 1, None):  # the last is read only if it counts
+    for turn in slice(1), slice(1, None):  # mostly the first sample decides
         asked = [
             (font, sample)
             for font, own in samples.items()
-            if abs(votes[font]) < 2
+            if votes[font] < DECISIVE
             for sample in own[turn]
         ]
         readings = proofreader(page, [sample.band for _, sample in asked])
@@ -67,10 +68,10 @@ def _samples(runs: list[tuple[GlyphLine, list[int]]]) -> list[_Sample]:
 
 
 def _vote(said: str, reading: Transcript) -> int:
-    """For the font, against it, or neither."""
+    """Above 0 for the font, and below 0 against it."""
     seen = folded(reading.text)
-    if Indel.normalized_similarity(said, seen) >= ALIKE:
-        return 1
+    if (alike := Indel.normalized_similarity(said, seen)) >= ALIKE:
+        return DECISIVE if alike >= SAME and len(said) >= PROOF else 1
     if is_foreign(said):
         return -refutes_foreign(reading, said)
     # Readings of leaders, rules and formulas differ from their text without either being wrong.
