@@ -17,7 +17,7 @@ from inkread.inputs.pdf.lines import GlyphLine
 from inkread.inputs.sheet import ReadBands
 from inkread.transcript import Transcript
 
-SAMPLES, SHORTEST, LONGEST = 3, 3, 24  # per font; in glyphs
+SAMPLES, SHORTEST, LONGEST = 3, 3, 16  # per font; in glyphs
 SAME, PROOF, DECISIVE = 0.85, 6, 2  # a sample so alike and so long gets this many votes
 LEGIBLE = 0.88  # how legible a reading must be to overrule the file
 MOST_UNKNOWN = 0.25  # of a font's glyphs
