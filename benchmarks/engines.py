@@ -11,7 +11,7 @@ import cv2
 import numpy as np
 
 import inkread
-from inkread.arrays import Rgb
+from inkread.core.arrays import Rgb
 from inkread.datasets import Label
 from inkread.evaluation.scoring import found_lines
 

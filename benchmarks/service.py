@@ -32,8 +32,8 @@ import psutil
 from PIL import Image
 
 import inkread
-from inkread.cli import process
-from inkread.formats import Format
+from inkread.outputs.formats import Format
+from inkread.system import process
 
 BOUNDARY = "7d1f0c4e9b2a48e6"
 WARM_UP = 3  # rounds, so that each thread has met nearly every shape

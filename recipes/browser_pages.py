@@ -19,17 +19,17 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from inkread import model_folder
-from inkread.characters import is_wide, usual_width
-from inkread.geometry import Band
-from inkread.training.synthesis import folder
-from inkread.training.synthesis.chance import chance, seed_all, weighted
-from inkread.training.synthesis.font_files import Font
-from inkread.training.synthesis.line_styles import CODE
-from inkread.training.synthesis.pages import Drawing
-from inkread.training.synthesis.supplies import Supplies
-from inkread.training.synthesis.texts import LEADER, ROW_OF_DOTS
-from inkread.training.synthesis.typesetting import MINUS
+from inkread.core.characters import is_wide, usual_width
+from inkread.core.geometry import Band
+from inkread.models import model_folder
+from inkread.synthesis import folder
+from inkread.synthesis.font_files import Font
+from inkread.synthesis.line_styles import CODE
+from inkread.synthesis.pages import Drawing
+from inkread.synthesis.random_values import chance, seed_all, weighted
+from inkread.synthesis.supplies import Supplies
+from inkread.synthesis.texts import LEADER, ROW_OF_DOTS
+from inkread.synthesis.typesetting import MINUS
 
 WIDTH, HEIGHT, PAGES_AT_ONCE = 1024, 1280, 12
 EMS = {(11, 16): 25, (16, 24): 35, (24, 40): 40}  # px

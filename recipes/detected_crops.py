@@ -14,22 +14,23 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from inkread import datasets, model_folder
+from inkread import datasets
+from inkread.core.geometry import Band
+from inkread.core.imaging import Pyramid
 from inkread.datasets import LabelledPage
 from inkread.detection.detector import Detector
-from inkread.geometry import Band
-from inkread.imaging import Pyramid
+from inkread.models import model_folder
 from inkread.recognition.crops import cut
 from inkread.recognition.recognizer import LEAST, Recognizer
 from inkread.runtime import Runtime
-from inkread.training.measuring import LEAST_HEIGHT, Line
+from inkread.training.validation import LEAST_HEIGHT, LabelledLine
 
 SAME_END = 0.4  # heights; any farther and the crop may gain or lose a character
 SAME_HEIGHT = 1.7
 SURE, EASY_SHARE = 0.75, 0.12
 
 
-def lines_on(page: LabelledPage, detector: Detector) -> Iterator[Line]:
+def lines_on(page: LabelledPage, detector: Detector) -> Iterator[LabelledLine]:
     """A line that the detector does not find whole is cut by its label."""
     image = Pyramid(page.load())
     found = detector.detect(image)
@@ -37,7 +38,7 @@ def lines_on(page: LabelledPage, detector: Detector) -> Iterator[Line]:
         band = label.band() if label.text and not (label.ignore or label.approximate) else None
         if band and band.height >= LEAST_HEIGHT:
             twin = next((each for each in found if _is_same(each, band)), band)
-            yield Line(cut(image, twin), label.text)
+            yield LabelledLine(cut(image, twin), label.text)
 
 
 def _is_same(found: Band, labelled: Band) -> bool:
@@ -46,7 +47,7 @@ def _is_same(found: Band, labelled: Band) -> bool:
     return alike and np.linalg.norm(misses, axis=1).max() < SAME_END * labelled.height
 
 
-def doubtful(lines: list[Line], recognizer: Recognizer) -> list[Line]:
+def doubtful(lines: list[LabelledLine], recognizer: Recognizer) -> list[LabelledLine]:
     """Lines that are read right and surely teach little, so only some of them stay."""
     readings = recognizer.read([line.image for line in lines], LEAST)
     return [

@@ -12,9 +12,9 @@ from pathlib import Path
 
 import numpy as np
 
-from inkread import model_folder
-from inkread.arrays import Array
-from inkread.ngrams import NAT, folded, key
+from inkread.core.arrays import Array
+from inkread.models import model_folder
+from inkread.models.ngrams import NAT, folded, key
 
 ORDER, DISCOUNT = 7, 0.8
 MOST_CHARACTERS = 12_000_000  # of each file, so that none drowns the others

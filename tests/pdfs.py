@@ -12,9 +12,9 @@ import pypdfium2
 from pikepdf import Dictionary, Name
 
 import inkread
-from inkread.geometry import Band
+from inkread.core.geometry import Band
+from inkread.core.transcript import EmbeddedText
 from inkread.layout.words import embedded_line
-from inkread.transcript import EmbeddedText
 
 TYPED = ["Quarterly report for the board", "Sales rose in every region", "Costs stayed level"]
 

@@ -14,12 +14,13 @@ import pytest
 from batches import counts, is_gone, outputs, save, stamps, started, wait_for, with_faults
 from drawing import page
 
-from inkread import files, model_folder
-from inkread.cli import fingerprints, plan, record
-from inkread.cli.batch import Batch
-from inkread.cli.conversion import Conversion, Converted, Task
-from inkread.errors import OutputError
-from inkread.formats import Format
+from inkread.batch import fingerprints, plan, record
+from inkread.batch.conversion import Conversion, Converted, ReadTask
+from inkread.batch.folder_output import FolderBatch
+from inkread.core.errors import OutputError
+from inkread.models import model_folder
+from inkread.outputs.formats import Format
+from inkread.system import files
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs signals and process groups")
 PLAIN = Conversion(Format.TEXT, None, "cpu", False, None, None, 1, None, None, False, False, 600)
@@ -52,8 +53,8 @@ def run(tmp_path, monkeypatch):
         os.utime(name, (1e9, 1e9))
 
     def batch(convert=copying, prefix="", redo=False, overwrite=False, **changes):
-        tasks = [Task(prefix + name, None, Path("out", name)) for name in "abc"]
-        work = Batch(Path("out"), replace(PLAIN, **changes), overwrite)
+        tasks = [ReadTask(prefix + name, None, Path("out", name)) for name in "abc"]
+        work = FolderBatch(Path("out"), replace(PLAIN, **changes), overwrite)
         left, batch.refused = work.begin(tasks, redo), work.refused
         for task in left:
             work.finish(convert, task)
@@ -247,7 +248,7 @@ def test_names_that_clash_only_on_macos():
 def test_names_that_clash_on_windows(monkeypatch, names):
     monkeypatch.setattr(plan, "os", SimpleNamespace(path=ntpath))
     monkeypatch.setattr(plan, "Path", PureWindowsPath)
-    jobs = plan._named_apart([plan.Job(path, PureWindowsPath("a.png")) for path in names])
+    jobs = plan._named_apart([plan.InputFile(path, PureWindowsPath("a.png")) for path in names])
     assert {job.source: job.name.as_posix() for job in jobs} == names
 
 

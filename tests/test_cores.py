@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from inkread import cores
+from inkread.system import cores
 
 V2 = "0::/pod/app\n", "/ {}/fs rw,nosuid shared:4 - cgroup2 cgroup2 rw"
 V2_IN_A_NAMESPACE = "0::/\n", V2[1]

@@ -7,13 +7,14 @@ import pytest
 from drawing import NOTICE, encoded, placed
 from PIL import Image
 
-from inkread import InputError, inputs, model_folder
-from inkread.detection import detector, look
+from inkread import InputError, inputs
+from inkread.core.imaging import Pyramid, is_blank
+from inkread.core.selection import Selection
+from inkread.detection import detector, passes
 from inkread.detection.tiling import cover
-from inkread.imaging import Pyramid, is_blank
 from inkread.inputs import images, limits
+from inkread.models import model_folder
 from inkread.runtime import Runtime
-from inkread.selection import Selection
 
 
 def admitted(data):
@@ -102,9 +103,9 @@ def test_tiles_resampled_alone_match_those_of_the_whole(monkeypatch, shape, scal
     part = np.random.default_rng(0).integers(0, 256, (*shape, 3), np.uint8)
     part[[0, -1]] = part[:, [0, -1]] = 200
     down, across = (cover(side * scale) for side in shape)
-    whole = look._Fitted(part, scale, across[-1].stop, down[-1].stop)
-    monkeypatch.setattr(look, "MOST_AT_ONCE", 0)
-    tiled = look._Fitted(part, scale, across[-1].stop, down[-1].stop)
+    whole = passes._Fitted(part, scale, across[-1].stop, down[-1].stop)
+    monkeypatch.setattr(passes, "MOST_AT_ONCE", 0)
+    tiled = passes._Fitted(part, scale, across[-1].stop, down[-1].stop)
     for x in across:
         assert np.abs(whole.tile(down[0], x).astype(int) - tiled.tile(down[0], x)).max() <= 2
 

@@ -10,8 +10,8 @@ import pytest
 from drawing import NOTICE
 
 import inkread
-from inkread.cores import processes_for
 from inkread.runtime import batching, cuda
+from inkread.system.cores import processes_for
 
 ON_CPU = "CPUExecutionProvider", {}
 

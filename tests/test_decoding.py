@@ -13,15 +13,15 @@ import unspellable
 from PIL import Image, ImageDraw, ImageFilter
 
 import inkread
-from inkread import ngrams
-from inkread.geometry import Band
-from inkread.imaging import Pyramid
+from inkread.core.geometry import Band
+from inkread.core.imaging import Pyramid
+from inkread.core.transcript import PlacedText, Transcript
+from inkread.models import ngrams
 from inkread.recognition import beam, ctc, marks
 from inkread.recognition.allowed import Allowed
 from inkread.recognition.classifier import Peaks
-from inkread.recognition.habits import Habits
+from inkread.recognition.conventions import Conventions
 from inkread.recognition.language import Language
-from inkread.transcript import PlacedText, Transcript
 
 DIGITS = "0123456789"
 SHARP = np.asarray(drawing.tight("Sharp print", 30, 4))
@@ -30,7 +30,7 @@ BLURRED = np.asarray(drawing.tight("Soft print", 30, 4).filter(ImageFilter.Gauss
 
 def chosen(*stretches, crop=BLURRED, page=()):
     pieces = [{each: 1.0} if isinstance(each, str) else each for each in stretches]
-    return next(iter(beam.pooled([beam.likeliest(pieces, Language(crop, Habits(page)))])))
+    return next(iter(beam.pooled([beam.likeliest(pieces, Language(crop, Conventions(page)))])))
 
 
 def transcript(text):
@@ -158,7 +158,7 @@ def test_the_first_dot_of_a_leader_is_no_full_stop(beyond, wanted):
     ],
 )
 def test_only_allowed_characters_are_given(allowed, text, wanted):
-    alphabet = inkread.model_folder.load(None, "recognizer").alphabet
+    alphabet = inkread.models.model_folder.load(None, "recognizer").alphabet
     assert Allowed(allowed, alphabet).applied(transcript(text)).text == wanted
 
 

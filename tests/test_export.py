@@ -9,7 +9,8 @@ import torch
 from drawing import NOTICE, tight
 
 import inkread
-from inkread import ModelError, OutputError, datasets, model_folder
+from inkread import ModelError, OutputError, datasets
+from inkread.models import model_folder
 from inkread.runtime import Runtime
 from inkread.training import checkpoints, export, graphs, quantization
 from inkread.training.models.scatter import Scatter, ScatterConfig

@@ -9,12 +9,12 @@ import pytest
 from drawing import placed, squeezed
 from PIL import Image, ImageDraw
 
-from inkread.geometry import Band
-from inkread.imaging import Pyramid
+from inkread.core.geometry import Band
+from inkread.core.imaging import Pyramid
+from inkread.core.transcript import Transcript
 from inkread.layout.arrangement import arrange
 from inkread.layout.wording import unwrapped
 from inkread.layout.words import build_line
-from inkread.transcript import Transcript
 
 
 def font(size, chinese):

@@ -14,9 +14,10 @@ from drawing import encoded, page
 from PIL import Image
 
 import inkread
-from inkread import files
-from inkread.cli import commands, conversion, workers
+from inkread.batch import conversion, workers
+from inkread.cli import commands
 from inkread.outputs import seals
+from inkread.system import files
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs modes and named pipes")
 

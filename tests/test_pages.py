@@ -11,7 +11,7 @@ from drawing import NOTICE, bounds, squeezed
 from PIL import Image
 
 import inkread
-from inkread.recognition import opinion
+from inkread.recognition import rescoring
 
 
 def texts(reader, image):
@@ -205,7 +205,7 @@ def test_the_second_opinion_rescues_bent_words(reader, monkeypatch):
         )
 
     helped = exact()
-    monkeypatch.setattr(opinion, "WIDEST_ASPECT", 0)
+    monkeypatch.setattr(rescoring, "WIDEST_ASPECT", 0)
     assert helped >= max(8, exact() + 2)
 
 

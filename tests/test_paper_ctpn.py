@@ -7,13 +7,14 @@ import pytest
 import torch
 from safetensors.torch import save_file
 
-from inkread import ModelError, paper_anchors
+from inkread import ModelError
+from inkread.core.geometry import Band
 from inkread.detection import paper
-from inkread.geometry import Band
+from inkread.models import paper_anchors
+from inkread.synthesis.pages import Drawing
 from inkread.training import models, settings, start
 from inkread.training.models.paper_ctpn import windows
 from inkread.training.optimizers import Optimizer, schedule
-from inkread.training.synthesis.pages import Drawing
 from inkread.training.tasks import paper_targets as targets
 
 

@@ -16,11 +16,11 @@ from inkread.recognition import crnn, ctc
 from inkread.recognition.lexicon import BkTree, Lexicon
 from inkread.recognition.paper import pieces
 from inkread.recognition.recognizer import Recognizer
+from inkread.synthesis.lines import Shape
 from inkread.training import graphs, models, settings
 from inkread.training.models.decoder import SelectiveDecoder
 from inkread.training.models.layers import grey
 from inkread.training.start import ALPHANUMERIC
-from inkread.training.synthesis.lines import Shape
 from inkread.training.tasks import line_losses
 from inkread.training.tasks.paper_objectives import PaperObjective
 

@@ -16,9 +16,9 @@ from batches import counts, is_gone, outputs, save, stamps, started, wait_for, w
 from drawing import encoded, page
 
 import inkread
-from inkread import model_folder
-from inkread.cli.cluster.session import PRIVATE
-from inkread.formats import Format
+from inkread.batch.cluster.session import PRIVATE
+from inkread.models import model_folder
+from inkread.outputs.formats import Format
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="needs signals and process groups")
 
@@ -26,7 +26,7 @@ pytestmark = pytest.mark.skipif(os.name != "posix", reason="needs signals and pr
 CLUSTER = """
 import sys
 from ray.cluster_utils import Cluster
-from inkread.cli.cluster.session import without_dashboard
+from inkread.batch.cluster.session import without_dashboard
 without_dashboard()
 each = dict(object_store_memory=100 << 20, resources={"TPU": 0}, num_gpus=0)
 watchful = {"health_check_period_ms": 300, "health_check_initial_delay_ms": 0}
@@ -46,9 +46,9 @@ import sys
 from dataclasses import replace
 from pathlib import Path
 from inkread import files
-from inkread.cli.cluster.session import connected
-from inkread.cli.conversion import Conversion, Task
-from inkread.formats import Format
+from inkread.batch.cluster.session import connected
+from inkread.batch.conversion import Conversion, Task
+from inkread.outputs.formats import Format
 plain = Conversion("text", None, "cpu", False, None, None, 2, None, None, False, False, 600)
 with connected(sys.argv[1], plain) as cluster:
     for format in Format:

@@ -16,8 +16,8 @@ from batches import with_faults
 from drawing import NOTICE, encoded, page
 from PIL import Image
 
+from inkread.batch.record import NAME as RECORD
 from inkread.cli import wildcards
-from inkread.cli.record import NAME as RECORD
 
 TEXT = "\n".join(NOTICE) + "\n"
 

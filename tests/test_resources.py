@@ -11,9 +11,9 @@ from batches import counts, outputs, save, with_faults
 from drawing import page
 
 import inkread
-from inkread import out_of_memory
 from inkread.outputs import pdf, text
 from inkread.outputs.result import Result
+from inkread.system import out_of_memory
 
 
 class Filling(io.BytesIO):

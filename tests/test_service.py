@@ -13,7 +13,7 @@ from drawing import NOTICE, encoded
 from PIL import Image
 
 import inkread
-from inkread.formats import Format
+from inkread.outputs.formats import Format
 
 
 @pytest.fixture(scope="module")

@@ -6,18 +6,18 @@ import math
 import numpy as np
 import pytest
 
-from inkread import anchors
+from inkread.core.geometry import Band
+from inkread.core.imaging import Pyramid, nearest_size, resize
+from inkread.core.transcript import PlacedText, Transcript
 from inkread.detection import chains, proposals, tiling
-from inkread.geometry import Band
-from inkread.imaging import Pyramid, nearest_size, resize
 from inkread.layout.boxes import Frame
 from inkread.layout.rows import rows
 from inkread.layout.sifting import sift
-from inkread.packing import deal, room_for
+from inkread.models import anchors
 from inkread.recognition import ctc
 from inkread.recognition.classifier import Peaks
 from inkread.recognition.crops import cut
-from inkread.transcript import PlacedText, Transcript
+from inkread.runtime.packing import deal, room_for
 
 
 def band(left, top, right, bottom, degrees=0):

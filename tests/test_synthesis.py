@@ -10,16 +10,17 @@ from click.testing import CliRunner
 from PIL import Image, ImageDraw, ImageFont
 from rapidfuzz.distance import Levenshtein
 
-from inkread import InputError, OutputError, datasets, model_folder
+from inkread import InputError, OutputError, datasets
 from inkread.cli import synth
-from inkread.geometry import overlaps, shapes_of
-from inkread.training.synthesis import font_files, fonts, painter, samples, sources, stock_texts
-from inkread.training.synthesis.chance import seed_all
-from inkread.training.synthesis.distortion import cut
-from inkread.training.synthesis.lines import Shape, draw_lines
-from inkread.training.synthesis.pages import add_signs, draw_page
-from inkread.training.synthesis.painter import Painter
-from inkread.training.synthesis.supplies import Supplies
+from inkread.core.geometry import overlaps, shapes_of
+from inkread.models import model_folder
+from inkread.synthesis import font_files, fonts, painter, samples, sources, stock_texts
+from inkread.synthesis.distortion import cut
+from inkread.synthesis.lines import Shape, draw_lines
+from inkread.synthesis.pages import add_signs, draw_page
+from inkread.synthesis.painter import Painter
+from inkread.synthesis.random_values import seed_all
+from inkread.synthesis.supplies import Supplies
 
 NOTO = Path(ImageFont.truetype("NotoSansCJK-Regular.ttc").path)
 ALPHABET = model_folder.load(None, "recognizer").alphabet
@@ -314,7 +315,7 @@ def test_the_command_replaces_only_its_own_output_and_only_whole(tmp_path, monke
         raise OSError(28, "No space left on device")
 
     with monkeypatch.context() as patch, pytest.raises(OutputError, match="No space left"):
-        patch.setattr("inkread.training.synthesis.contact_sheet.sheet", disk_fills)
+        patch.setattr("inkread.synthesis.contact_sheet.sheet", disk_fills)
         run(*arguments, 7)
     assert contents(tmp_path) == before and list(tmp_path.iterdir()) == [output]
 

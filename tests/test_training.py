@@ -17,13 +17,13 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 import inkread
 from inkread import InkreadError, InputError, ModelError, OutputError, datasets
-from inkread.training import checkpoints, feed, models, settings, start
+from inkread.training import checkpoints, loader, models, settings, start
+from inkread.training.distributed import ProcessGroup
 from inkread.training.run_folder import RunFolder
-from inkread.training.tasks.contenders import contest
-from inkread.training.tasks.finding import Finding
-from inkread.training.tasks.spelling import Spelling
+from inkread.training.tasks.detector_task import DetectorTask
+from inkread.training.tasks.recognizer_task import RecognizerTask
+from inkread.training.tasks.sampled_softmax import contest
 from inkread.training.tasks.task import ON_HOST, Batch, Materials
-from inkread.training.team import Team
 from inkread.training.trainer import Trainer, has_bfloat16
 
 SHIPPED = Path("shipped")
@@ -52,10 +52,10 @@ def task_for(preset, data, *changes, device="cpu", old=None):
     small = [] if old else tasks.SMALL[preset]
     chosen, team = (
         tasks.chosen(preset, *small, *changes, tuning=bool(old)),
-        Team(torch.device(device)),
+        ProcessGroup(torch.device(device)),
     )
     materials = Materials(chosen, [datasets.load(data)], [], old, team, print)
-    task = (Finding if "ctpn" in preset else Spelling)(materials)
+    task = (DetectorTask if "ctpn" in preset else RecognizerTask)(materials)
     return task, Trainer(task, chosen, team)
 
 
@@ -140,7 +140,7 @@ def test_mixed_precision_gives_about_the_same_gradients(preset, crops, pages):
             preset, data, f"precision={precision}", "batch=2", "freeze_norms=0"
         )
         trainer.differentiate(
-            next(feed.batches(task.batch, 0, torch.device("cpu"), 0, 1, print)), 0
+            next(loader.batches(task.batch, 0, torch.device("cpu"), 0, 1, print)), 0
         )
         return trainer.optimizer.gradients
 
@@ -150,7 +150,7 @@ def test_mixed_precision_gives_about_the_same_gradients(preset, crops, pages):
 
 def test_echoed_batches_are_the_same_from_any_step_on():
     def from_step(step):
-        made = feed.batches(
+        made = loader.batches(
             lambda k: Batch({"k": np.array([k])}, []), step, torch.device("cpu"), 0, 3, print
         )
         return [batch["k"].tolist() for batch in islice(made, 200 - step)]
@@ -163,13 +163,13 @@ def test_echoed_batches_are_the_same_from_any_step_on():
 
 def test_a_worker_uses_one_thread(monkeypatch):
     monkeypatch.setenv("OPENCV_FOR_THREADS_NUM", "3")
-    batch = next(feed.batches(tasks.threads_of_opencv, 0, torch.device("cpu"), 1, 1, print))
+    batch = next(loader.batches(tasks.threads_of_opencv, 0, torch.device("cpu"), 1, 1, print))
     assert batch["threads"].item() == 1
 
 
 def test_a_workers_error_keeps_its_message():
     with pytest.raises(InputError, match=r"^a\.png: damaged$"):
-        next(feed.batches(tasks.unreadable, 0, torch.device("cpu"), 1, 1, print))
+        next(loader.batches(tasks.unreadable, 0, torch.device("cpu"), 1, 1, print))
 
 
 def test_fine_tuning_learns_new_characters_and_keeps_the_old(notice, tmp_path):
@@ -207,10 +207,12 @@ def test_the_recipes_train_all_of_the_shipped_networks(recipe, preset, summary, 
     )
     lines = tasks.write_crops(tmp_path, [(tight(text), text) for text in ("中文", "のに")])
     data = datasets.load(pages if recipe == "detector" else lines)
-    old, team = start.origin(SHIPPED, chosen.design), Team(torch.device("cpu"))
-    task = (Finding if data.pages else Spelling)(Materials(chosen, [data], [], old, team, print))
+    old, team = start.origin(SHIPPED, chosen.design), ProcessGroup(torch.device("cpu"))
+    task = (DetectorTask if data.pages else RecognizerTask)(
+        Materials(chosen, [data], [], old, team, print)
+    )
     trainer = Trainer(task, chosen, team)
-    losses = trainer.learn(next(feed.batches(task.batch, 0, team.device, 0, 1, print)), 0)
+    losses = trainer.learn(next(loader.batches(task.batch, 0, team.device, 0, 1, print)), 0)
     assert task.summary.startswith(summary)
     assert 0 < losses["total"] < 50
     assert all(weight.requires_grad for weight in task.network.parameters())

@@ -12,15 +12,15 @@ from drawing import NOTICE, bounds
 from PIL import Image, ImageDraw
 
 import inkread
-from inkread import model_folder
-from inkread.characters import UNREAD
-from inkread.geometry import Band
-from inkread.imaging import Pyramid
+from inkread.core.characters import UNREAD
+from inkread.core.geometry import Band
+from inkread.core.imaging import Pyramid
+from inkread.core.transcript import Transcript, UnreadRun
+from inkread.models import model_folder
 from inkread.recognition import probe, unread
+from inkread.recognition.borrowed_probe import Examiner
 from inkread.recognition.crops import cut
-from inkread.recognition.examiner import Examiner
 from inkread.runtime import Runtime
-from inkread.transcript import Transcript, UnreadRun
 
 PARTLY_READ = {
     "この料理は子供に出さないでください。": "�料理�子供�出�。",

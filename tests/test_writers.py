@@ -15,7 +15,7 @@ from markdown_it import MarkdownIt
 
 import inkread
 from inkread import Block, Cell, Char, Document, Line, Page, Table, Word
-from inkread.characters import UNREAD
+from inkread.core.characters import UNREAD
 
 HOSTILE = [
     "<script>alert(1)</script>",

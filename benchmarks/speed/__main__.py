@@ -3,11 +3,11 @@
 import argparse
 from pathlib import Path
 
-from inkread.cli import process
+from inkread.system import process
 
 process.prepare()  # so that the library runs as it does in the command
 
-from inkread.cli.terminal import as_table  # noqa: E402
+from inkread.system.terminal import as_table  # noqa: E402
 
 from . import interfaces, limit, parts  # noqa: E402
 

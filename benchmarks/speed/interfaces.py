@@ -12,7 +12,7 @@ from timeit import timeit
 
 import inkread
 from benchmarks.service import serving
-from inkread.cores import usable_cores
+from inkread.system.cores import usable_cores
 
 from .clock import Table, command, python, seconds, shown
 from .samples import sample

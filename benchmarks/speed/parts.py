@@ -8,9 +8,9 @@ from pathlib import Path
 import numpy as np
 
 import inkread
-from inkread.formats import Format
+from inkread.core.results import bounds
 from inkread.inputs import first_page
-from inkread.results import bounds
+from inkread.outputs.formats import Format
 
 from . import samples
 from .clock import Table, command, seconds, shown

@@ -8,7 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from inkread.characters import is_wide
+from inkread.core.characters import is_wide
 
 from .fonts import Face
 from .texts import Texts, width

@@ -13,7 +13,7 @@ from pathlib import Path
 import pypdfium2 as pdfium
 import pypdfium2.raw as raw
 
-from inkread.characters import is_wide
+from inkread.core.characters import is_wide
 
 from .content import Block, Rendered, UnusableError
 

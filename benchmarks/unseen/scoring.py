@@ -9,7 +9,7 @@ from types import SimpleNamespace
 
 import numpy as np
 
-from inkread.characters import is_wide
+from inkread.core.characters import is_wide
 from inkread.datasets import Label
 from inkread.evaluation.metrics import compare_page
 

@@ -12,7 +12,7 @@ from functools import cache
 from importlib.resources import files
 from pathlib import Path
 
-from inkread.characters import is_wide
+from inkread.core.characters import is_wide
 
 from .packages import Packages
 

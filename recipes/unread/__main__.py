@@ -17,7 +17,7 @@ import torch
 from drawn import Painter
 from examples import Example
 
-from inkread import model_folder
+from inkread.models import model_folder
 from inkread.recognition import probe
 
 MOST_PAGES, MOST_CROPS, HELD_OUT = 400, 1500, 4000
@@ -37,7 +37,7 @@ def collected(arguments: argparse.Namespace) -> list[Example]:
 def checked(head: fitting.Head, lines: list[fitting.Line]) -> str:
     found: dict[int, list[bool]] = {0: [], 1: []}
     for line in lines:
-        runs = probe.finding(head([line]).detach().numpy(), line.step).unread
+        runs = probe.probe_output(head([line]).detach().numpy(), line.step).unread
         labels = line.labels[:, probe.FOREIGN]
         if (labels == 1).any() or not labels.any():
             found[labels.max()].append(bool(runs))

@@ -15,9 +15,10 @@ import numpy as np
 from examples import IF_UNREAD, UNKNOWN, Example, Span
 from PIL import Image, ImageDraw, ImageFont
 
-from inkread.arrays import Array, Rgb
-from inkread.frames import HEIGHT, is_hanzi
-from inkread.training.synthesis.font_files import Font, given_fonts
+from inkread.core.arrays import Array, Rgb
+from inkread.core.characters import is_hanzi
+from inkread.models.frames import HEIGHT
+from inkread.synthesis.font_files import Font, given_fonts
 
 LOCALES = Path("/usr/share/locale")  # the system's translations are the text in other scripts
 LANGUAGES = {

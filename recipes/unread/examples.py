@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from inkread.arrays import Array, Rgb
+from inkread.core.arrays import Array, Rgb
 
 UNKNOWN = -1  # a label that the loss leaves out
 IF_UNREAD = (

@@ -11,11 +11,11 @@ from examples import UNKNOWN, Example
 from onnx import TensorProto, helper, numpy_helper
 from torch import Tensor, nn
 
-from inkread import model_folder
-from inkread.arrays import Array
+from inkread.core.arrays import Array
+from inkread.models import model_folder
 from inkread.recognition.classifier import Classifier
 from inkread.recognition.encoder import Encoder
-from inkread.recognition.probe import NOTHING, TAPS, Finding, Probe, neighbours
+from inkread.recognition.probe import NOTHING, TAPS, Probe, ProbeOutput, neighbours
 from inkread.runtime import Runtime
 
 HIDDEN, EPOCHS, LINES_AT_ONCE, RATE, DECAY, DROPOUT = 48, 8, 64, 4e-3, 0.05, 0.1
@@ -36,7 +36,7 @@ class _Recorder(Probe):
 
     def __call__(
         self, features: Array, spans: Sequence[slice], steps: Sequence[float]
-    ) -> list[Finding]:
+    ) -> list[ProbeOutput]:
         first = len(self.records)
         self.records += zip((features[s].astype(np.float16) for s in spans), steps, strict=True)
         return [NOTHING._replace(writing=k) for k in range(first, len(self.records))]

@@ -8,10 +8,11 @@ import numpy as np
 import shapely
 from examples import UNKNOWN, Example
 
-from inkread import datasets, inputs, model_folder
+from inkread import datasets, inputs
+from inkread.core.geometry import shapes_of
+from inkread.core.imaging import Pyramid
 from inkread.detection.detector import Detector
-from inkread.geometry import shapes_of
-from inkread.imaging import Pyramid
+from inkread.models import model_folder
 from inkread.recognition.crops import cut
 from inkread.runtime import Runtime
 

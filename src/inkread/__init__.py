@@ -3,8 +3,19 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from inkread.errors import InkreadError, InputError, ModelError, OutputError
-from inkread.results import Block, Cell, Char, Document, Line, Page, Reading, Region, Table, Word
+from inkread.core.errors import InkreadError, InputError, ModelError, OutputError
+from inkread.core.results import (
+    Block,
+    Cell,
+    Char,
+    Document,
+    Line,
+    Page,
+    Reading,
+    Region,
+    Table,
+    Word,
+)
 from inkread.version import VERSION
 
 if TYPE_CHECKING:

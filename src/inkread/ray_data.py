@@ -8,19 +8,19 @@ from typing import Any
 
 from ray.data import ActorPoolStrategy, Dataset
 
-from inkread.cli.cluster import node, pieces
-from inkread.cli.conversion import TIMEOUT, Conversion, Task
-from inkread.errors import InputError
-from inkread.formats import Format
+from inkread.batch.cluster import node, pieces
+from inkread.batch.conversion import TIMEOUT, Conversion, ReadTask
+from inkread.core.errors import InputError
+from inkread.core.results import Page
+from inkread.core.selection import Pages, Selection
+from inkread.outputs.formats import Format
 from inkread.outputs.result import Result
 from inkread.outputs.saving import render
-from inkread.results import Page
-from inkread.selection import Pages, Selection
 
 __all__ = ["read_pages"]
 
-Row = dict[str, Any]
-_RUN, _TASK = "_inkread_run", Task("the file", None, None)
+DatasetRow = dict[str, Any]
+_RUN, _TASK = "_inkread_run", ReadTask("the file", None, None)
 
 
 def read_pages(
@@ -75,7 +75,7 @@ def read_pages(
     return read
 
 
-def _cut(row: Row, order: node.Order, column: str) -> Iterator[Row]:
+def _cut(row: DatasetRow, order: node.Order, column: str) -> Iterator[DatasetRow]:
     try:
         runs = node.cut(order, _TASK, row[column] or b"")
     except InputError:  # reading it will give the cause
@@ -88,7 +88,7 @@ class _Read:
     def __init__(self, order: node.Order, column: str) -> None:
         self._order, self._column = order, column
 
-    def __call__(self, row: Row) -> Iterator[Row]:
+    def __call__(self, row: DatasetRow) -> Iterator[DatasetRow]:
         kept = dict(row)
         data, run = kept.pop(self._column) or b"", tuple(map(int, kept.pop(_RUN).split()))
         try:

@@ -11,13 +11,15 @@ from typing import cast
 
 import cv2
 
-from inkread import inputs, model_folder
-from inkread.arrays import Rgb
-from inkread.cores import usable_cores
+from inkread import inputs
+from inkread.core.arrays import Rgb
+from inkread.core.errors import InputError
+from inkread.core.geometry import Band, as_polygon
+from inkread.core.imaging import Pyramid, is_blank
+from inkread.core.results import Document, Page, Reading, Region
+from inkread.core.selection import Pages, Selection
+from inkread.core.transcript import EmbeddedText, PlacedText, Transcript
 from inkread.detection.detector import open_detector
-from inkread.errors import InputError
-from inkread.geometry import Band, as_polygon
-from inkread.imaging import Pyramid, is_blank
 from inkread.inputs import Source
 from inkread.inputs.sheet import Request, Sheet
 from inkread.layout import orientation, sifting, tight
@@ -25,16 +27,15 @@ from inkread.layout.arrangement import arrange
 from inkread.layout.boxes import Frame
 from inkread.layout.rows import rows
 from inkread.layout.words import build_line, embedded_line
-from inkread.overlapping import in_order
+from inkread.models import model_folder
 from inkread.recognition import marks, probe, unread
 from inkread.recognition.allowed import Allowed
+from inkread.recognition.borrowed_probe import Examiner
 from inkread.recognition.crops import cut
-from inkread.recognition.examiner import Examiner
 from inkread.recognition.recognizer import FULL, LEAST, PLAIN, UTMOST, Draft, Recognizer, economical
-from inkread.results import Document, Page, Reading, Region
 from inkread.runtime import open_runtime
-from inkread.selection import Pages, Selection
-from inkread.transcript import EmbeddedText, PlacedText, Transcript
+from inkread.system.cores import usable_cores
+from inkread.system.ordered_map import in_order
 
 CROPS_AT_ONCE, MOST_PAGES_AT_ONCE, FEW_SAMPLES = 256, 4, 24
 _UPRIGHT = {90: cv2.ROTATE_90_COUNTERCLOCKWISE, 180: cv2.ROTATE_180, 270: cv2.ROTATE_90_CLOCKWISE}

@@ -5,8 +5,8 @@ from typing import NoReturn
 import click
 
 import inkread
-from inkread import out_of_memory
-from inkread.cli import evaluate, export, process, read, serve, synth, terminal, train
+from inkread.cli import evaluate, export, read, serve, synth, train
+from inkread.system import out_of_memory, process, terminal
 
 
 @click.group(

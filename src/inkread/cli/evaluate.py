@@ -6,9 +6,10 @@ from typing import Any
 
 import click
 
-from inkread.cli import options, terminal
-from inkread.errors import InputError, OutputError
-from inkread.files import check_writable, write_whole, writing
+from inkread.cli import options
+from inkread.core.errors import InputError, OutputError
+from inkread.system import terminal
+from inkread.system.files import check_writable, write_whole, writing
 
 REPORT_TITLE = b"<title>inkread evaluation</title>"
 

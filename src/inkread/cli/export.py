@@ -4,9 +4,10 @@ from pathlib import Path
 
 import click
 
-from inkread.cli import options, terminal
-from inkread.errors import ModelError
-from inkread.files import check_place
+from inkread.cli import options
+from inkread.core.errors import ModelError
+from inkread.system import terminal
+from inkread.system.files import check_place
 
 
 @click.command("export")

@@ -8,16 +8,16 @@ from typing import Any
 import click
 
 from inkread.cli import wildcards
-from inkread.errors import InkreadError
-from inkread.files import read_text
+from inkread.core.errors import InkreadError
+from inkread.system.files import read_text
 
 
-class _Path(click.Path):
+class _ExpandedPath(click.Path):
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
         return super().convert(wildcards.with_home(str(value)), param, ctx)
 
 
-PATH = _Path(path_type=Path, readable=False)
+PATH = _ExpandedPath(path_type=Path, readable=False)
 
 
 def names(_context: object, _argument: object, given: tuple[str, ...]) -> tuple[str, ...]:
@@ -31,7 +31,7 @@ def paths(context: object, argument: object, given: tuple[str, ...]) -> tuple[Pa
 
 model = click.option(
     "--model",
-    type=_Path(exists=True, file_okay=False, path_type=Path),
+    type=_ExpandedPath(exists=True, file_okay=False, path_type=Path),
     metavar="DIR",
     help="A model folder made by `inkread train` or `export`.",
 )

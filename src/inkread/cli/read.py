@@ -12,16 +12,17 @@ from typing import IO, Any
 
 import click
 
-from inkread import out_of_memory
-from inkread.cli import delivery, options, process, terminal, wildcards
-from inkread.cli.batch import Batch
-from inkread.cli.conversion import TIMEOUT, Conversion, Convert, Converted, Outcome, Task
-from inkread.cli.named_output import NamedOutput
-from inkread.cli.plan import STDIN, Job, Plan, make_plan
-from inkread.cores import processes_for, usable_cores
-from inkread.errors import InputError, OutputError
-from inkread.formats import BINARY, Format
-from inkread.selection import Selection
+from inkread.batch import delivery
+from inkread.batch.conversion import TIMEOUT, Conversion, Convert, Converted, ReadOutcome, ReadTask
+from inkread.batch.folder_output import FolderBatch
+from inkread.batch.named_output import NamedOutput
+from inkread.batch.plan import STDIN, BatchPlan, InputFile, make_plan
+from inkread.cli import options, wildcards
+from inkread.core.errors import InputError, OutputError
+from inkread.core.selection import Selection
+from inkread.outputs.formats import BINARY, Format
+from inkread.system import out_of_memory, process, terminal
+from inkread.system.cores import processes_for, usable_cores
 
 FILES_PER_WORKER = 3  # fewer do not repay starting a process
 
@@ -106,15 +107,15 @@ def command(
     conversion = Conversion(written, threads=threads or usable_cores(), **settings)
     with ExitStack() as stack:
         tasks = [
-            Task(
+            ReadTask(
                 None if job.source == STDIN else job.source, _copy(job, stack), plan.own_target(job)
             )
             for job in plan.jobs
         ]
         named, refused = NamedOutput(plan.format, overwrite), 0
-        finish: Callable[[Convert, Task], Converted] = named.finish
+        finish: Callable[[Convert, ReadTask], Converted] = named.finish
         if plan.folder:
-            batch = Batch(plan.folder, conversion, overwrite)
+            batch = FolderBatch(plan.folder, conversion, overwrite)
             tasks, finish = batch.begin(tasks, redo or not plan.many), batch.finish
             refused = batch.refused
         elif plan.file:
@@ -131,7 +132,7 @@ def command(
         raise SystemExit(1)
 
 
-def _copy(job: Job, stack: ExitStack) -> IO[bytes] | None:
+def _copy(job: InputFile, stack: ExitStack) -> IO[bytes] | None:
     """Standard input or a pipe, as a file that can be read twice."""
     with suppress(OSError, ValueError):  # reading it by its name will give the cause
         if job.source == STDIN or Path(job.source).is_fifo():
@@ -146,7 +147,7 @@ def _copy(job: Job, stack: ExitStack) -> IO[bytes] | None:
 
 
 def _converter(
-    plan: Plan,
+    plan: BatchPlan,
     count: int,
     conversion: Conversion,
     ray: str | None,
@@ -160,13 +161,13 @@ def _converter(
 
     if ray is not None and count:
         with options.needing("ray", "--ray"):
-            from inkread.cli.cluster.session import connected
+            from inkread.batch.cluster.session import connected
 
             cluster = stack.enter_context(connected(ray, conversion))
         return cluster.convert, cluster.at_once
     if not plan.many:  # nothing else would be lost in a crash
         return partial(conversion.here, on_page=on_page), 1
-    from inkread.cli.workers import Pool
+    from inkread.batch.workers import Pool
 
     most = processes_for(conversion.device, conversion.threads)
     workers = max(min(most, count // FILES_PER_WORKER), 1)
@@ -176,9 +177,9 @@ def _converter(
 
 
 def _outcomes(
-    plan: Plan, tasks: list[Task], finish: Convert, at_once: int
-) -> Generator[tuple[Task, Outcome]]:
-    def attempt(task: Task) -> tuple[Task, Outcome]:
+    plan: BatchPlan, tasks: list[ReadTask], finish: Convert, at_once: int
+) -> Generator[tuple[ReadTask, ReadOutcome]]:
+    def attempt(task: ReadTask) -> tuple[ReadTask, ReadOutcome]:
         try:
             return task, finish(task)
         except (InputError, OutputError) as error:
@@ -188,12 +189,12 @@ def _outcomes(
 
     if not plan.many:
         return (attempt(task) for task in tasks)
-    from inkread.cli.dispatch import as_finished, as_given
+    from inkread.batch.dispatch import as_finished, as_given
 
     return (as_finished if plan.folder else as_given)(attempt, tasks, at_once)
 
 
-def _summary(tally: delivery.Tally, skipped: int, seconds: float) -> str:
+def _summary(tally: delivery.BatchSummary, skipped: int, seconds: float) -> str:
     spent = f"{seconds:.1f} s" if seconds < 60 else timedelta(seconds=round(seconds))
     return (
         f"{tally.read:,} read, {skipped:,} skipped, {tally.failed:,} failed; "

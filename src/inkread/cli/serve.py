@@ -7,8 +7,9 @@ from typing import Any
 
 import click
 
-from inkread.cli import options, process
-from inkread.cores import processes_for, usable_cores
+from inkread.cli import options
+from inkread.system import process
+from inkread.system.cores import processes_for, usable_cores
 
 
 def _checked_token(_context: object, _option: object, token: str | None) -> str | None:
@@ -56,7 +57,7 @@ def command(threads: int | None, workers: int | None, **given: Any) -> None:
     with options.needing("serve", "serve"):
         from inkread.service.access import is_loopback
         from inkread.service.server import serve
-        from inkread.service.settings import Settings
+        from inkread.service.settings import ServiceSettings
 
     if not given["token"] and not is_loopback(given["host"]):
         raise click.UsageError("--host is not loopback, so give --token or set INKREAD_TOKEN")
@@ -66,7 +67,7 @@ def command(threads: int | None, workers: int | None, **given: Any) -> None:
     given["reader"] = {name: given.pop(name) for name in ("model", "device", "lexicon")}
     threads = threads or usable_cores()
     workers = workers or processes_for(given["reader"]["device"], threads)
-    serve(Settings(threads=threads, workers=workers, prepare=_prepare_worker, **given))
+    serve(ServiceSettings(threads=threads, workers=workers, prepare=_prepare_worker, **given))
 
 
 def _prepare_worker() -> None:

@@ -7,8 +7,9 @@ from pathlib import Path
 
 import click
 
-from inkread.cli import options, terminal
-from inkread.files import check_place
+from inkread.cli import options
+from inkread.system import terminal
+from inkread.system.files import check_place
 
 USUAL_COUNTS = {"lines": 1000, "words": 1000, "pages": 50}
 USUAL_SIZE, SHORTEST_SIDE, LONGEST_SIDE = (768, 768), 128, 4096
@@ -99,8 +100,8 @@ def command(
     # Its tensors are small, and threads that wait for one another crawl on a busy machine.
     os.environ.setdefault("OMP_NUM_THREADS", "1")
     with options.needing("train", "synth"):
-        from inkread.training.synthesis import folder, samples
-        from inkread.training.synthesis.supplies import Supplies
+        from inkread.synthesis import folder, samples
+        from inkread.synthesis.supplies import Supplies
 
     folder.check_replaceable(output)
     check_place(output)
@@ -123,8 +124,8 @@ def command(
 
 
 def _usual_alphabet(texts: tuple[Path, ...]) -> str:
-    from inkread import model_folder
-    from inkread.training.synthesis.sources import read_texts
+    from inkread.models import model_folder
+    from inkread.synthesis.sources import read_texts
 
     if not texts:
         return model_folder.load(None, "recognizer").alphabet

@@ -7,7 +7,8 @@ from typing import Any
 
 import click
 
-from inkread.cli import options, process, terminal
+from inkread.cli import options
+from inkread.system import process, terminal
 
 PRESETS = "scatter-fast", "ctpn-fast", "scatter-paper", "ctpn-paper", "crnn"
 MOST_PROBLEMS = 20  # that are shown
@@ -78,14 +79,14 @@ def command(
     layers += [settings.assignment(change) for change in changes]
     layers.append({name: value for name, value in given.items() if value is not None})
     chosen = settings.resolve(preset, layers, tuning=origin is not None)
-    with _Report(quiet=os.environ.get("RANK", "0") != "0") as report:
+    with _TerminalReport(quiet=os.environ.get("RANK", "0") != "0") as report:
         train(chosen, data, output, report, validation=validation, origin=origin, started=started)
     if report.problems:
         terminal.complain(f"labelled examples that were left out: {len(report.problems)}")
         raise SystemExit(1)
 
 
-class _Report(terminal.ProgressBar):
+class _TerminalReport(terminal.ProgressBar):
     """Under torchrun, the first process speaks for all."""
 
     def __init__(self, quiet: bool) -> None:

@@ -11,17 +11,17 @@ from typing import Any, cast
 import cv2
 
 from inkread import inputs
-from inkread.arrays import Rgb
+from inkread.core.arrays import Rgb
+from inkread.core.errors import InputError
+from inkread.core.selection import Selection
 from inkread.datasets.corrections import corrected_texts
 from inkread.datasets.labels import LabelledPage
 from inkread.datasets.rows import Rows, field, points_in, region
 from inkread.datasets.stores import ImageFinder, Store, is_file
-from inkread.errors import InputError
-from inkread.files import read_text
 from inkread.inputs.limits import MOST_PIXELS
 from inkread.inputs.sheet import Request
 from inkread.outputs.json_lines import VERSION
-from inkread.selection import Selection
+from inkread.system.files import read_text
 
 SAME_SHAPE = 0.02
 

@@ -19,7 +19,7 @@ class LineText:
     doubted: bool = False
 
 
-Part = tuple[str, list[Any]]  # a block's or cell's text, and the indices of its lines
+TextPart = tuple[str, list[Any]]  # a block's or cell's text, and the indices of its lines
 
 
 def corrected_texts(page: Any) -> list[LineText]:
@@ -50,7 +50,7 @@ def _line_text(line: Any) -> LineText:
     return LineText(corrected, edited=corrected != as_read)
 
 
-def _parts(given: list[Any]) -> list[Part]:
+def _parts(given: list[Any]) -> list[TextPart]:
     """One without a text has nothing to compare."""
     texts = [field(part, "text", str, "") for part in given]
     return [
@@ -60,7 +60,7 @@ def _parts(given: list[Any]) -> list[Part]:
     ]
 
 
-def _indices_hold(parts: list[Part], lines: list[LineText]) -> bool:
+def _indices_hold(parts: list[TextPart], lines: list[LineText]) -> bool:
     indices = [index for _, own in parts for index in own]
     if any(type(index) is not int for index in indices) or {*indices} != {*range(len(lines))}:
         return False

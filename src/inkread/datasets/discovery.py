@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from inkread.datasets.kinds import ICDAR, JSON_LABELS, RESULTS, SUFFIXES, Kind, kind_of
+from inkread.core.errors import InputError
+from inkread.datasets.kinds import ICDAR, JSON_LABELS, RESULTS, SUFFIXES, LabelFormat, kind_of
 from inkread.datasets.paddle import PPOCRLABEL
-from inkread.datasets.splits import Split, split_of
+from inkread.datasets.splits import DataSplit, split_of
 from inkread.datasets.stores import entries, subfolders
-from inkread.errors import InputError
 
 MOST_LEVELS = 6  # of folders; it also ends a loop of links
 MOST_NAMED = 6
@@ -25,18 +25,20 @@ class LabelFiles:
     """Those of one set. `set_aside` are files of single images that are named as tests."""
 
     path: Path
-    kind: Kind
+    kind: LabelFormat
     files: Sequence[Path]
     set_aside: Sequence[Path] = ()
 
     @property
-    def split(self) -> Split:
-        return Split.NONE if self.kind.per_image else split_of(self.path.name)
+    def split(self) -> DataSplit:
+        return DataSplit.NONE if self.kind.per_image else split_of(self.path.name)
 
 
 def only_set(folder: Path) -> LabelFiles:
     found = _all_sets(folder, MOST_LEVELS)
-    if not any(split_of(str(each.path.relative_to(folder))) is not Split.NONE for each in found):
+    if not any(
+        split_of(str(each.path.relative_to(folder))) is not DataSplit.NONE for each in found
+    ):
         found = _with_results_joined(found, folder)
     if not found:
         raise InputError(f"{folder}: holds no labels in a known format")
@@ -62,23 +64,25 @@ def _all_sets(folder: Path, depth: int) -> list[LabelFiles]:
 
 
 def _training_sets(folder: Path, depth: int) -> list[LabelFiles]:
-    def below(split: Split) -> list[LabelFiles]:
+    def below(split: DataSplit) -> list[LabelFiles]:
         folders = [inner for inner in subfolders(folder) if split_of(inner.name) is split]
         return [each for inner in folders if depth for each in _training_sets(inner, depth - 1)]
 
     # Labels that are no split, beside some that are, are likely to hold the test split too.
     own = _sets_in(folder)
-    if named := [each for each in own if each.split is Split.TRAINING] or below(Split.TRAINING):
+    if named := [each for each in own if each.split is DataSplit.TRAINING] or below(
+        DataSplit.TRAINING
+    ):
         return named
-    own = [_without_tests(each) for each in own if each.split is Split.NONE]
+    own = [_without_tests(each) for each in own if each.split is DataSplit.NONE]
     own = _without_lesser([each for each in own if each.files])
     if all(each.kind is RESULTS for each in own):  # results mirror the folders that were read
-        return own + below(Split.NONE)
+        return own + below(DataSplit.NONE)
     return [_the_one(own, folder)]
 
 
 def _sets_in(folder: Path) -> list[LabelFiles]:
-    groups: dict[tuple[Kind, str], list[Path]] = defaultdict(list)
+    groups: dict[tuple[LabelFormat, str], list[Path]] = defaultdict(list)
     unknown = []
     for entry in entries(folder):
         name = entry.name
@@ -106,9 +110,11 @@ def _without_tests(labels: LabelFiles) -> LabelFiles:
     if not labels.kind.per_image:
         return labels
     splits = {file: split_of(file.name) for file in labels.files}
-    tests = [file for file, split in splits.items() if split is Split.HELD_OUT]
-    rest = [file for file, split in splits.items() if split is not Split.HELD_OUT]
-    return replace(labels, files=rest, set_aside=() if Split.TRAINING in splits.values() else tests)
+    tests = [file for file, split in splits.items() if split is DataSplit.HELD_OUT]
+    rest = [file for file, split in splits.items() if split is not DataSplit.HELD_OUT]
+    return replace(
+        labels, files=rest, set_aside=() if DataSplit.TRAINING in splits.values() else tests
+    )
 
 
 def _with_results_joined(sets: list[LabelFiles], folder: Path) -> list[LabelFiles]:

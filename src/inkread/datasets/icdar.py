@@ -7,9 +7,10 @@ from pathlib import Path
 
 import numpy as np
 
+from inkread.core.errors import InputError
 from inkread.datasets.labels import Label, LabelledPage
 from inkread.datasets.rows import Rows, from_each, lines_of, parsed, region
-from inkread.datasets.splits import Split, split_of
+from inkread.datasets.splits import DataSplit, split_of
 from inkread.datasets.stores import (
     IMAGE_SUFFIX,
     ImageFiles,
@@ -17,7 +18,6 @@ from inkread.datasets.stores import (
     is_named_for_images,
     subfolders,
 )
-from inkread.errors import InputError
 
 _NUMBER = r"-?\d{1,7}(?:\.\d+)?"
 BOX = re.compile(rf'\s*((?:{_NUMBER}[,\s]+){{3}}{_NUMBER})[,\s]*(?:"(.*)")?\s*')
@@ -105,7 +105,7 @@ def _images_of(files: Sequence[Path]) -> dict[str, str]:
     split = split_of(folder.name)
     fits = []
     for other in filter(Path.is_dir, dict.fromkeys(nearby)):
-        if split is Split.NONE or split_of(other.name) in (split, Split.NONE):
+        if split is DataSplit.NONE or split_of(other.name) in (split, DataSplit.NONE):
             images = _images_in(other)
             if found := sum(bool(_image_of(file, images)) for file in files):
                 fits.append(((split_of(other.name) is split, found), other, images))
@@ -120,7 +120,7 @@ def _images_of(files: Sequence[Path]) -> dict[str, str]:
 
 def _holds_splits(folder: Path) -> bool:
     """As `imgs` does, beside `annotations`."""
-    return is_named_for_images(folder) and split_of(folder.name) is Split.NONE
+    return is_named_for_images(folder) and split_of(folder.name) is DataSplit.NONE
 
 
 def _images_in(folder: Path) -> dict[str, str]:

@@ -25,20 +25,20 @@ _REGIONS = re.compile(r"\[\s*\{.{0,500}(transcription|points)|\t\[\]\n.*\t\[\]\n
 
 
 @dataclass(frozen=True)
-class Kind:
+class LabelFormat:
     read: Callable[[Sequence[Path]], Rows]
     per_image: bool = False  # all such files of a folder are one set
 
 
-ICDAR = Kind(icdar.read, per_image=True)
-RESULTS = Kind(partial(from_each, corrected_results.read), per_image=True)
+ICDAR = LabelFormat(icdar.read, per_image=True)
+RESULTS = LabelFormat(partial(from_each, corrected_results.read), per_image=True)
 JSON_LABELS, LMDB, PADDLE, PARQUET, TABLE = (
-    Kind(partial(from_each, module.read))
+    LabelFormat(partial(from_each, module.read))
     for module in (json_labels, lmdb_crops, paddle, parquet, tables)
 )
 
 
-def kind_of(file: Path) -> Kind | None:
+def kind_of(file: Path) -> LabelFormat | None:
     """None if it does not look like labels."""
     suffix = file.suffix.lower()
     if suffix in (".parquet", ".mdb"):
@@ -59,7 +59,7 @@ def kind_of(file: Path) -> Kind | None:
     return TABLE if any(map(NAMES_IMAGE.search, with_columns)) else None
 
 
-def kind_of_named(file: Path) -> Kind:
+def kind_of_named(file: Path) -> LabelFormat:
     """A file that was asked for by name is read as something, if only to say what is wrong."""
     if kind := kind_of(file):
         return kind

@@ -4,11 +4,11 @@ import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-from inkread.arrays import Array, Rgb
+from inkread.core.arrays import Array, Rgb
+from inkread.core.errors import InputError
+from inkread.core.geometry import Band
 from inkread.datasets.polygons import band_of
 from inkread.datasets.stores import Store
-from inkread.errors import InputError
-from inkread.geometry import Band
 
 
 @dataclass(frozen=True, eq=False, slots=True)

@@ -6,12 +6,12 @@ from pathlib import Path
 from typing import Any
 
 from inkread import inputs
-from inkread.arrays import Rgb
+from inkread.core.arrays import Rgb
+from inkread.core.errors import InputError
 from inkread.datasets.labels import LabelledCrop, normalized
 from inkread.datasets.rows import Rows, parsed
 from inkread.datasets.stores import Store
-from inkread.errors import InputError
-from inkread.files import identity
+from inkread.system.files import identity
 
 IMAGE, LABEL = b"image-%09d", b"label-%09d"
 

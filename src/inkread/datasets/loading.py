@@ -6,14 +6,14 @@ from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 
+from inkread.core.errors import InputError
 from inkread.datasets.discovery import LabelFiles, only_set, training_sets
 from inkread.datasets.kinds import kind_of_named
 from inkread.datasets.labels import Dataset, LabelledPage
 from inkread.datasets.rows import Rows
-from inkread.datasets.splits import Split, split_of
+from inkread.datasets.splits import DataSplit, split_of
 from inkread.datasets.stores import is_file
 from inkread.datasets.traits import traits_of
-from inkread.errors import InputError
 
 
 def load(path: Path, keep_missing: bool = False) -> Dataset:
@@ -39,9 +39,11 @@ def find_training(path: Path) -> list[Dataset]:
 def _training_rows(labels: LabelFiles) -> Rows:
     """One list may name the images of all splits, which then lie in folders of their own."""
     folder = os.path.join(labels.files[0].parent, "").replace(os.sep, "/")  # noqa: PTH118
-    is_held_out = cache(lambda inner: split_of(inner) is Split.HELD_OUT)
+    is_held_out = cache(lambda inner: split_of(inner) is DataSplit.HELD_OUT)
     for row in labels.kind.read(labels.files):
-        image = "" if isinstance(row, InputError) or labels.split is Split.TRAINING else row.image
+        image = (
+            "" if isinstance(row, InputError) or labels.split is DataSplit.TRAINING else row.image
+        )
         image = image.replace(os.sep, "/")
         if not (image.startswith(folder) and is_held_out(image[len(folder) :].rpartition("/")[0])):
             yield row

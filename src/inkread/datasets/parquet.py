@@ -15,12 +15,12 @@ from typing import Any
 import numpy as np
 
 from inkread import inputs
-from inkread.arrays import Array, Rgb
+from inkread.core.arrays import Array, Rgb
+from inkread.core.errors import InputError
 from inkread.datasets.columns import image_and_text
 from inkread.datasets.labels import LabelledCrop, normalized
 from inkread.datasets.rows import Rows, parsed
 from inkread.datasets.stores import ImageFinder, Store
-from inkread.errors import InputError
 
 BATCH = 256
 

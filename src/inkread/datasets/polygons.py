@@ -6,8 +6,8 @@ import cv2
 import numpy as np
 import shapely
 
-from inkread.arrays import Array
-from inkread.geometry import Band
+from inkread.core.arrays import Array
+from inkread.core.geometry import Band
 
 LEAST_AREA = 4
 BOX_LIKE = 0.82  # of its enclosing rectangle, for a polygon to be taken as that

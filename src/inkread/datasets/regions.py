@@ -3,9 +3,9 @@
 import cv2
 import numpy as np
 
-from inkread.arrays import Array, Rgb
+from inkread.core.arrays import Array, Rgb
+from inkread.core.geometry import Band
 from inkread.datasets.polygons import NODES
-from inkread.geometry import Band
 
 # Between two words of a line, in heights of the larger.
 GAP, MOST_ASIDE = (-0.3, 1.0), 0.3

@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from inkread.arrays import Array
-from inkread.characters import UNREAD
+from inkread.core.arrays import Array
+from inkread.core.characters import UNREAD
+from inkread.core.errors import InputError
 from inkread.datasets.labels import Label, LabelledCrop, LabelledPage, normalized
 from inkread.datasets.stores import Store
-from inkread.errors import InputError
-from inkread.files import read_text
+from inkread.system.files import read_text
 
 Rows = Iterator[LabelledPage | LabelledCrop | InputError]
 UNREADABLE = "###"

@@ -9,14 +9,14 @@ _TRAINING = re.compile(f"train(ing)?{_OF}|训练")
 _HELD_OUT = re.compile(f"(test(s|ing)?|val(id(ation)?)?|dev|eval(uation)?|holdout){_OF}|测试|验证")
 
 
-class Split(Enum):
+class DataSplit(Enum):
     NONE = 0
     TRAINING = 1
     HELD_OUT = 2
 
 
-def split_of(name: str) -> Split:
+def split_of(name: str) -> DataSplit:
     words = [word.lower() for word in _WORD.findall(name)]
     if any(map(_HELD_OUT.fullmatch, words)):
-        return Split.HELD_OUT
-    return Split.TRAINING if any(map(_TRAINING.fullmatch, words)) else Split.NONE
+        return DataSplit.HELD_OUT
+    return DataSplit.TRAINING if any(map(_TRAINING.fullmatch, words)) else DataSplit.NONE

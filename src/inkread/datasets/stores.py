@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from inkread import inputs
-from inkread.arrays import Rgb
-from inkread.datasets.splits import Split, split_of
+from inkread.core.arrays import Rgb
+from inkread.datasets.splits import DataSplit, split_of
 
 IMAGE_SUFFIX = r"\.(?i:jpe?g|png|gif|bmp|tiff?|webp|avif|hei[cf]|jp2|p[bgp]m)"
 _FOR_IMAGES = re.compile("im(g|age)|pic|photo|crop|scan|jpe?g|png|图", re.IGNORECASE)
@@ -53,7 +53,7 @@ class ImageFinder:
             folder
             for folder in subfolders(labels.parent)
             if folder.name == labels.stem
-            or (is_named_for_images(folder) and split_of(folder.name) in (split, Split.NONE))
+            or (is_named_for_images(folder) and split_of(folder.name) in (split, DataSplit.NONE))
         ]
         inner.sort(key=lambda folder: split_of(folder.name) is not split)
         return cls([labels.parent, *inner], labels.resolve().parents[1:4])
@@ -84,4 +84,4 @@ def entries(folder: Path) -> list[os.DirEntry[str]]:
 
 
 def is_named_for_images(folder: Path) -> bool:
-    return bool(_FOR_IMAGES.search(folder.name)) or split_of(folder.name) is not Split.NONE
+    return bool(_FOR_IMAGES.search(folder.name)) or split_of(folder.name) is not DataSplit.NONE

@@ -6,13 +6,13 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+from inkread.core.errors import InputError
 from inkread.datasets import delimited, icdar
 from inkread.datasets.columns import image_and_text
 from inkread.datasets.delimited import SAMPLE, Lines, is_image_name
 from inkread.datasets.labels import LabelledCrop, normalized
 from inkread.datasets.rows import Rows, is_unreadable, lines_of, parsed
 from inkread.datasets.stores import ImageFiles, ImageFinder
-from inkread.errors import InputError
 
 _ICDAR_WORD = re.compile(r'([^,\t"]+), "(.*)"\s*')
 _MLT_WORD = re.compile(rf"([^,\t]+),(?:{icdar.SCRIPT}),(.*)")

@@ -4,11 +4,11 @@ import math
 from collections.abc import Sequence
 from pathlib import Path
 
-from inkread.characters import is_wide
+from inkread.core.characters import is_wide
+from inkread.core.errors import InputError
 from inkread.datasets.labels import LabelledPage, Traits
 from inkread.datasets.rows import field, json_in
-from inkread.errors import InputError
-from inkread.files import read_text
+from inkread.system.files import read_text
 
 META = "meta.json"
 MOST_PHRASES = 0.03  # word-level sets have a few regions with a space or a hanzi

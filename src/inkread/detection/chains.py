@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from inkread.anchors import SLICE
-from inkread.arrays import Array
+from inkread.core.arrays import Array
+from inkread.core.geometry import Band
 from inkread.detection.proposals import (
     COLUMN,
     COLUMN_KEY,
@@ -18,7 +18,7 @@ from inkread.detection.proposals import (
     keys,
     run_starts,
 )
-from inkread.geometry import Band
+from inkread.models.anchors import SLICE
 
 LEAST_LINE_SCORE = 0.42
 LONGEST_STEP = 9  # slices from a proposal to its neighbour

@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from inkread.detection.look import Window, look
+from inkread.core.geometry import Band, coverage
+from inkread.core.imaging import Pyramid
 from inkread.detection.paper import PaperDetector
-from inkread.geometry import Band, coverage
-from inkread.imaging import Pyramid
-from inkread.model_folder import Model
+from inkread.detection.passes import Window, detection_pass
+from inkread.models.model_folder import Model
 from inkread.runtime import Runtime
 
 # The first look sees an image of this many pixels as it is. It enlarges smaller ones and shrinks
@@ -27,7 +27,7 @@ FARTHER = 3.5
 SIMILAR_SIZE, MOST_COVERED = 2.6, 0.6
 
 
-class Sighting(NamedTuple):
+class Detection(NamedTuple):
     band: Band
     scale: float
 
@@ -62,11 +62,11 @@ class Detector:
             found += [each for each in latest if each.size * FARTHER > 0.7 * LARGE]
         return _distinct([each for each in found if not _is_speck(each.band)])
 
-    def _look(self, page: Pyramid, window: Window, scale: float) -> list[Sighting]:
-        bands = look(self._network, self._runtime, page, window, scale)
-        return [Sighting(band, scale) for band in bands]
+    def _look(self, page: Pyramid, window: Window, scale: float) -> list[Detection]:
+        bands = detection_pass(self._network, self._runtime, page, window, scale)
+        return [Detection(band, scale) for band in bands]
 
-    def _look_closer(self, page: Pyramid, first: list[Sighting], scale: float) -> list[Sighting]:
+    def _look_closer(self, page: Pyramid, first: list[Detection], scale: float) -> list[Detection]:
         small = [each.band for each in first if each.size < SMALL]
         if not small:
             return []
@@ -96,7 +96,7 @@ def first_scale(width: int, height: int, plain_area: int) -> float:
     return min(math.pow(plain_area / area, SHRINKING), MOST_ZOOM, affordable)
 
 
-def _may_be_huge(found: list[Sighting]) -> bool:
+def _may_be_huge(found: list[Detection]) -> bool:
     """Text too large for the network shows as large pieces, as doubtful ones, or not at all."""
     return any(each.size > LARGE for each in found) or all(each.band.score < 0.7 for each in found)
 
@@ -118,7 +118,7 @@ def _whole(band: Band, window: Window, limits: tuple[int, ...]) -> bool:
     )
 
 
-def _distinct(found: list[Sighting]) -> list[Band]:
+def _distinct(found: list[Detection]) -> list[Band]:
     """Drop lines that mostly lie on better ones of a similar size."""
     bands = [each.band for each in sorted(found, key=lambda each: -each.merit)]
     kept: dict[int, Band] = {}

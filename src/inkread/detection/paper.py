@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from inkread import paper_anchors as anchors
-from inkread.arrays import Array
-from inkread.detection.tiling import MOST_SHRINK, Span, cover
-from inkread.geometry import Band, overlaps, shapes_of
-from inkread.imaging import Pyramid, resize
-from inkread.model_folder import Model
-from inkread.paper_anchors import CELL
+from inkread.core.arrays import Array
+from inkread.core.geometry import Band, overlaps, shapes_of
+from inkread.core.imaging import Pyramid, resize
+from inkread.detection.tiling import MOST_SHRINK, TileSpan, cover
+from inkread.models import paper_anchors as anchors
+from inkread.models.model_folder import Model
+from inkread.models.paper_anchors import CELL
 from inkread.runtime import Runtime
 
 LEAST_SCORE, MOST_IOU = 0.7, 0.3
@@ -44,7 +44,7 @@ class PaperDetector:
         columns, rows = anchors.input_size(width, height, self._short_side)
         image = resize(page.pixels, columns, rows)
 
-        def propose(tile: tuple[Span, Span]) -> Proposals:
+        def propose(tile: tuple[TileSpan, TileSpan]) -> Proposals:
             y, x = tile
             cells = self._network(image[None, y.start : y.stop, x.start : x.stop].copy())[0][0]
             own = cells[y.cells(CELL), x.cells(CELL)]

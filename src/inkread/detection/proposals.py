@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from inkread import anchors
-from inkread.arrays import Array
+from inkread.core.arrays import Array
+from inkread.models import anchors
 
 # Proposals are rows of an array with these fields. LEFT and RIGHT are distances to the line's ends
 # in slices; the links are logits that the line goes on.

@@ -8,9 +8,9 @@ from dataclasses import astuple, dataclass
 import shapely
 from rapidfuzz.distance import LCSseq, Levenshtein
 
-from inkread.arrays import Array
+from inkread.core.arrays import Array
+from inkread.core.geometry import overlaps, shapes_of
 from inkread.datasets import Label, LabelledPage
-from inkread.geometry import overlaps, shapes_of
 
 Fold = Callable[[str], str]
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from PIL import Image
 from rapidfuzz.distance import Levenshtein
 
-from inkread.errors import InputError
+from inkread.core.errors import InputError
 from inkread.evaluation.metrics import FIGURES
 from inkread.evaluation.scoring import Mistake, Score
 

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from inkread.arrays import Rgb
+from inkread.core.arrays import Rgb
+from inkread.core.errors import InputError
 from inkread.datasets import Dataset, Example, Label, LabelledPage
-from inkread.errors import InputError
 from inkread.evaluation.metrics import (
     Comparison,
     Fold,

@@ -12,12 +12,12 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from inkread import files
-from inkread.arrays import Array, Rgb
-from inkread.errors import InputError
+from inkread.core.arrays import Array, Rgb
+from inkread.core.errors import InputError
+from inkread.core.signatures import HEAD, kind_of
 from inkread.inputs import images, limits, pixels
 from inkread.inputs.sheet import Request, Sheet
-from inkread.signatures import HEAD, kind_of
+from inkread.system import files
 
 File = str | os.PathLike[str] | bytes | bytearray | memoryview | IO[bytes]
 Source = File | Image.Image | Array

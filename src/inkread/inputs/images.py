@@ -14,12 +14,12 @@ import cv2
 import numpy as np
 from PIL import ExifTags, Image, ImageOps
 
-from inkread.arrays import Array, Rgb
-from inkread.errors import InputError
+from inkread.core.arrays import Array, Rgb
+from inkread.core.errors import InputError
+from inkread.core.selection import Selection
+from inkread.core.signatures import kind_of
 from inkread.inputs import limits, pillow_limit, pixels
 from inkread.inputs.sheet import Sheet
-from inkread.selection import Selection
-from inkread.signatures import kind_of
 
 # `Image.open` would need HEIC registered for the whole host program.
 _DECODERS = {
@@ -205,7 +205,7 @@ def _as_array(image: Image.Image) -> Array:
 
 
 @contextmanager
-def _decoding(check: pillow_limit.Check = limits.check_pixels) -> Iterator[None]:
+def _decoding(check: pillow_limit.SizeCheck = limits.check_pixels) -> Iterator[None]:
     try:
         with pillow_limit.replaced_by(check):
             yield

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from inkread.errors import InputError
+from inkread.core.errors import InputError
 
 MOST_PIXELS = 260_000_000
 MOST_ASPECT, THINNEST = 2000, 5  # a thinner image holds no text, and counts as this thick

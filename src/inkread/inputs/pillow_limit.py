@@ -12,9 +12,9 @@ from typing import Any
 
 from PIL import Image
 
-type Check = Callable[[int, int], None]  # takes a width and a height, and raises to refuse them
+type SizeCheck = Callable[[int, int], None]  # takes a width and a height, and raises to refuse them
 
-_OURS: ContextVar[Check | None] = ContextVar("size_check", default=None)
+_OURS: ContextVar[SizeCheck | None] = ContextVar("size_check", default=None)
 _pillows = Image._decompression_bomb_check
 
 
@@ -29,7 +29,7 @@ Image._decompression_bomb_check = _check_size
 
 
 @contextmanager
-def replaced_by(check: Check) -> Iterator[None]:
+def replaced_by(check: SizeCheck) -> Iterator[None]:
     """In this thread, Pillow calls `check` before it allocates an image or a tile."""
     before = _OURS.set(check)
     try:

@@ -5,8 +5,8 @@ from typing import cast
 import cv2
 import numpy as np
 
-from inkread.arrays import Array, Rgb
-from inkread.errors import InputError
+from inkread.core.arrays import Array, Rgb
+from inkread.core.errors import InputError
 from inkread.inputs import limits, transparency
 
 

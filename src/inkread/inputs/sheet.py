@@ -3,11 +3,11 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
-from inkread.arrays import Rgb
-from inkread.geometry import Band
-from inkread.imaging import Pyramid
-from inkread.selection import Selection
-from inkread.transcript import EmbeddedText, Transcript
+from inkread.core.arrays import Rgb
+from inkread.core.geometry import Band
+from inkread.core.imaging import Pyramid
+from inkread.core.selection import Selection
+from inkread.core.transcript import EmbeddedText, Transcript
 
 POINTS = 72  # of a PDF, per inch
 

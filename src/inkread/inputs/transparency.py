@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import cv2
 import numpy as np
 
-from inkread.arrays import Array, Rgb
+from inkread.core.arrays import Array, Rgb
 
 BLACK, WHITE = 0, 255
 AT_ONCE = 1 << 20  # pixels

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from itertools import pairwise
 from statistics import median
 
+from inkread.core.results import Block
 from inkread.layout import cells, wording
 from inkread.layout.boxes import Piece, usual_size
 from inkread.layout.cells import Slot
 from inkread.layout.rows import level
-from inkread.results import Block
 
 Row = list[Piece]
 

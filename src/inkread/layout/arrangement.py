@@ -4,8 +4,10 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby
 
-from inkread.characters import is_wide
-from inkread.imaging import Pyramid
+from inkread.core.characters import is_wide
+from inkread.core.imaging import Pyramid
+from inkread.core.results import Block, Line
+from inkread.core.transcript import Transcript
 from inkread.layout import (
     aligned,
     columns,
@@ -22,8 +24,6 @@ from inkread.layout.boxes import Box, Figure, Frame, Inset, Piece, cut, inset, j
 from inkread.layout.ink import Ink
 from inkread.layout.rows import interlocked, rows
 from inkread.layout.words import build_line
-from inkread.results import Block, Line
-from inkread.transcript import Transcript
 
 FEWEST_LINES = 3  # fewer make no list or table
 TOUCHING, AFTER_MARKER = 0.45, 2.2
@@ -33,7 +33,7 @@ def arrange(
     page: Pyramid,
     lines: Sequence[Line],
     angle: int,
-    read: strays.Reading,
+    read: strays.ReadCrops,
     limited: Callable[[Transcript], Transcript] = lambda transcript: transcript,
 ) -> list[Block]:
     """`angle` is how far the content of `page` is turned.

@@ -12,12 +12,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from inkread.arrays import Array
-from inkread.characters import is_wide
-from inkread.geometry import middle_line
+from inkread.core.arrays import Array
+from inkread.core.characters import is_wide
+from inkread.core.geometry import middle_line
+from inkread.core.results import Block, Line, Polygon
 from inkread.layout.wording import is_wordy
 from inkread.layout.words import part_of
-from inkread.results import Block, Line, Polygon
 
 # The detector's box hugs the ink, so it is higher for some characters than for others.
 _DEEP = re.compile(r"[gjpqyQ,;(){}\[\]@/|\u2e80-\uffff]")

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from itertools import groupby, product
 from typing import NamedTuple
 
-from inkread.frames import is_hanzi
+from inkread.core.characters import is_hanzi
+from inkread.core.results import Block, Cell, Line, Table
 from inkread.layout import wording
 from inkread.layout.boxes import Piece, joined, lines_of
 from inkread.layout.rows import rows
-from inkread.results import Block, Cell, Line, Table
 
 LONG = 9
 PADDING = 2.5  # that a cell may have beside its text, on both sides together

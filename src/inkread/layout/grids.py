@@ -8,7 +8,7 @@ from statistics import median
 
 import numpy as np
 
-from inkread.arrays import Array
+from inkread.core.arrays import Array
 from inkread.layout.rules import Rule, Rules
 
 TOUCHING, SAME_LINE, OVERHANG = 0.5, 0.45, 1.5

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from inkread.arrays import Array
-from inkread.imaging import Pyramid
+from inkread.core.arrays import Array
+from inkread.core.imaging import Pyramid
 from inkread.layout.boxes import Box, Frame, hull
 
 LARGEST_SIZE = 19  # of the text in the copy, in pixels

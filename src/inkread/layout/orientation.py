@@ -5,8 +5,8 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from inkread.arrays import Array
-from inkread.transcript import EmbeddedText, PlacedText
+from inkread.core.arrays import Array
+from inkread.core.transcript import EmbeddedText, PlacedText
 
 MAJORITY = 0.6
 LEAST_VOTES = 2.5  # legible characters

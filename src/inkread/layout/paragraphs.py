@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from inkread.characters import is_wide, usual_width
+from inkread.core.characters import is_wide, usual_width
+from inkread.core.results import Block, Kind
 from inkread.layout import wording
 from inkread.layout.boxes import Piece, joined, lines_of
-from inkread.results import Block, Kind
 
 WIDEST_SPACE, WIDEST_TAB = 1.8, 5  # within a line of text; after a list's marker
 HEADINGS = 1.75, 1.35, 1.2  # least size of each level, over that of the page's text

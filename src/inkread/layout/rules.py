@@ -5,7 +5,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from inkread.arrays import Array
+from inkread.core.arrays import Array
 from inkread.layout.ink import Ink
 
 LEAST_CONTRAST = 14  # grey levels

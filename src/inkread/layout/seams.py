@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
+from inkread.core.results import Line
 from inkread.layout.boxes import Frame, Piece
 from inkread.layout.words import part_of
-from inkread.results import Line
 
 LEAST_OVERLAP, SAME_ROW = 0.15, 0.5
 

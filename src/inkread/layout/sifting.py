@@ -6,8 +6,8 @@ from statistics import median
 
 from rapidfuzz import fuzz
 
-from inkread.geometry import Band, coverage
-from inkread.transcript import PlacedText
+from inkread.core.geometry import Band, coverage
+from inkread.core.transcript import PlacedText
 
 # At TEXT, about half of a line's characters are right. Below HOPELESS, no rereading gets it there.
 TEXT, HOPELESS = 0.57, 0.3

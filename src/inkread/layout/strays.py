@@ -9,15 +9,15 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from inkread.arrays import Array
-from inkread.geometry import Band
+from inkread.core.arrays import Array
+from inkread.core.geometry import Band
+from inkread.core.transcript import PlacedText, Transcript
 from inkread.layout.boxes import Frame, Piece
 from inkread.layout.ink import Ink
 from inkread.layout.rules import Rules
 from inkread.layout.wording import MARKER, NUMBER, is_wordy
-from inkread.transcript import PlacedText, Transcript
 
-Reading = Callable[[Sequence[Band]], list[Transcript]]
+ReadCrops = Callable[[Sequence[Band]], list[Transcript]]
 
 SURE = 0.85
 LEAST_CONTRAST = 40  # grey levels
@@ -39,7 +39,7 @@ class _Blot(NamedTuple):
 
 
 def find(
-    ink: Ink, frame: Frame, rules: Rules, pieces: Sequence[Piece], read: Reading
+    ink: Ink, frame: Frame, rules: Rules, pieces: Sequence[Piece], read: ReadCrops
 ) -> list[PlacedText]:
     if not (blots := _blots(ink, MOST_PER_LINE * len(pieces))):
         return []

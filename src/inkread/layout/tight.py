@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from inkread.characters import UNREAD
-from inkread.geometry import Band
-from inkread.transcript import PlacedText
+from inkread.core.characters import UNREAD
+from inkread.core.geometry import Band
+from inkread.core.transcript import PlacedText
 
 FILLING = 0.55  # of the image's short side, for a line that seems to be all there is
 LEAST_LEGIBILITY = 0.8

@@ -5,10 +5,10 @@ from itertools import pairwise
 
 import numpy as np
 
+from inkread.core.results import Line
 from inkread.layout.boxes import Frame, Piece
 from inkread.layout.rules import Rules
 from inkread.layout.words import part_of, standing_alone
-from inkread.results import Line
 
 NEIGHBOURING = 3.5  # between the columns of one passage
 LEAST_STEP = 1.3  # between characters that stand in rows of their own

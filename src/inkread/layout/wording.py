@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterable
 
-from inkread import ngrams
-from inkread.characters import is_wide, usual_width
+from inkread.core.characters import is_wide, usual_width
+from inkread.models import ngrams
 
 BULLETS = "•●○◦■□▪◆◇►▶➢✓√★☆※·"
 _NUMERAL = "[一二三四五六七八九十]{1,3}"

@@ -5,11 +5,11 @@ import re
 
 import numpy as np
 
-from inkread.arrays import Array
-from inkread.characters import UNREAD, usual_width
-from inkread.geometry import Band, as_polygon, distances_in_crop, on_page
-from inkread.results import Char, Line, Word
-from inkread.transcript import EmbeddedText, Transcript
+from inkread.core.arrays import Array
+from inkread.core.characters import UNREAD, usual_width
+from inkread.core.geometry import Band, as_polygon, distances_in_crop, on_page
+from inkread.core.results import Char, Line, Word
+from inkread.core.transcript import EmbeddedText, Transcript
 
 WIDEST = 1.25  # times its usual width, for a character that stands apart
 

@@ -5,9 +5,9 @@ from itertools import chain, count
 from typing import IO
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
+from inkread.core.results import Line, Page, Word, bounds
 from inkread.outputs import typography
 from inkread.outputs.result import Result
-from inkread.results import Line, Page, Word, bounds
 from inkread.version import VERSION
 
 _START = b"""<?xml version="1.0" encoding="UTF-8"?>

@@ -12,9 +12,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from inkread.arrays import Array
-from inkread.geometry import middle_line
-from inkread.results import Cell, Page, Table
+from inkread.core.arrays import Array
+from inkread.core.geometry import middle_line
+from inkread.core.results import Cell, Page, Table
 
 _FIGURE = re.compile(r"(?:[A-Z]{2,3})?\W*\d[\d\W]*(?:[A-Z]{2}|元)?")
 

@@ -6,9 +6,9 @@ from itertools import count, groupby
 from typing import IO
 from xml.etree.ElementTree import Element, SubElement, tostring
 
+from inkread.core.results import Block, Line, Page, Word, bounds
 from inkread.outputs import typography
 from inkread.outputs.result import Result, one_line
-from inkread.results import Block, Line, Page, Word, bounds
 from inkread.version import VERSION
 
 _START = f"""<?xml version="1.0" encoding="UTF-8"?>

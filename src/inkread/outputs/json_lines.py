@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from itertools import count
 from typing import IO, Any, get_args
 
-from inkread.errors import InputError
+from inkread.core.errors import InputError
+from inkread.core.results import Block, Cell, Char, Document, Kind, Line, Page, Polygon, Table, Word
 from inkread.outputs.result import Result
-from inkread.results import Block, Cell, Char, Document, Kind, Line, Page, Polygon, Table, Word
 
 VERSION = 1
 Json = dict[str, Any]

@@ -7,8 +7,8 @@ from itertools import groupby
 from operator import add
 from typing import IO
 
+from inkread.core.results import Block, Table
 from inkread.outputs.result import Result
-from inkread.results import Block, Table
 
 _INLINE = re.compile(
     r"[\\`*|]|(?<![^\W_])_|_(?![^\W_])|~(?=.*~)|\[(?=.*\][(:\[])|\$(?=\S.*\S\$(?!\d))"

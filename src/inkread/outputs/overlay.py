@@ -9,15 +9,15 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from inkread import inputs
-from inkread.arrays import Array, Rgb
-from inkread.errors import OutputError
-from inkread.frames import is_hanzi
-from inkread.imaging import resize
+from inkread.core.arrays import Array, Rgb
+from inkread.core.characters import is_hanzi
+from inkread.core.errors import OutputError
+from inkread.core.imaging import resize
+from inkread.core.results import Line, Page
+from inkread.core.selection import Selection
 from inkread.inputs.limits import MOST_PIXELS
 from inkread.inputs.sheet import Request
 from inkread.outputs.result import Result
-from inkread.results import Line, Page
-from inkread.selection import Selection
 
 LEAST_LONG_SIDE, MOST_SHORT_SIDE = 600, 2000  # of a page as it is drawn
 SURE, DOUBTFUL = (0, 130, 60), (215, 60, 0)

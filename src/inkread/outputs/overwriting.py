@@ -5,11 +5,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import IO
 
-from inkread import files
-from inkread.errors import OutputError
-from inkread.formats import FORMAT_OF, SEALED, Format
+from inkread.core.errors import OutputError
+from inkread.core.signatures import kind_of
 from inkread.outputs import seals
-from inkread.signatures import kind_of
+from inkread.outputs.formats import FORMAT_OF, SEALED, Format
+from inkread.system import files
 
 
 def check(

@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from inkread.errors import OutputError
-from inkread.results import Page
+from inkread.core.errors import OutputError
+from inkread.core.results import Page
 
 if TYPE_CHECKING:
     from inkread.inputs import Source

@@ -7,12 +7,12 @@ from importlib import import_module
 from pathlib import Path
 from typing import IO, TYPE_CHECKING
 
-from inkread import files, out_of_memory
-from inkread.errors import InkreadError, OutputError
-from inkread.formats import FORMAT_OF, SEALED, Format
+from inkread.core.errors import InkreadError, OutputError
+from inkread.core.results import Document, Page
 from inkread.outputs import overwriting, seals
+from inkread.outputs.formats import FORMAT_OF, SEALED, Format
 from inkread.outputs.result import Result
-from inkread.results import Document, Page
+from inkread.system import files, out_of_memory
 
 if TYPE_CHECKING:
     from inkread.inputs import Source

@@ -11,8 +11,8 @@ import zlib
 from collections.abc import Iterable
 from typing import IO, TYPE_CHECKING
 
-from inkread import files
-from inkread.signatures import kind_of
+from inkread.core.signatures import kind_of
+from inkread.system import files
 
 if TYPE_CHECKING:
     from inkread.inputs import Source

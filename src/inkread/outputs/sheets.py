@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from inkread.core.results import Block, Cell, Kind, Page, Table
 from inkread.outputs.continued import Columns
-from inkread.results import Block, Cell, Kind, Page, Table
 
 
 class Part(NamedTuple):

@@ -8,10 +8,9 @@ from collections import Counter
 from collections.abc import Iterable
 from itertools import groupby
 
-from inkread.characters import is_wide
-from inkread.frames import is_hanzi
-from inkread.geometry import middle_line
-from inkread.results import Line
+from inkread.core.characters import is_hanzi, is_wide
+from inkread.core.geometry import middle_line
+from inkread.core.results import Line
 
 # The share of a line's height that lies below its baseline. The detector's outline follows the ink,
 # so the share depends on the deepest character. A PDF's own line is one em high.

@@ -11,10 +11,10 @@ from typing import IO, Any, NamedTuple
 
 import xlsxwriter
 
-from inkread.characters import is_wide
+from inkread.core.characters import is_wide
+from inkread.core.results import Kind
 from inkread.outputs import sheets
 from inkread.outputs.result import Result
-from inkread.results import Kind
 
 # Only what Excel can show exactly as it was printed. More digits than this are an ID, not a sum.
 _NUMBER = re.compile(
@@ -27,10 +27,10 @@ MOST_ROWS, MOST_COLUMNS, LONGEST_TEXT, LONGEST_NAME = 1_048_576, 16_384, 32_767,
 LINE_HEIGHT, HIGHEST_ROW = 18, 409  # points; a line of Chinese is higher than one of English
 NARROWEST_COLUMN, WIDEST_COLUMN, TEXT_WIDTH, PADDING = 8, 60, 90, 2  # in the width of a digit
 
-Style = Callable[..., Any]
+FormatMaker = Callable[..., Any]
 
 
-class _Entry(NamedTuple):
+class _PlacedCell(NamedTuple):
     """A cell at its place on a sheet. `kind` is its block's."""
 
     rows: range
@@ -76,7 +76,7 @@ def _divided(text: str, longest: int) -> list[str]:
     return [text[start:stop] for start, stop in zip(starts, [*starts[1:], None], strict=True)]
 
 
-def _entries(parts: Iterable[sheets.Part]) -> Iterator[_Entry]:
+def _entries(parts: Iterable[sheets.Part]) -> Iterator[_PlacedCell]:
     """A text that is too long for a cell goes on in rows that are added below it."""
     top = 0
     for kind, table, apart in parts:
@@ -89,23 +89,23 @@ def _entries(parts: Iterable[sheets.Part]) -> Iterator[_Entry]:
             columns = range(cell.column, cell.column + cell.column_span)
             rows = range(tops[cell.row], tops[cell.row + cell.row_span])
             for index, piece in enumerate(leading):
-                yield _Entry(rows[index : index + 1], columns, piece, kind)
-            yield _Entry(rows[len(leading) :], columns, last, kind)
+                yield _PlacedCell(rows[index : index + 1], columns, piece, kind)
+            yield _PlacedCell(rows[len(leading) :], columns, last, kind)
         top = tops[-1]
 
 
-def _by_sheet(entries: Iterable[_Entry]) -> list[list[_Entry]]:
+def _by_sheet(entries: Iterable[_PlacedCell]) -> list[list[_PlacedCell]]:
     """What lies past the last row or column of a sheet goes on in a further one."""
     tiles = defaultdict(list)
     for rows, columns, text, kind in entries:
         (down, top), (across, left) = divmod(rows[0], MOST_ROWS), divmod(columns[0], MOST_COLUMNS)
         rows = range(top, min(top + len(rows), MOST_ROWS))
         columns = range(left, min(left + len(columns), MOST_COLUMNS))
-        tiles[down, across].append(_Entry(rows, columns, text, kind))
+        tiles[down, across].append(_PlacedCell(rows, columns, text, kind))
     return [tiles[place] for place in sorted(tiles)]
 
 
-def _fill(sheet: Any, entries: list[_Entry], style: Style) -> None:
+def _fill(sheet: Any, entries: list[_PlacedCell], style: FormatMaker) -> None:
     """Tables get borders. Long text outside them is wrapped across the columns."""
     widths = _column_widths(entries)
     across = next((k for k, end in enumerate(accumulate(widths), 1) if end >= TEXT_WIDTH), None)
@@ -130,7 +130,7 @@ def _fill(sheet: Any, entries: list[_Entry], style: Style) -> None:
             sheet.set_row(row, min(lines * LINE_HEIGHT, HIGHEST_ROW))
 
 
-def _write_cell(sheet: Any, row: int, column: int, text: str, style: Style) -> None:
+def _write_cell(sheet: Any, row: int, column: int, text: str, style: FormatMaker) -> None:
     if number := _NUMBER.fullmatch(text):
         decimals = re.sub(r"\d", "0", number["decimals"] or "")
         shown = ("#,##0" if number["grouped"] else "0") + decimals
@@ -143,7 +143,7 @@ def _write_cell(sheet: Any, row: int, column: int, text: str, style: Style) -> N
         sheet.write_blank(row, column, None, style())
 
 
-def _column_widths(entries: list[_Entry]) -> list[int]:
+def _column_widths(entries: list[_PlacedCell]) -> list[int]:
     """As the tables and rows need them. If paragraphs need more, all columns grow."""
     needed: Counter[int] = Counter()
     longest = 0

@@ -3,10 +3,10 @@
 import re
 import unicodedata
 
-from inkread.characters import UNREAD
-from inkread.errors import ModelError
+from inkread.core.characters import UNREAD
+from inkread.core.errors import ModelError
+from inkread.core.transcript import Transcript
 from inkread.recognition.beam import Readings
-from inkread.transcript import Transcript
 
 UNWANTED = 0.01  # factor on the odds of a character that is not allowed
 LOOK_ALIKES = "0Oo", "1Il|", "-–—", "'’‘", '"”“'

@@ -5,15 +5,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from inkread.arrays import Array
-from inkread.frames import BLANK
-from inkread.model_folder import Model
+from inkread.core.arrays import Array
+from inkread.models.frames import BLANK
+from inkread.models.model_folder import Model
 from inkread.runtime import Runtime
 
 LONGEST = 25  # characters that the decoder was trained to read
 
 
-class Spelling(NamedTuple):
+class Decoding(NamedTuple):
     classes: tuple[int, ...]
     chances: tuple[float, ...]  # of each character, and then of the end
 
@@ -25,7 +25,7 @@ class Decoder:
         self._step = runtime.open(model.networks["decoder"])
         self._classify = classify
 
-    def spell(self, features: Array, given: Sequence[tuple[int, ...]]) -> list[Spelling]:
+    def spell(self, features: Array, given: Sequence[tuple[int, ...]]) -> list[Decoding]:
         """The `given` readings with their chances, then the greedy one unless it never ends."""
         rows = len(given) + 1
         values, keys, state = (part.repeat(rows, 0) for part in self._select(features[None]))
@@ -45,7 +45,7 @@ class Decoder:
                 break
         lengths = np.count_nonzero(wanted, axis=1).tolist()
         return [
-            Spelling(tuple(wanted[row, :n].tolist()), tuple(chances[row, : n + 1].tolist()))
+            Decoding(tuple(wanted[row, :n].tolist()), tuple(chances[row, : n + 1].tolist()))
             for row, n in enumerate(lengths)
             if ended[row]
         ]

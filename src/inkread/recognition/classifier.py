@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from inkread import frames
-from inkread.arrays import Array
-from inkread.model_folder import Model
+from inkread.core.arrays import Array
+from inkread.models import frames
+from inkread.models.model_folder import Model
 from inkread.runtime import Network, Runtime, padded
 
 MAYBE_HANZI = -4.5  # logit

@@ -7,16 +7,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from inkread.arrays import Array, Rgb
-from inkread.frames import BLANK, HEIGHT, PAPER_WIDTH, STRIDE
-from inkread.imaging import nearest_size, resize
-from inkread.model_folder import Model
+from inkread.core.arrays import Array, Rgb
+from inkread.core.imaging import nearest_size, resize
+from inkread.core.transcript import Transcript
+from inkread.models.frames import BLANK, HEIGHT, PAPER_WIDTH, STRIDE
+from inkread.models.model_folder import Model
 from inkread.recognition import ctc
 from inkread.recognition.classifier import Peaks
-from inkread.recognition.encoder import View
+from inkread.recognition.encoder import Encoded
 from inkread.recognition.lexicon import Lexicon
 from inkread.runtime import Runtime
-from inkread.transcript import Transcript
 
 
 def fit(crop: Rgb) -> Rgb:
@@ -33,8 +33,8 @@ class CrnnReader:
     def prepare(self) -> None:
         self._runtime.prepare([self._network])
 
-    def read(self, crops: Sequence[Rgb]) -> list[View]:
-        return self._runtime.map(lambda crop: View(self._read(crop)), crops)
+    def read(self, crops: Sequence[Rgb]) -> list[Encoded]:
+        return self._runtime.map(lambda crop: Encoded(self._read(crop)), crops)
 
     def _read(self, crop: Rgb) -> Transcript:
         table = self._network(fit(crop)[None])[0][0]

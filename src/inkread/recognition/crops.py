@@ -6,10 +6,10 @@ from typing import cast
 import cv2
 import numpy as np
 
-from inkread.arrays import Array, Rgb
-from inkread.frames import END_MARGIN, HEIGHT, MARGIN, WIDEST_ASPECT
-from inkread.geometry import Band, distances_in_crop
-from inkread.imaging import Colour, Pyramid
+from inkread.core.arrays import Array, Rgb
+from inkread.core.geometry import END_MARGIN, MARGIN, Band, distances_in_crop
+from inkread.core.imaging import Colour, Pyramid
+from inkread.models.frames import HEIGHT, WIDEST_ASPECT
 
 ENDS = np.array([0.0, 1.0])
 MOST_ENLARGING = 1.2  # of a reduced copy; from the next larger one, warping would skip pixels

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from inkread.arrays import Array
-from inkread.frames import BLANK
+from inkread.core.arrays import Array
+from inkread.models.frames import BLANK
 from inkread.recognition.classifier import PLAUSIBLE, Peaks
 
 BEAM = 16
@@ -20,7 +20,7 @@ RIVAL = 0.03  # the least probability of a stretch's reading, against that of it
 Classes = tuple[int, ...]
 
 
-class Path(NamedTuple):
+class BestPath(NamedTuple):
     classes: Array
     confidences: Array
     frames: Array  # where each character peaks
@@ -36,11 +36,11 @@ class _Frames(NamedTuple):
     ends: Array
 
 
-def best_path(peaks: Peaks) -> Path:
+def best_path(peaks: Peaks) -> BestPath:
     return best_paths(peaks, [slice(0, len(peaks.blank))])[0]
 
 
-def best_paths(peaks: Peaks, lines: Sequence[slice]) -> list[Path]:
+def best_paths(peaks: Peaks, lines: Sequence[slice]) -> list[BestPath]:
     """Take the best class of each frame, merge repeats, then drop blanks.
 
     `lines` are spans of the frames, with blanks between them.
@@ -52,7 +52,9 @@ def best_paths(peaks: Peaks, lines: Sequence[slice]) -> list[Path]:
     bounds = starts.searchsorted([(line.start, line.stop) for line in lines]).tolist()
     factors = support.tolist()
     return [
-        Path(classes[a:b], confidences[a:b], middles[a:b] - line.start, math.prod(factors[line]))
+        BestPath(
+            classes[a:b], confidences[a:b], middles[a:b] - line.start, math.prod(factors[line])
+        )
         for line, (a, b) in zip(lines, bounds, strict=True)
     ]
 

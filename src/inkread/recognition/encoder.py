@@ -8,16 +8,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from inkread import frames
-from inkread.arrays import Array, Rgb
-from inkread.frames import HEIGHT, PADDING, STRIDE
-from inkread.imaging import resize
-from inkread.packing import Row, deal, room_for
+from inkread.core.arrays import Array, Rgb
+from inkread.core.imaging import resize
+from inkread.core.transcript import Transcript
+from inkread.models import frames
+from inkread.models.frames import HEIGHT, PADDING, STRIDE
 from inkread.recognition import ctc, unread
 from inkread.recognition.classifier import Classifier, Peaks
 from inkread.recognition.probe import NOTHING, Probe
 from inkread.runtime import LineNetwork, Network, Runtime
-from inkread.transcript import Transcript
+from inkread.runtime.packing import PackedRow, deal, room_for
 
 SQUEEZE = 0.9  # lines read as well at this share of their width
 STRETCH, SHORT = 1.15, 96  # but a word gains by more frames, up to this width
@@ -34,7 +34,7 @@ ROW_COUNTS, ROW_OVERHEAD, ROW_STEP = (1, 3, 6), 0.7, 32
 
 
 @dataclass(frozen=True, eq=False)
-class View:
+class Encoded:
     """A transcript and the frames behind it, which further opinions need.
 
     Long and certain lines never reach the decoder, so its input is dropped to bound memory.
@@ -45,13 +45,13 @@ class View:
     features: Array = field(default_factory=lambda: np.zeros(0))
 
 
-class _Line(NamedTuple):
+class _LineInput(NamedTuple):
     windows: list[Rgb]
     filled: int  # the width that the crop has in it
     rectified: bool = False
 
 
-class _Grid(NamedTuple):
+class _ContextOutput(NamedTuple):
     """What the BiLSTM blocks give for rows of lines, with the rows laid end to end."""
 
     spans: list[slice]  # of each line
@@ -78,14 +78,14 @@ class Encoder:
         if self._probe:
             self._runtime.prepare([self._probe.network])
 
-    def read(self, crops: Sequence[Rgb]) -> list[View]:
+    def read(self, crops: Sequence[Rgb]) -> list[Encoded]:
         """How a crop reads does not depend on the others."""
         return self._in_parts(crops, self._fit)
 
-    def read_rectified(self, lines: Sequence[Rgb]) -> list[View]:
-        return self._in_parts(lines, lambda line: _Line([line], line.shape[1], rectified=True))
+    def read_rectified(self, lines: Sequence[Rgb]) -> list[Encoded]:
+        return self._in_parts(lines, lambda line: _LineInput([line], line.shape[1], rectified=True))
 
-    def _in_parts(self, crops: Sequence[Rgb], fit: Callable[[Rgb], _Line]) -> list[View]:
+    def _in_parts(self, crops: Sequence[Rgb], fit: Callable[[Rgb], _LineInput]) -> list[Encoded]:
         """Each core gets as much, and its Python runs while the others are in a network."""
         lengths = [HEIGHT * crop.shape[1] // (STRIDE * len(crop)) for crop in crops]
         threads = self._runtime.threads
@@ -95,7 +95,7 @@ class Encoder:
         views = dict(zip(chain(*parts), chain(*found), strict=True))
         return [views[index] for index in range(len(crops))]
 
-    def _read(self, lines: list[_Line]) -> list[View]:
+    def _read(self, lines: list[_LineInput]) -> list[Encoded]:
         parts = iter(self._visual([window for line in lines for window in line.windows]))
         visuals = [_joined(list(islice(parts, len(line.windows)))) for line in lines]
         spans, in_lines, embeddings, cues, features = self._relate(visuals)
@@ -121,11 +121,11 @@ class Encoder:
             needed = line.rectified or (length <= LONG and path.probability < CERTAIN)
             own = Peaks(*(part[span] for part in peaks))
             views.append(
-                View(transcript.tidied(), own, features[span if needed else slice(0)].copy())
+                Encoded(transcript.tidied(), own, features[span if needed else slice(0)].copy())
             )
         return views
 
-    def _relate(self, visuals: list[Array]) -> _Grid:
+    def _relate(self, visuals: list[Array]) -> _ContextOutput:
         """A gap frame resets the state, so a line reads the same whatever shares its row."""
         lengths = [len(visual) for visual in visuals]
         rows = min((deal(lengths, count) for count in ROW_COUNTS), key=_cost)
@@ -138,9 +138,11 @@ class Encoder:
                 spans[line] = span = slice(start + place.start, start + place.stop)
                 packed[span], gaps[span] = visuals[line], 0
         outputs = self._context(packed.reshape(shape), gaps.reshape(shape))
-        return _Grid(spans, gaps == 0, *(each.reshape(len(packed), -1) for each in outputs))
+        return _ContextOutput(
+            spans, gaps == 0, *(each.reshape(len(packed), -1) for each in outputs)
+        )
 
-    def _fit(self, crop: Rgb) -> _Line:
+    def _fit(self, crop: Rgb) -> _LineInput:
         """Stretch a crop to fill its windows, so that no time goes to padding."""
         natural = crop.shape[1] * HEIGHT / crop.shape[0]
         wanted = max(natural * SQUEEZE, min(natural * STRETCH, SHORT)) + END_PADDING
@@ -150,10 +152,10 @@ class Encoder:
         line = np.full((HEIGHT, starts[-1] + size, 3), PADDING, np.uint8)
         filled = min(line.shape[1] - END_PADDING, max(round(1.3 * natural), NARROWEST))
         line[:, :filled] = resize(crop, filled, HEIGHT)
-        return _Line([line[:, start : start + size] for start in starts], filled)
+        return _LineInput([line[:, start : start + size] for start in starts], filled)
 
 
-def _cost(rows: list[Row]) -> float:
+def _cost(rows: list[PackedRow]) -> float:
     return (len(rows) + ROW_OVERHEAD) * room_for(rows[0], ROW_STEP)
 
 

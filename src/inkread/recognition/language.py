@@ -7,13 +7,13 @@ from functools import cached_property, lru_cache
 import cv2
 import numpy as np
 
-from inkread import ngrams
-from inkread.arrays import Array, Rgb
-from inkread.characters import is_wide
-from inkread.frames import HEIGHT, is_hanzi
-from inkread.imaging import resize
+from inkread.core.arrays import Array, Rgb
+from inkread.core.characters import is_hanzi, is_wide
+from inkread.core.imaging import resize
+from inkread.models import ngrams
+from inkread.models.frames import HEIGHT
 from inkread.recognition.beam import Readings
-from inkread.recognition.habits import Habits
+from inkread.recognition.conventions import Conventions
 
 LEGIBLE = 0.8  # probability
 CRISP = 0.5  # of the contrast, from one pixel to the next
@@ -38,7 +38,7 @@ MISMATCHED = re.compile(
 class Language:
     """What is expected of one crop."""
 
-    def __init__(self, crop: Rgb, habits: Habits) -> None:
+    def __init__(self, crop: Rgb, habits: Conventions) -> None:
         self._crop, self._habits = crop, habits
 
     def open_to(self, readings: Readings) -> Readings:

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator
 
 from rapidfuzz.distance import Levenshtein
 
-from inkread.arrays import Array
-from inkread.errors import InputError
+from inkread.core.arrays import Array
+from inkread.core.errors import InputError
 from inkread.recognition import ctc
 
 REACH = 3  # edits

@@ -6,12 +6,12 @@ from typing import cast
 import cv2
 import numpy as np
 
-from inkread.arrays import Rgb
-from inkread.characters import UNREAD
-from inkread.geometry import Band, distances_in_crop
-from inkread.imaging import Pyramid
+from inkread.core.arrays import Rgb
+from inkread.core.characters import UNREAD
+from inkread.core.geometry import Band, distances_in_crop
+from inkread.core.imaging import Pyramid
+from inkread.core.transcript import PlacedText, Transcript
 from inkread.recognition.crops import cut
-from inkread.transcript import PlacedText, Transcript
 
 BULLET = re.compile(r"^[·•。] ?(?=\w.*\w)")  # traditional fonts centre their full stop
 # A full-width mark fills only half of its place, and the other half looks like a space.

@@ -6,15 +6,15 @@ from itertools import pairwise
 
 import numpy as np
 
-from inkread.arrays import Array, Rgb
-from inkread.characters import usual_width
-from inkread.frames import HEIGHT
-from inkread.imaging import paper_colour, resize
-from inkread.model_folder import Model
+from inkread.core.arrays import Array, Rgb
+from inkread.core.characters import usual_width
+from inkread.core.imaging import paper_colour, resize
+from inkread.core.transcript import Transcript
+from inkread.models.frames import HEIGHT
+from inkread.models.model_folder import Model
 from inkread.recognition.attention import Decoder
-from inkread.recognition.encoder import View
+from inkread.recognition.encoder import Encoded
 from inkread.runtime import Runtime
-from inkread.transcript import Transcript
 
 WORD_GAP = 0.24  # in heights of the crop
 FAINT = 0.25  # of the usual contrast in a column of the crop
@@ -33,8 +33,8 @@ class WordReader:
     def prepare(self) -> None:
         self._runtime.prepare([self._encode, self._rectify])
 
-    def read(self, crops: Sequence[Rgb]) -> list[View]:
-        return self._runtime.map(lambda crop: View(self._read(crop).tidied()), crops)
+    def read(self, crops: Sequence[Rgb]) -> list[Encoded]:
+        return self._runtime.map(lambda crop: Encoded(self._read(crop).tidied()), crops)
 
     def _read(self, crop: Rgb) -> Transcript:
         height, width = crop.shape[:2]

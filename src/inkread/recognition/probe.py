@@ -11,10 +11,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from inkread.arrays import Array
-from inkread.model_folder import SHIPPED, Model
+from inkread.core.arrays import Array
+from inkread.core.transcript import UnreadRun
+from inkread.models.model_folder import SHIPPED, Model
 from inkread.runtime import Runtime
-from inkread.transcript import UnreadRun
 
 TAPS = np.array([-16, -8, -4, -2, 0, 2, 4, 8, 16])  # the frames that an output sees
 FOREIGN, WRITING = 0, 1  # the logits of a frame
@@ -22,12 +22,12 @@ FOREIGN, WRITING = 0, 1  # the logits of a frame
 EDGE, SURE, EVIDENCE = 0.0, 3.0, 8.0
 
 
-class Finding(NamedTuple):
+class ProbeOutput(NamedTuple):
     writing: float
     unread: tuple[UnreadRun, ...]
 
 
-NOTHING = Finding(0.0, ())
+NOTHING = ProbeOutput(0.0, ())
 
 
 def fits(model: Model) -> bool:
@@ -55,13 +55,13 @@ class Probe:
 
     def __call__(
         self, features: Array, spans: Sequence[slice], steps: Sequence[float]
-    ) -> list[Finding]:
+    ) -> list[ProbeOutput]:
         """`spans` are the frames of each line, and `steps` the share of its crop that one takes."""
         (logits,) = self.network(features, neighbours(spans, len(features)))
-        return [finding(logits[span], step) for span, step in zip(spans, steps, strict=True)]
+        return [probe_output(logits[span], step) for span, step in zip(spans, steps, strict=True)]
 
 
-def finding(logits: Array, step: float) -> Finding:
+def probe_output(logits: Array, step: float) -> ProbeOutput:
     """From the logits (frames, 2) of one line."""
     foreign, runs = logits[:, FOREIGN], []
     if foreign.max() >= SURE:
@@ -70,4 +70,4 @@ def finding(logits: Array, step: float) -> Finding:
             peak = float(foreign[start:stop].max())
             if peak >= SURE and foreign[start:stop].sum() >= EVIDENCE:
                 runs.append(UnreadRun(start * step, stop * step, 1 / (1 + math.exp(-peak))))
-    return Finding(float(logits[:, WRITING].sum()) / len(logits), tuple(runs))
+    return ProbeOutput(float(logits[:, WRITING].sum()) / len(logits), tuple(runs))

@@ -7,22 +7,22 @@ from typing import NamedTuple
 
 import numpy as np
 
-from inkread.arrays import Rgb
-from inkread.errors import ModelError
-from inkread.geometry import Band
-from inkread.model_folder import Model
+from inkread.core.arrays import Rgb
+from inkread.core.errors import ModelError
+from inkread.core.geometry import Band
+from inkread.core.transcript import Transcript
+from inkread.models.model_folder import Model
 from inkread.recognition.allowed import Allowed
+from inkread.recognition.borrowed_probe import Examiner
 from inkread.recognition.classifier import Classifier
+from inkread.recognition.conventions import Conventions
 from inkread.recognition.crnn import CrnnReader
-from inkread.recognition.encoder import Encoder, View
-from inkread.recognition.examiner import Examiner
-from inkread.recognition.habits import Habits
+from inkread.recognition.encoder import Encoded, Encoder
 from inkread.recognition.language import Language
-from inkread.recognition.opinion import Opinions
 from inkread.recognition.paper import WordReader
 from inkread.recognition.probe import Probe, fits
+from inkread.recognition.rescoring import Rescorer
 from inkread.runtime import Runtime
-from inkread.transcript import Transcript
 
 # The skimmer can read clean print, which shows in the detector's score and the height in pixels.
 # A page needs some length of it, in heights, to repay running a second network.
@@ -71,7 +71,7 @@ class Draft:
     """The CTC reading of a crop. `crop` is the right way up, so turned if `flipped`."""
 
     crop: Rgb
-    view: View
+    view: Encoded
     effort: Effort
     flipped: bool = False
 
@@ -95,7 +95,7 @@ class Recognizer:
     ) -> None:
         self._trunk: Encoder | CrnnReader | WordReader
         self._skimmer: Encoder | None = None
-        self._opinions: Opinions | None = None
+        self._opinions: Rescorer | None = None
         self._allowed: Allowed | None = None
         self._examiner = examiner
         if model.design == "crnn":
@@ -118,7 +118,7 @@ class Recognizer:
 
         self._trunk = trunk = encoder("")
         self._skimmer = encoder("skimmer_") if "skimmer_visual" in model.networks else None
-        self._opinions = Opinions(model, trunk, classifier, runtime)
+        self._opinions = Rescorer(model, trunk, classifier, runtime)
 
     def preferring(self, allowed: Allowed | None) -> "Recognizer":
         """One that shares the networks, and settles doubt by `allowed` instead of by language."""
@@ -164,7 +164,7 @@ class Recognizer:
         """`page` is the text around them, if they share one."""
         if not (opinions := self._opinions):
             return [draft.transcript for draft in drafts]
-        habits = Habits(page)
+        habits = Conventions(page)
         cases = {
             draft: opinions.first(
                 draft.crop, draft.view, self._allowed or Language(draft.crop, habits)
@@ -179,8 +179,8 @@ class Recognizer:
         opinions.third([case for case in thorough if case.probability < THIRD_SURE])
         return [cases[draft].verdict if draft in cases else draft.transcript for draft in drafts]
 
-    def _views(self, crops: Sequence[Rgb], efforts: Sequence[Effort]) -> list[View]:
-        views: dict[int, View] = {}
+    def _views(self, crops: Sequence[Rgb], efforts: Sequence[Effort]) -> list[Encoded]:
+        views: dict[int, Encoded] = {}
         if self._skimmer:
             easy = [k for k, effort in enumerate(efforts) if effort.skim]
             skimmed = zip(easy, self._skimmer.read([crops[k] for k in easy]), strict=True)

@@ -9,11 +9,10 @@ from operator import itemgetter
 
 import numpy as np
 
-from inkread.arrays import Array
-from inkread.characters import UNREAD, is_wide, usual_width
-from inkread.frames import is_hanzi
+from inkread.core.arrays import Array
+from inkread.core.characters import UNREAD, is_hanzi, is_wide, usual_width
+from inkread.core.transcript import Transcript, UnreadRun
 from inkread.recognition.probe import SURE
-from inkread.transcript import Transcript, UnreadRun
 
 WRITING = 3.0  # logit from which a crop is surely writing
 OVERRULING = 6.0  # added to the logit that a run needs, if all of it was read as something

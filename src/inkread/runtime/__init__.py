@@ -1,6 +1,6 @@
 """Runs the networks, on the CPU or on a GPU."""
 
-from inkread.errors import ModelError
+from inkread.core.errors import ModelError
 from inkread.runtime.cpu import Runtime
 from inkread.runtime.cuda import CudaRuntime
 from inkread.runtime.lines import LineNetwork

@@ -7,12 +7,12 @@ from concurrent.futures import Future
 
 import numpy as np
 
-from inkread.arrays import Array
+from inkread.core.arrays import Array
 from inkread.runtime.networks import Network, padded
 
 MOST_VALUES = 1 << 22  # in a batch's input: about 40 of the widest lines
 
-Job = tuple[Array, Future[Array]]
+QueuedSample = tuple[Array, Future[Array]]
 
 
 class Batcher:
@@ -20,14 +20,14 @@ class Batcher:
 
     def __init__(self, network: Network) -> None:
         self._network = network
-        self._waiting: deque[Job] = deque()
+        self._waiting: deque[QueuedSample] = deque()
         self._device = threading.Lock()
 
     def __call__(self, samples: Sequence[Array]) -> list[Array]:
         jobs = [(sample, Future[Array]()) for sample in samples]
         self._waiting.extend(jobs)
         with self._device:  # whoever gets it does the others' jobs too
-            by_shape: dict[tuple[int, ...], list[Job]] = defaultdict(list)
+            by_shape: dict[tuple[int, ...], list[QueuedSample]] = defaultdict(list)
             for _ in range(len(self._waiting)):
                 job = self._waiting.popleft()
                 by_shape[job[0].shape].append(job)
@@ -43,7 +43,7 @@ class Batcher:
                 raise
         return [outcome.result() for _, outcome in jobs]
 
-    def _run(self, jobs: list[Job]) -> None:
+    def _run(self, jobs: list[QueuedSample]) -> None:
         samples, outcomes = zip(*jobs, strict=True)
         outputs = self._network(padded(np.stack(samples)))[0]
         for outcome, output in zip(outcomes, outputs, strict=False):

@@ -12,7 +12,7 @@ from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import Any
 
-from inkread.arrays import Array
+from inkread.core.arrays import Array
 from inkread.runtime.lines import InStrips, LineNetwork, add_mask
 from inkread.runtime.networks import ForkSafe, Network, check_memory, damaged, per_process
 

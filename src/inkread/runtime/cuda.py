@@ -9,9 +9,9 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from inkread.arrays import Array
-from inkread.errors import ModelError
-from inkread.model_folder import SHIPPED
+from inkread.core.arrays import Array
+from inkread.core.errors import ModelError
+from inkread.models.model_folder import SHIPPED
 from inkread.runtime.batching import Batcher
 from inkread.runtime.cpu import Runtime
 from inkread.runtime.lines import LineNetwork, OneByOne

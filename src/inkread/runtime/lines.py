@@ -6,11 +6,11 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from inkread.arrays import Array, Rgb
-from inkread.frames import HEIGHT, PADDING, STRIDE
-from inkread.imaging import nearest_size
-from inkread.packing import deal, room_for
+from inkread.core.arrays import Array, Rgb
+from inkread.core.imaging import nearest_size
+from inkread.models.frames import HEIGHT, PADDING, STRIDE
 from inkread.runtime.networks import Network
+from inkread.runtime.packing import deal, room_for
 
 STRIP, STRIP_STEP = 512, 16  # in frames
 WIDTH_STEP = 16

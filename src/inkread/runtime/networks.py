@@ -9,8 +9,8 @@ from typing import Protocol
 
 import numpy as np
 
-from inkread.arrays import Array
-from inkread.errors import ModelError
+from inkread.core.arrays import Array
+from inkread.core.errors import ModelError
 
 
 class Network(Protocol):

@@ -18,9 +18,9 @@ from inkread.service.exchange import Exchange
 from inkread.service.messages import BUG
 from inkread.service.metrics import Metrics
 from inkread.service.options import Options, Problem, ReadingOptions
-from inkread.service.pool import Pool
+from inkread.service.pool import ServicePool
 from inkread.service.replies import MEDIA_TYPES, PREVIEW_TYPE
-from inkread.service.settings import Settings
+from inkread.service.settings import ServiceSettings
 from inkread.version import VERSION
 
 STATIC = Path(__file__).with_name("static")
@@ -44,7 +44,7 @@ REFUSALS = {
 Bearer = Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))]
 
 
-def make_app(settings: Settings, pool: Pool, metrics: Metrics) -> ASGIApp:
+def make_app(settings: ServiceSettings, pool: ServicePool, metrics: Metrics) -> ASGIApp:
     # FastAPI's pages for the description load their scripts from another site.
     app = FastAPI(title="inkread", version=VERSION, docs_url=None, redoc_url=None)
     app.exception_handler(RequestValidationError)(_first_mistake)

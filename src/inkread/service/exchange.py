@@ -9,13 +9,13 @@ from fastapi import HTTPException, Request, Response
 from starlette.requests import ClientDisconnect
 from starlette.types import Receive, Scope, Send
 
-from inkread import files
 from inkread.service import uploads
-from inkread.service.messages import BUG, Job
+from inkread.service.messages import BUG, ReadJob
 from inkread.service.options import ReadingOptions
-from inkread.service.pool import Pool
+from inkread.service.pool import ServicePool
 from inkread.service.replies import Reply
-from inkread.service.settings import Settings
+from inkread.service.settings import ServiceSettings
+from inkread.system import files
 
 # Seconds for a client to take a chunk, and the same while others wait for the worker that it has.
 PATIENCE, PATIENCE_IN_A_CROWD = 30, 5
@@ -27,7 +27,9 @@ log = logging.getLogger(__name__)
 class Exchange(Response):
     """A response that takes the upload itself: FastAPI would buffer it before any refusal."""
 
-    def __init__(self, options: ReadingOptions, pool: Pool, settings: Settings) -> None:
+    def __init__(
+        self, options: ReadingOptions, pool: ServicePool, settings: ServiceSettings
+    ) -> None:
         super().__init__()
         self._options, self._pool, self._settings = options, pool, settings
 
@@ -36,11 +38,13 @@ class Exchange(Response):
         may_stream = scope["http_version"] != "1.0"
         with suppress(ClientDisconnect), self._pool.place(), files.spool() as held:
             async with uploads.received(Request(scope, receive), self._settings) as upload:
-                job = Job(upload.name, upload.password, **self._options.model_dump())
+                job = ReadJob(upload.name, upload.password, **self._options.model_dump())
                 reply = Reply(job, send, held, may_stream)
                 await self._answer(job, upload.file, reply, receive)
 
-    async def _answer(self, job: Job, upload: IO[bytes], reply: Reply, receive: Receive) -> None:
+    async def _answer(
+        self, job: ReadJob, upload: IO[bytes], reply: Reply, receive: Receive
+    ) -> None:
         """Once the body is read, the only message left to receive is that the client is gone."""
         working = asyncio.create_task(self._work(job, upload, reply))
         sending, leaving = asyncio.create_task(reply.deliver()), asyncio.ensure_future(receive())
@@ -58,7 +62,7 @@ class Exchange(Response):
             for task in working, sending, leaving:
                 task.cancel()
 
-    async def _work(self, job: Job, upload: IO[bytes], reply: Reply) -> None:
+    async def _work(self, job: ReadJob, upload: IO[bytes], reply: Reply) -> None:
         try:
             await self._pool.run(job, upload, reply.take)
         except HTTPException as failure:

@@ -1,20 +1,20 @@
 """What the server and a worker send each other.
 
-The server sends a `Job` with the threads for it, the upload in chunks, and an empty chunk. The
-worker answers with any number of `Piece`s and an `End`.
+The server sends a `ReadJob` with the threads for it, the upload in chunks, and an empty chunk. The
+worker answers with any number of `ReplyChunk`s and an `End`.
 """
 
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from inkread.formats import Format
+from inkread.outputs.formats import Format
 
 CHUNK = 1 << 18
 BUG = "inkread failed by a fault of its own; the log of the service has the details"
 
 
 @dataclass(frozen=True)
-class Job:
+class ReadJob:
     """Without a `format`, the result is a preview for the web page."""
 
     name: str | None
@@ -27,7 +27,7 @@ class Job:
     allow: str | None = None
 
 
-class Piece(NamedTuple):
+class ReplyChunk(NamedTuple):
     """An `early` piece comes while pages may still be left to read."""
 
     content: bytes

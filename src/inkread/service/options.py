@@ -4,9 +4,9 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
-from inkread.errors import InputError
-from inkread.formats import Format
-from inkread.selection import Selection
+from inkread.core.errors import InputError
+from inkread.core.selection import Selection
+from inkread.outputs.formats import Format
 
 
 class ReadingOptions(BaseModel):

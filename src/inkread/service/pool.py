@@ -10,11 +10,11 @@ from typing import IO, Any
 
 from fastapi import HTTPException
 
-from inkread.errors import InkreadError
-from inkread.service.messages import Job, Piece
+from inkread.core.errors import InkreadError
+from inkread.service.messages import ReadJob, ReplyChunk
 from inkread.service.metrics import ABANDONED, CRASHED, GROWN, Metrics
-from inkread.service.settings import MEGABYTE, Settings
-from inkread.service.worker import Worker
+from inkread.service.settings import MEGABYTE, ServiceSettings
+from inkread.service.worker import ServiceWorker
 
 LONE_THREADS = 4  # for a request that has the service to itself; more gain little on one file
 QUIET = 5  # seconds without a crowd, before a request counts as alone
@@ -26,13 +26,13 @@ MEGABYTES_PER_WORKER, MEGABYTES_PER_THREAD = 250, 400
 log = logging.getLogger(__name__)
 
 
-class Pool:
-    def __init__(self, settings: Settings, metrics: Metrics) -> None:
+class ServicePool:
+    def __init__(self, settings: ServiceSettings, metrics: Metrics) -> None:
         self._settings, self._metrics = settings, metrics
         usual = settings.workers * _usual_megabytes(settings.threads_per_worker)
         self._budget = (settings.memory_megabytes or usual) * MEGABYTE
-        self._workers: set[Worker] = set()
-        self._idle: set[Worker] = set()
+        self._workers: set[ServiceWorker] = set()
+        self._idle: set[ServiceWorker] = set()
         self._free = asyncio.Semaphore(0)  # counts the idle, and serves first who came first
         self._chores: set[asyncio.Task[None]] = set()
         self._failing: set[int] = set()  # the numbers of workers that would not start
@@ -75,13 +75,15 @@ class Pool:
             if self._admitted:
                 self._crowded_at = time.monotonic()
 
-    async def run(self, job: Job, upload: IO[bytes], take: Callable[[Piece], None]) -> None:
+    async def run(
+        self, job: ReadJob, upload: IO[bytes], take: Callable[[ReplyChunk], None]
+    ) -> None:
         """Cancelling it stops the work."""
         worker, seconds = await self._borrow(), self._settings.seconds
         try:
             worker.begin(job, upload, self._threads_for(worker))
             async with asyncio.timeout(seconds):
-                while isinstance(message := await worker.next(), Piece):
+                while isinstance(message := await worker.next(), ReplyChunk):
                     take(message)
         except TimeoutError:
             problem = f"reading took over the limit of {seconds:g} s; choose fewer pages"
@@ -92,7 +94,7 @@ class Pool:
         if message.failure:
             raise HTTPException(message.status, message.failure)
 
-    async def _borrow(self) -> Worker:
+    async def _borrow(self) -> ServiceWorker:
         self._waiting += 1
         try:
             async with asyncio.timeout(self._settings.seconds):
@@ -107,13 +109,13 @@ class Pool:
         finally:
             self._waiting -= 1
 
-    def _threads_for(self, worker: Worker) -> int:
+    def _threads_for(self, worker: ServiceWorker) -> int:
         """Only the first worker spreads out, since each thread costs memory."""
         alone = self._admitted == 1 and time.monotonic() > self._crowded_at + QUIET
         spread = min(self._settings.threads, LONE_THREADS) if alone and not worker.number else 1
         return max(self._settings.threads_per_worker, spread)
 
-    async def _take_back(self, worker: Worker) -> None:
+    async def _take_back(self, worker: ServiceWorker) -> None:
         try:
             async with asyncio.timeout(GRACE):
                 end = await worker.finish()
@@ -134,11 +136,11 @@ class Pool:
     def _held(self) -> int:
         return sum(worker.held for worker in self._workers)
 
-    def _offer(self, worker: Worker) -> None:
+    def _offer(self, worker: ServiceWorker) -> None:
         self._idle.add(worker)
         self._free.release()
 
-    def _replace(self, worker: Worker, cause: str) -> None:
+    def _replace(self, worker: ServiceWorker, cause: str) -> None:
         log.info("replacing a worker: %s", cause)
         self._metrics.replaced.labels(cause).inc()
         self._remove(worker)
@@ -154,7 +156,7 @@ class Pool:
             await asyncio.sleep(RETRY)
 
     async def _add(self, number: int) -> None:
-        self._workers.add(worker := Worker(self._settings, number))
+        self._workers.add(worker := ServiceWorker(self._settings, number))
         try:
             await worker.start()
         except Exception:
@@ -163,7 +165,7 @@ class Pool:
         self._failing.discard(number)
         self._offer(worker)
 
-    def _remove(self, worker: Worker) -> None:
+    def _remove(self, worker: ServiceWorker) -> None:
         if worker in self._workers:
             self._workers.remove(worker)
             worker.kill()

@@ -9,12 +9,12 @@ from contextlib import closing
 from PIL import Image
 
 from inkread import inputs
-from inkread.arrays import Rgb
-from inkread.imaging import resize
+from inkread.core.arrays import Rgb
+from inkread.core.imaging import resize
+from inkread.core.selection import Selection
 from inkread.inputs.sheet import Request
 from inkread.outputs import json_lines
 from inkread.outputs.result import Result
-from inkread.selection import Selection
 
 MOST_PIXELS, LONGEST_SIDE = 4_000_000, 16_000  # what a phone still shows
 

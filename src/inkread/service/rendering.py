@@ -4,13 +4,13 @@ import io
 from collections.abc import Callable, Iterable, Iterator
 from typing import IO
 
-from inkread.formats import Format
+from inkread.core.results import Page
 from inkread.outputs import alto, csv_file, hocr, json_lines, markdown, text
+from inkread.outputs.formats import Format
 from inkread.outputs.result import Result
 from inkread.outputs.saving import render
-from inkread.results import Page
 from inkread.service import preview
-from inkread.service.messages import CHUNK, Job, Piece
+from inkread.service.messages import CHUNK, ReadJob, ReplyChunk
 
 # The others go back over what they have written, or write only at the end.
 _PAGE_BY_PAGE: dict[Format | None, Callable[[Iterable[Result], IO[bytes]], None]] = {
@@ -24,7 +24,7 @@ _PAGE_BY_PAGE: dict[Format | None, Callable[[Iterable[Result], IO[bytes]], None]
 
 
 def render_in_pieces(
-    job: Job, upload: bytes, pages: Iterable[Page], send: Callable[[Piece], None]
+    job: ReadJob, upload: bytes, pages: Iterable[Page], send: Callable[[ReplyChunk], None]
 ) -> None:
     written = io.BytesIO()
 
@@ -34,7 +34,7 @@ def render_in_pieces(
     def pass_on(content: IO[bytes], early: bool) -> None:
         content.seek(0)
         while chunk := content.read(CHUNK):
-            send(Piece(chunk, early))
+            send(ReplyChunk(chunk, early))
         content.seek(0)
         content.truncate()
 

@@ -12,9 +12,9 @@ from typing import IO
 from fastapi import HTTPException
 from starlette.types import Message, Send
 
-from inkread.formats import SUFFIXES, Format
+from inkread.outputs.formats import SUFFIXES, Format
 from inkread.outputs.result import one_line
-from inkread.service.messages import CHUNK, Job, Piece
+from inkread.service.messages import CHUNK, ReadJob, ReplyChunk
 
 MEDIA_TYPES = {
     Format.JSON: "application/json",
@@ -35,7 +35,7 @@ log = logging.getLogger(__name__)
 class Reply:
     """The result gathers in `held` and is sent from there, so no worker waits for a client."""
 
-    def __init__(self, job: Job, send: Send, held: IO[bytes], may_stream: bool) -> None:
+    def __init__(self, job: ReadJob, send: Send, held: IO[bytes], may_stream: bool) -> None:
         self._job, self._to_client, self._held, self._may_stream = job, send, held, may_stream
         self._size = 0
         self._is_streamed = self._is_complete = False
@@ -48,7 +48,7 @@ class Reply:
         """The seconds for which the client has not taken the chunk that is being sent."""
         return 0 if self._sending_since is None else time.monotonic() - self._sending_since
 
-    def take(self, piece: Piece) -> None:
+    def take(self, piece: ReplyChunk) -> None:
         try:
             self._held.seek(self._size)
             self._held.write(piece.content)

@@ -8,11 +8,11 @@ from typing import Any
 import uvicorn
 from uvicorn.protocols.http.h11_impl import H11Protocol
 
-from inkread.errors import InkreadError
+from inkread.core.errors import InkreadError
 from inkread.service.app import make_app
 from inkread.service.metrics import Metrics
-from inkread.service.pool import Pool
-from inkread.service.settings import Settings
+from inkread.service.pool import ServicePool
+from inkread.service.settings import ServiceSettings
 from inkread.service.working import ENDINGS
 
 IDLE = 30  # seconds that a connection may go without a request under way
@@ -20,14 +20,14 @@ IDLE = 30  # seconds that a connection may go without a request under way
 log = logging.getLogger(__name__)
 
 
-def serve(settings: Settings) -> None:
+def serve(settings: ServiceSettings) -> None:
     """A signal stops it once the requests in hand are answered; a second Ctrl+C, at once."""
     asyncio.run(_serve(settings))
 
 
-async def _serve(settings: Settings) -> None:
+async def _serve(settings: ServiceSettings) -> None:
     metrics = Metrics()
-    pool = Pool(settings, metrics)
+    pool = ServicePool(settings, metrics)
     config = uvicorn.Config(
         make_app(settings, pool, metrics),
         settings.host,

@@ -8,7 +8,7 @@ MEGABYTE = 10**6
 
 
 @dataclass(frozen=True)
-class Settings:
+class ServiceSettings:
     """`reader` holds keywords for `Reader`. A new worker process calls `prepare` first."""
 
     host: str

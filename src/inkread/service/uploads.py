@@ -9,7 +9,7 @@ from fastapi import HTTPException, Request
 from starlette.datastructures import UploadFile
 from starlette.types import Message
 
-from inkread.service.settings import MEGABYTE, Settings
+from inkread.service.settings import MEGABYTE, ServiceSettings
 
 # An upload holds a place in the queue, so after these seconds it has to keep up this many bytes
 # a second.
@@ -37,7 +37,7 @@ class Upload(NamedTuple):
 
 
 @asynccontextmanager
-async def received(request: Request, settings: Settings) -> AsyncIterator[Upload]:
+async def received(request: Request, settings: ServiceSettings) -> AsyncIterator[Upload]:
     if not request.headers.get("content-type", "").lower().startswith(FORM):
         raise HTTPException(415, f"send the file as {FORM}, in the field `file`")
     try:
@@ -57,7 +57,7 @@ async def received(request: Request, settings: Settings) -> AsyncIterator[Upload
         await form.close()
 
 
-def _limited(request: Request, settings: Settings) -> Request:
+def _limited(request: Request, settings: ServiceSettings) -> Request:
     size, started = 0, asyncio.get_running_loop().time()
 
     def check(size: int) -> None:

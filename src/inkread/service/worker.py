@@ -5,16 +5,16 @@ import multiprocessing
 from concurrent.futures import ThreadPoolExecutor
 from typing import IO
 
-from inkread.errors import InkreadError
-from inkread.service.messages import CHUNK, CRASH, End, Job, Piece
-from inkread.service.settings import Settings
+from inkread.core.errors import InkreadError
+from inkread.service.messages import CHUNK, CRASH, End, ReadJob, ReplyChunk
+from inkread.service.settings import ServiceSettings
 from inkread.service.working import work
 
 
-class Worker:
+class ServiceWorker:
     """A thread tends its pipe, since event loops cannot wait on one on every system."""
 
-    def __init__(self, settings: Settings, number: int) -> None:
+    def __init__(self, settings: ServiceSettings, number: int) -> None:
         context = multiprocessing.get_context("spawn")
         self.number = number
         self.threads, self.held = settings.threads_per_worker, 0  # as of its last job
@@ -22,7 +22,7 @@ class Worker:
         self._pipe, self._far_end = context.Pipe()
         self._process = context.Process(target=work, args=(self._far_end, settings))
         self._courier = ThreadPoolExecutor(1, "inkread-courier")
-        self._awaited: asyncio.Future[Piece | End] | None = None
+        self._awaited: asyncio.Future[ReplyChunk | End] | None = None
 
     async def start(self) -> None:
         with self._far_end:
@@ -33,7 +33,7 @@ class Worker:
     def is_alive(self) -> bool:
         return self._process.is_alive()
 
-    def begin(self, job: Job, upload: IO[bytes], threads: int) -> None:
+    def begin(self, job: ReadJob, upload: IO[bytes], threads: int) -> None:
         """If it cannot be sent, `next` finds that the process is gone, or never returns."""
 
         def send() -> None:
@@ -45,7 +45,7 @@ class Worker:
         self.end, self.threads = None, threads
         self._courier.submit(send)
 
-    async def next(self) -> Piece | End:
+    async def next(self) -> ReplyChunk | End:
         """Cancelling it loses no message."""
         self._awaited = self._awaited or asyncio.wrap_future(self._courier.submit(self._receive))
         message = await asyncio.shield(self._awaited)
@@ -67,9 +67,9 @@ class Worker:
         self._courier.submit(self._pipe.close)
         self._courier.shutdown(wait=False)
 
-    def _receive(self) -> Piece | End:
+    def _receive(self) -> ReplyChunk | End:
         try:
-            message: Piece | End = self._pipe.recv()
+            message: ReplyChunk | End = self._pipe.recv()
         except (EOFError, OSError):
             return CRASH
         return message

@@ -11,12 +11,12 @@ from functools import cache, partial
 from multiprocessing.connection import Connection
 from typing import TYPE_CHECKING
 
-from inkread import out_of_memory
-from inkread.errors import InkreadError, OutputError
-from inkread.results import Page
+from inkread.core.errors import InkreadError, OutputError
+from inkread.core.results import Page
 from inkread.service.memory import Housekeeper
-from inkread.service.messages import BUG, End, Job
-from inkread.service.settings import Settings
+from inkread.service.messages import BUG, End, ReadJob
+from inkread.service.settings import ServiceSettings
+from inkread.system import out_of_memory
 
 if TYPE_CHECKING:
     from inkread.reader import Reader
@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 ENDINGS = [each for each in signal.Signals if each.name in ("SIGINT", "SIGTERM", "SIGBREAK")]
 
 
-def work(server: Connection, settings: Settings) -> None:
+def work(server: Connection, settings: ServiceSettings) -> None:
     """Sends an `End` once it is ready, or cannot be, and then does jobs."""
     for ending in ENDINGS:  # sent to the whole group, but the server drains
         signal.signal(ending, signal.SIG_IGN)
@@ -62,7 +62,7 @@ def _warm_up(reader: "Reader") -> None:
     reader.read(sample)
 
 
-def _do(reader: Callable[[], "Reader"], job: Job, server: Connection) -> End:
+def _do(reader: Callable[[], "Reader"], job: ReadJob, server: Connection) -> End:
     from inkread.service.rendering import render_in_pieces  # loads NumPy, so not before `prepare`
 
     count, chunks = 0, iter(server.recv_bytes, b"")

@@ -8,16 +8,16 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import load_file
 from safetensors.torch import save as serialize
 
-from inkread import model_folder
-from inkread.errors import ModelError
-from inkread.files import write_whole
-from inkread.training.models import Network, build
+from inkread.core.errors import ModelError
+from inkread.models import model_folder
+from inkread.system.files import write_whole
+from inkread.training.models import TorchModel, build
 
 VERSION = 1
 SHIPPED = Path(__file__).parents[1] / "checkpoints"
 
 
-def save(model: Network, path: Path) -> None:
+def save(model: TorchModel, path: Path) -> None:
     """Matrices are stored in half precision; biases and statistics stay whole."""
     tensors = {
         name: (value.half() if value.ndim > 1 else value).cpu().contiguous().clone()
@@ -31,7 +31,7 @@ def save(model: Network, path: Path) -> None:
     write_whole(path, serialize(tensors, {"inkread": json.dumps(header, ensure_ascii=False)}))
 
 
-def load(path: Path) -> Network:
+def load(path: Path) -> TorchModel:
     """The network in a checkpoint, in float32 and in evaluation mode."""
     try:
         with safe_open(path, "pt") as file:

@@ -10,21 +10,21 @@ from typing import NamedTuple
 import numpy as np
 import onnx
 
-from inkread import frames, model_folder, paper_anchors
-from inkread.arrays import Array, Rgb
-from inkread.cores import usable_cores
+from inkread.core.arrays import Array, Rgb
+from inkread.core.errors import InputError, ModelError, OutputError
+from inkread.core.imaging import resize
 from inkread.datasets import Dataset, LabelledPage, spread
-from inkread.errors import InputError, ModelError, OutputError
-from inkread.files import contents, replacing_folder, write_whole
-from inkread.imaging import resize
-from inkread.model_folder import Model
+from inkread.models import frames, model_folder, paper_anchors
+from inkread.models.model_folder import Model
 from inkread.recognition import crnn
 from inkread.recognition.recognizer import FULL, LEAST
 from inkread.runtime import Runtime
-from inkread.training import graphs, measuring
-from inkread.training.measuring import Line
-from inkread.training.models import Crnn, Ctpn, Finder, Network, PaperCtpn, PaperScatter
+from inkread.system.cores import usable_cores
+from inkread.system.files import contents, replacing_folder, write_whole
+from inkread.training import graphs, validation
+from inkread.training.models import Crnn, Ctpn, DetectorModule, PaperCtpn, PaperScatter, TorchModel
 from inkread.training.quantization import halve, quantize
+from inkread.training.validation import LabelledLine
 
 TOLERANCE = 1.0  # points that INT8 may lose
 CALIBRATION_LINES, CALIBRATION_PAGES = 400, 40
@@ -34,12 +34,12 @@ Traced = dict[str, onnx.ModelProto]
 
 
 class Samples(NamedTuple):
-    lines: Sequence[Line] = ()
+    lines: Sequence[LabelledLine] = ()
     pages: Sequence[LabelledPage] = ()
 
 
 @dataclass(frozen=True)
-class Check:
+class Int8Check:
     """A figure in percent, for the float networks and for the INT8 ones."""
 
     name: str
@@ -55,11 +55,11 @@ class Check:
 
 
 def export(
-    networks: Sequence[Network], datasets: Sequence[Dataset], output: Path, *, int8: bool = True
-) -> list[Check]:
+    networks: Sequence[TorchModel], datasets: Sequence[Dataset], output: Path, *, int8: bool = True
+) -> list[Int8Check]:
     """Write `output` as a whole, or raise if INT8 does more than TOLERANCE worse than float."""
     _check_replaceable(output)
-    finders = sum(isinstance(network, Finder) for network in networks)
+    finders = sum(isinstance(network, DetectorModule) for network in networks)
     if max(finders, len(networks) - finders) > 1:
         raise ModelError("give at most one detector and one recognizer")
     with tempfile.TemporaryDirectory() as scratch:
@@ -85,8 +85,8 @@ class Folders:
         self._models: list[Model] = []
 
     def add(
-        self, network: Network, samples: Samples | None, like: Model | None = None
-    ) -> list[Check]:
+        self, network: TorchModel, samples: Samples | None, like: Model | None = None
+    ) -> list[Int8Check]:
         """Without `samples`, only the float folder gets the network.
 
         `like` is the export of a network that this one differs little from, and lends its ranges.
@@ -111,7 +111,7 @@ class Folders:
             dict(_figures(model_folder.load(folder, model.role), runtime, samples))
             for folder in (self.floats, self.int8)
         )
-        return [Check(name, in_float[name] or 0, in_int8[name] or 0) for name in in_float]
+        return [Int8Check(name, in_float[name] or 0, in_int8[name] or 0) for name in in_float]
 
     def _write(self, folder: Path, traced: Traced) -> None:
         for name, path in self._models[-1].networks.items():
@@ -123,18 +123,18 @@ def _figures(
     model: Model, runtime: Runtime, samples: Samples
 ) -> Iterator[tuple[str, float | None]]:
     if model.role == "detector":
-        figures = measuring.on_pages(model, runtime, samples.pages).figures()
+        figures = validation.on_pages(model, runtime, samples.pages).figures()
         yield f"detection H-mean on {len(samples.pages)} pages", figures["detection_hmean"]
         return
     name = f"exact readings of {len(samples.lines)} lines"
     skimmed = {f"{name}, skimmed first": LEAST} if "skimmer_visual" in model.networks else {}
     for title, effort in ({name: FULL} | skimmed).items():
-        tally = measuring.on_lines(model, runtime, samples.lines, effort)
+        tally = validation.on_lines(model, runtime, samples.lines, effort)
         yield title, tally.figures()["exact_lines"]
 
 
 def _calibration(
-    network: Network, floats: Traced, samples: Samples
+    network: TorchModel, floats: Traced, samples: Samples
 ) -> dict[str, list[list[Array]]]:
     """Inputs for the graphs that are worth quantizing. The rest are small or need precision."""
     pages = (page.load() for page in spread(samples.pages, CALIBRATION_PAGES))
@@ -168,8 +168,8 @@ def _width(crop: Rgb) -> int:
     return 64 * min(max(round(crop.shape[1] / crop.shape[0] / 2), 1), 8)
 
 
-def _samples(network: Network, datasets: Sequence[Dataset]) -> Samples:
-    if isinstance(network, Finder):
+def _samples(network: TorchModel, datasets: Sequence[Dataset]) -> Samples:
+    if isinstance(network, DetectorModule):
         if pages := _fair_share([dataset.pages for dataset in datasets], CHECK_PAGES):
             return Samples(pages=pages)
         raise InputError("exporting a detector needs labelled pages")
@@ -178,10 +178,10 @@ def _samples(network: Network, datasets: Sequence[Dataset]) -> Samples:
     raise InputError("exporting a recognizer needs labelled crops, or pages with text")
 
 
-def _lines_of(dataset: Dataset) -> list[Line]:
+def _lines_of(dataset: Dataset) -> list[LabelledLine]:
     crops, pages = spread(dataset.crops, CHECK_LINES), spread(dataset.pages, CHECK_PAGES)
-    lines = [Line(crop.load(), crop.text) for crop in crops]
-    return lines + [line for page in pages for line in measuring.lines_on(page)]
+    lines = [LabelledLine(crop.load(), crop.text) for crop in crops]
+    return lines + [line for page in pages for line in validation.lines_on(page)]
 
 
 def _fair_share[Item](groups: Sequence[Sequence[Item]], most: int) -> list[Item]:

@@ -14,18 +14,18 @@ import onnx
 import torch
 from torch import Tensor, nn
 
-from inkread import anchors, frames
-from inkread.arrays import Array
-from inkread.model_folder import CONTRACTS, Model
+from inkread.core.arrays import Array
+from inkread.models import anchors, frames
+from inkread.models.model_folder import CONTRACTS, Model
 from inkread.runtime import Runtime
 from inkread.runtime.lines import LineNetwork, OneByOne
 from inkread.training.models import (
     Crnn,
     Ctpn,
-    Network,
     PaperCtpn,
     PaperScatter,
     Scatter,
+    TorchModel,
     alphabet_of,
 )
 from inkread.training.models.trunk import Trunk, join
@@ -94,7 +94,7 @@ class TorchRuntime(Runtime):
         return OneByOne(self.open(file), self.each)
 
 
-def cut(network: Network) -> Graphs:
+def cut(network: TorchModel) -> Graphs:
     """`network` must be in evaluation mode."""
     match network:
         case Ctpn():
@@ -109,13 +109,13 @@ def cut(network: Network) -> Graphs:
             return {"crnn": _crnn(network)}
 
 
-def live(network: Network) -> tuple[Model, TorchRuntime]:
+def live(network: TorchModel) -> tuple[Model, TorchRuntime]:
     """What the reading code needs to run the network as it is."""
     parts = cut(network)
     return described(network, parts), TorchRuntime(parts)
 
 
-def described(network: Network, graphs: Graphs) -> Model:
+def described(network: TorchModel, graphs: Graphs) -> Model:
     """The network's entry in a manifest."""
     wanted = CONTRACTS[network.design].settings
     return Model(

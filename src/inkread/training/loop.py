@@ -10,9 +10,9 @@ import torch
 from torch import Tensor
 from torch.utils.tensorboard import SummaryWriter
 
-from inkread.errors import TrainingError
-from inkread.files import writing
-from inkread.training import feed
+from inkread.core.errors import TrainingError
+from inkread.system.files import writing
+from inkread.training import loader
 from inkread.training.optimizers import schedule
 from inkread.training.run_folder import RunFolder
 from inkread.training.tasks.task import Tensors
@@ -46,7 +46,7 @@ def run(
     workers = settings.workers
     if workers is None:  # on a CPU, the network needs the cores more
         workers = max(team.cores - 2, 1) if team.device.type == "cuda" else 0
-    batches = feed.batches(
+    batches = loader.batches(
         task.batch, trainer.step, team.device, workers, task.echo, report.problem
     )
     with closing(batches), ExitStack() as stack:

@@ -6,7 +6,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from inkread.errors import TrainingError
+from inkread.core.errors import TrainingError
 from inkread.training.settings import OptimizerSettings
 
 ALIGNMENT = 64  # values; kernels are quickest on aligned gradients

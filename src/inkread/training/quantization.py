@@ -7,7 +7,7 @@ import numpy as np
 import onnx
 from onnx import NodeProto, helper, numpy_helper
 
-from inkread.arrays import Array
+from inkread.core.arrays import Array
 from inkread.runtime import Runtime
 
 # Without VNNI, a CPU adds pairs of 8-bit products in 16 bits. 7-bit weights cannot overflow that.

@@ -8,18 +8,19 @@ from pathlib import Path
 
 import torch
 
-from inkread import datasets, model_folder
+from inkread import datasets
+from inkread.core.errors import TrainingError
 from inkread.datasets import Dataset
-from inkread.errors import TrainingError
-from inkread.model_folder import CONTRACTS, Model
-from inkread.training import checkpoints, loop, start, team
+from inkread.models import model_folder
+from inkread.models.model_folder import CONTRACTS, Model
+from inkread.training import checkpoints, distributed, loop, start
 from inkread.training.export import Folders
 from inkread.training.loop import Report
-from inkread.training.models import Network
+from inkread.training.models import TorchModel
 from inkread.training.run_folder import RunFolder
 from inkread.training.settings import Settings
-from inkread.training.tasks.finding import Finding
-from inkread.training.tasks.spelling import Spelling
+from inkread.training.tasks.detector_task import DetectorTask
+from inkread.training.tasks.recognizer_task import RecognizerTask
 from inkread.training.tasks.task import Materials, Task
 from inkread.training.trainer import Trainer
 
@@ -48,11 +49,11 @@ def train(
     for problem in (problem for each in (*sets, *held) for problem in each.problems):
         report.problem(str(problem))
 
-    with team.assembled(settings.device) as crew:
+    with distributed.assembled(settings.device) as crew:
         _configure_torch(crew)
         finds = CONTRACTS[settings.design].role == "detector"
         materials = Materials(settings, sets, held, old, crew, report.problem)
-        task = Finding(materials) if finds else Spelling(materials)
+        task = DetectorTask(materials) if finds else RecognizerTask(materials)
         torch.backends.cudnn.benchmark = task.few_shapes
         run = settings.model_dump(mode="json")
         run |= {"labels": _digest(sets), "start": _fingerprint(old), "processes": crew.size}
@@ -93,7 +94,7 @@ def _export(task: Task, folder: RunFolder, report: Report, like: Model | None) -
     report.note(f"exported {kind}; use it with --model {folder.path}")
 
 
-def _configure_torch(crew: team.Team) -> None:
+def _configure_torch(crew: distributed.ProcessGroup) -> None:
     torch.set_flush_denormal(True)  # they slow a CPU down a hundredfold
     if crew.device.type == "cuda":
         torch.set_num_threads(1)
@@ -114,7 +115,7 @@ def _digest(sets: Sequence[Dataset]) -> str:
     return digest.hexdigest()[:16]
 
 
-def _fingerprint(network: Network | None) -> str:
+def _fingerprint(network: TorchModel | None) -> str:
     digest = hashlib.sha256()
     for weight in network.parameters() if network else ():
         digest.update(weight.detach().cpu().numpy().tobytes())

@@ -7,10 +7,11 @@ from typing import Any, NamedTuple
 
 import torch
 
-from inkread import files, model_folder
-from inkread.errors import OutputError, TrainingError
+from inkread.core.errors import OutputError, TrainingError
+from inkread.models import model_folder
+from inkread.system import files
 from inkread.training import checkpoints
-from inkread.training.models import Network
+from inkread.training.models import TorchModel
 
 VERSION = 1
 RUN, STATE, CURVES = "run.json", "state.pt", "curves"
@@ -54,7 +55,7 @@ class RunFolder:
         files.remove_partials(self.path)
         return state
 
-    def save(self, network: Network, state: State) -> None:
+    def save(self, network: TorchModel, state: State) -> None:
         with files.replacing(self.path / STATE) as file:
             try:
                 torch.save({"version": VERSION, **state._asdict()}, file)

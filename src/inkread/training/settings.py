@@ -13,13 +13,13 @@ from typing import Annotated, Any, Literal
 import torch
 from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, PositiveInt, ValidationError
 
-from inkread.errors import TrainingError
-from inkread.files import read_text
-from inkread.model_folder import Design
+from inkread.core.errors import TrainingError
+from inkread.models.model_folder import Design
+from inkread.system.files import read_text
 
 PRESETS = Path(__file__).parent / "presets"
 
-Table = dict[str, Any]
+TomlTable = dict[str, Any]
 Share = Annotated[float, Field(ge=0, le=1)]
 Factor = Annotated[float, Field(ge=0)]
 Positive = Annotated[float, Field(gt=0)]
@@ -73,20 +73,20 @@ class Settings(Section):
     contenders: NonNegativeInt = 0
     tuning: bool = True
     imagenet: str = ""
-    model: Table = {}
+    model: TomlTable = {}
     data: DataSettings = DataSettings()
     optimizer: OptimizerSettings
     loss: dict[str, Factor]
 
 
-def parse(text: str, source: object) -> Table:
+def parse(text: str, source: object) -> TomlTable:
     try:
         return tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
         raise TrainingError(f"{source}: not TOML: {error}") from error
 
 
-def assignment(text: str) -> Table:
+def assignment(text: str) -> TomlTable:
     """`key=value` as TOML. A bare word or path needs no quotes, which a shell would eat."""
     key, _, value = text.partition("=")
     try:
@@ -95,13 +95,13 @@ def assignment(text: str) -> Table:
         return parse(f"{key} = {json.dumps(value, ensure_ascii=False)}", text)
 
 
-def read(file: Path) -> Table:
+def read(file: Path) -> TomlTable:
     return parse(read_text(file), file)
 
 
-def resolve(preset: str, layers: Sequence[Table] = (), *, tuning: bool = False) -> Settings:
+def resolve(preset: str, layers: Sequence[TomlTable] = (), *, tuning: bool = False) -> Settings:
     """Later layers win. A preset's tables `cpu` and `tuning` apply on a CPU and to fine-tuning."""
-    base, wishes = read(PRESETS / f"{preset}.toml"), reduce(_laid_over, layers, Table())
+    base, wishes = read(PRESETS / f"{preset}.toml"), reduce(_laid_over, layers, TomlTable())
     device = wishes.get("device", "cuda" if torch.cuda.is_available() else "cpu")
     tuning = wishes.get("tuning", True) is not False and tuning
     cases = (base.pop("cpu", {}), device == "cpu"), (base.pop("tuning", {}), tuning)
@@ -128,7 +128,7 @@ def refusal(error: ValidationError, *table: str) -> TrainingError:
     return TrainingError(f"setting {name}: {'there is no such' if unknown else first['msg']}")
 
 
-def _laid_over(lower: Table, upper: Table) -> Table:
+def _laid_over(lower: TomlTable, upper: TomlTable) -> TomlTable:
     merged = dict(lower)
     if "steps" in upper or "minutes" in upper:  # one length replaces both
         merged |= {"steps": None, "minutes": None}

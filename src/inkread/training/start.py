@@ -10,17 +10,17 @@ from huggingface_hub import hf_hub_download
 from pydantic import ValidationError
 from safetensors.torch import load_file
 
-from inkread import model_folder
-from inkread.errors import ModelError, TrainingError
-from inkread.model_folder import CONTRACTS, Design
+from inkread.core.errors import ModelError, TrainingError
+from inkread.models import model_folder
+from inkread.models.model_folder import CONTRACTS, Design
 from inkread.training import checkpoints
-from inkread.training.models import Network, PaperCtpn, alphabet_of, build
-from inkread.training.settings import Settings, Table, refusal
+from inkread.training.models import PaperCtpn, TorchModel, alphabet_of, build
+from inkread.training.settings import Settings, TomlTable, refusal
 
 ALPHANUMERIC = string.digits + string.ascii_lowercase
 
 
-def origin(source: Path, design: Design) -> Network:
+def origin(source: Path, design: Design) -> TorchModel:
     """The checkpoint of this design among those that `source` stands for."""
     networks = [checkpoints.load(file) for file in checkpoints.find(source)]
     for network in networks:
@@ -30,7 +30,7 @@ def origin(source: Path, design: Design) -> Network:
     raise ModelError(f"{source}: holds a {held}, so {_preset(design)} cannot start from it")
 
 
-def alphabet(settings: Settings, old: Network | None, texts: Iterable[str]) -> str:
+def alphabet(settings: Settings, old: TorchModel | None, texts: Iterable[str]) -> str:
     """Characters are only ever added at the end, so that the known ones keep their classes."""
     known, found = "", {character for text in texts for character in text}
     if old:
@@ -42,7 +42,7 @@ def alphabet(settings: Settings, old: Network | None, texts: Iterable[str]) -> s
     return known + "".join(sorted(found.difference(known)))
 
 
-def network(settings: Settings, old: Network | None, from_data: Table) -> Network:
+def network(settings: Settings, old: TorchModel | None, from_data: TomlTable) -> TorchModel:
     """`from_data` is the part of the configuration that the labels decide."""
     if "alphabet" in settings.model:
         raise TrainingError("setting model.alphabet: the labels and data.alphabet decide it")
@@ -59,7 +59,7 @@ def network(settings: Settings, old: Network | None, from_data: Table) -> Networ
     return new
 
 
-def load_imagenet(network: Network, source: str) -> None:
+def load_imagenet(network: TorchModel, source: str) -> None:
     """VGG16's convolutions, from a file or from a repository on the Hugging Face hub."""
     if not isinstance(network, PaperCtpn):
         raise TrainingError("setting imagenet: only ctpn-paper takes ImageNet weights")
@@ -83,7 +83,7 @@ def load_imagenet(network: Network, source: str) -> None:
         raise ModelError(f"{source}: not the weights of a VGG16 of {channels} channels") from error
 
 
-def _grow(new: Network, old: Network) -> None:
+def _grow(new: TorchModel, old: TorchModel) -> None:
     """Copy the weights. A new class starts as the mean of the old ones."""
     added = len(alphabet_of(new)) - len(alphabet_of(old))
     grown, known = new.state_dict(), old.state_dict()

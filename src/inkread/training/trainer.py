@@ -3,14 +3,14 @@
 import torch
 from torch import nn
 
-from inkread.errors import TrainingError
+from inkread.core.errors import TrainingError
+from inkread.synthesis.random_values import seed_all
+from inkread.training.cuda_graphs import GraphedStep
+from inkread.training.distributed import ProcessGroup
 from inkread.training.optimizers import Optimizer
-from inkread.training.recording import Recording
 from inkread.training.run_folder import State
 from inkread.training.settings import Settings
-from inkread.training.synthesis.chance import seed_all
 from inkread.training.tasks.task import Stream, Task, Tensors
-from inkread.training.team import Team
 
 LOSS_SCALE = 512  # cuDNN's LSTM may run in float16, where small gradients vanish
 
@@ -18,7 +18,7 @@ LOSS_SCALE = 512  # cuDNN's LSTM may run in float16, where small gradients vanis
 class Trainer:
     """A step depends only on the weights, the optimizer and its number, so resuming is exact."""
 
-    def __init__(self, task: Task, settings: Settings, team: Team) -> None:
+    def __init__(self, task: Task, settings: Settings, team: ProcessGroup) -> None:
         self.task, self.settings, self.team = task, settings, team
         self._network = task.network.to(team.device)
         self._half = _uses_bfloat16(settings, team.device)
@@ -28,7 +28,7 @@ class Trainer:
         self.optimizer = Optimizer(self._network, settings.optimizer, self._half)
         self._norms = [each for each in self._network.modules() if isinstance(each, nn.BatchNorm2d)]
         self._norms_frozen = False
-        self._recordings: dict[tuple[torch.Size, ...], Recording] = {}
+        self._recordings: dict[tuple[torch.Size, ...], GraphedStep] = {}
         self._replays = team.device.type == "cuda" and settings.cuda_graphs and task.few_shapes
         self.step = 0
         self._set_modes()
@@ -87,11 +87,11 @@ class Trainer:
         with torch.autocast(self.team.device.type, torch.bfloat16, enabled=self._half):
             return self.task.forward(batch)
 
-    def _recording(self, batch: Tensors) -> Recording:
+    def _recording(self, batch: Tensors) -> GraphedStep:
         shapes = tuple(each.shape for each in batch.values())
         if shapes not in self._recordings:
             statistics = [each.clone() for each in self._network.buffers()]
-            self._recordings[shapes] = Recording(self._forward, batch)
+            self._recordings[shapes] = GraphedStep(self._forward, batch)
             for buffer, before in zip(self._network.buffers(), statistics, strict=True):
                 buffer.copy_(before)  # the trial pass must not count
         return self._recordings[shapes]

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from contextlib import closing
 from typing import IO
 
-from inkread.errors import InputError
-from inkread.imaging import Pyramid
+from inkread.core.errors import InputError
+from inkread.core.imaging import Pyramid
 from inkread.inputs.pdf import glyphs, lines, raised, repair, trust, unshown, visibility
-from inkread.inputs.pdf.document import Document
-from inkread.inputs.pdf.page import Page
+from inkread.inputs.pdf.document import PdfFile
+from inkread.inputs.pdf.page import PdfPage
 from inkread.inputs.sheet import Request, Sheet
 
 PAGES_PER_OPENING = 8  # pdfium keeps every image that it has read until the file is closed
@@ -16,10 +16,10 @@ STRAY_GLYPHS = 8  # so few unsound ones, as from an icon font, are no cause to r
 
 
 def sheets(file: IO[bytes], request: Request) -> Iterator[Sheet]:
-    with closing(Document(file, request.password)) as document:
+    with closing(PdfFile(file, request.password)) as document:
         for done, number in enumerate(request.pages.among(document.count), 1):
             try:
-                with closing(Page(document, number)) as page:
+                with closing(PdfPage(document, number)) as page:
                     sheet = _sheet(page, number, request)
             except InputError as error:
                 raise InputError(f"page {number}: {error}") from error
@@ -28,7 +28,7 @@ def sheets(file: IO[bytes], request: Request) -> Iterator[Sheet]:
                 document.reopen()
 
 
-def _sheet(page: Page, number: int, request: Request) -> Sheet:
+def _sheet(page: PdfPage, number: int, request: Request) -> Sheet:
     if not (proofreader := request.proofreader) or not (found := glyphs.of(page)):
         return Sheet(page.render(), number, page.dpi)
     pixels = page.render()

@@ -3,7 +3,7 @@
 import unicodedata
 from functools import cache
 
-from inkread.characters import UNREAD
+from inkread.core.characters import UNREAD
 
 _HYPHENS = "\x02\xad\ufffe"  # pdfium marks one at the end of a line in these ways
 _BULLETS = "\uf06c\uf06e\uf075\uf076\uf0a7\uf0b7\uf0d8\uf0fc"  # Word's, in Symbol and Wingdings

@@ -5,9 +5,8 @@ from functools import cache
 
 from rapidfuzz.distance import LCSseq
 
-from inkread.characters import is_wide
-from inkread.frames import is_hanzi
-from inkread.transcript import Transcript
+from inkread.core.characters import is_hanzi, is_wide
+from inkread.core.transcript import Transcript
 
 ALIKE = 0.55
 BEYOND_DOUBT = 0.985  # legibility; scripts that the recognizer does not know can look like its own

@@ -14,7 +14,7 @@ from itertools import islice
 import pikepdf
 from pikepdf import Array, Dictionary, Name, Object, Stream
 
-from inkread.errors import InputError
+from inkread.core.errors import InputError
 from inkread.inputs import limits
 
 # What a page may draw, with each form as often as it is drawn. A larger file is allowed more.

@@ -9,8 +9,8 @@ import pypdfium2
 from pikepdf import Array, Dictionary, Name, Object, Stream
 from PIL.JpegImagePlugin import JpegImageFile
 
-from inkread import arrays
-from inkread.errors import InputError
+from inkread.core import arrays
+from inkread.core.errors import InputError
 from inkread.inputs.pdf.contents import MOST_UNPACKED, decoding_at_most
 
 UNDECODABLE = "the PDF is damaged: an image cannot be decoded"

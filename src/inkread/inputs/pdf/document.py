@@ -9,7 +9,7 @@ import pikepdf
 import pypdfium2
 from pypdfium2 import raw
 
-from inkread.errors import InputError
+from inkread.core.errors import InputError
 from inkread.inputs import limits
 from inkread.inputs.pdf import contents
 
@@ -17,7 +17,7 @@ LOCK = threading.RLock()  # pdfium takes one call at a time, even on different d
 TAIL = 1 << 20  # bytes in which the end of the last revision must lie
 
 
-class Document:
+class PdfFile:
     def __init__(self, file: IO[bytes], password: str | None) -> None:
         if _is_cut_short(file):
             raise InputError("the PDF is cut short: its end is missing")

@@ -9,11 +9,11 @@ from typing import Any, NamedTuple
 
 from pypdfium2 import raw
 
-from inkread.characters import UNREAD, is_wide
-from inkread.errors import InputError
+from inkread.core.characters import UNREAD, is_wide
+from inkread.core.errors import InputError
 from inkread.inputs.pdf import codes
 from inkread.inputs.pdf.document import LOCK
-from inkread.inputs.pdf.page import Page, is_painted
+from inkread.inputs.pdf.page import PdfPage, is_painted
 
 MIDDLE = 0.35  # of an em, from the baseline up to the middle of a line
 MOST_CHARACTERS = 100_000  # on a page; a broadsheet of share prices has about half as many
@@ -47,20 +47,20 @@ class Glyph:
         return self.centre + self.direction * 1j * MIDDLE * self.em
 
 
-class _Style(NamedTuple):
+class _ObjectStyle(NamedTuple):
     direction: complex
     em: float
     font: int
     painted: bool
 
 
-def of(page: Page) -> list[Glyph]:
+def of(page: PdfPage) -> list[Glyph]:
     """In the order of the file, without spaces and without what lies outside the crop box."""
     (a, b, c), (d, e, f) = page.to_pixels().tolist()
     across, up, corner = complex(a, d), complex(b, e), complex(c, f)
     width, height = page.size
     found: list[Glyph] = []
-    styles: dict[int, _Style] = {}
+    styles: dict[int, _ObjectStyle] = {}
     box, spaced = raw.FS_RECTF(), Space.NONE
     x, y, left, right, bottom, top = (ctypes.c_double() for _ in range(6))
     with LOCK, closing(page.handle.get_textpage()) as textpage:
@@ -115,7 +115,7 @@ def of(page: Page) -> list[Glyph]:
     return found
 
 
-def _style(text: Any, index: int, handle: Any, across: complex, up: complex) -> _Style:
+def _style(text: Any, index: int, handle: Any, across: complex, up: complex) -> _ObjectStyle:
     matrix = raw.FS_MATRIX()
     raw.FPDFText_GetMatrix(text, index, matrix)
     size = raw.FPDFText_GetFontSize(text, index)
@@ -129,4 +129,4 @@ def _style(text: Any, index: int, handle: Any, across: complex, up: complex) -> 
     painted, filled = is_painted(handle), ascent.value - descent.value
     if not painted and 0.5 < filled < 0.75:  # as in the layers that we write
         em *= filled
-    return _Style(direction, em, ctypes.cast(font, ctypes.c_void_p).value or 0, painted)
+    return _ObjectStyle(direction, em, ctypes.cast(font, ctypes.c_void_p).value or 0, painted)

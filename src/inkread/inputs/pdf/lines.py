@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from inkread.characters import UNREAD, is_wide
-from inkread.geometry import Band
+from inkread.core.characters import UNREAD, is_wide
+from inkread.core.geometry import Band
+from inkread.core.transcript import EmbeddedText
 from inkread.inputs.pdf.glyphs import Glyph, Space
-from inkread.transcript import EmbeddedText
 
 TOUCHING, WIDEST_SPACE, WIDEST_GAP = 0.2, 0.5, 1.1
 OPEN_CHAINS = 6
@@ -38,7 +38,7 @@ class GlyphLine(NamedTuple):
         return Band(band.edges_at(reach))
 
 
-class _Run(NamedTuple):
+class _GlyphRun(NamedTuple):
     """Glyphs without a gap. `row` numbers the glyphs that the file draws in one go."""
 
     y: float
@@ -70,7 +70,7 @@ def join(glyphs: list[Glyph]) -> list[GlyphLine]:
 
 def _mended(rows: list[list[Glyph]]) -> Iterator[list[Glyph]]:
     """A file may draw a line's glyphs font by font. So runs that touch are joined anew."""
-    runs: dict[complex, list[_Run]] = defaultdict(list)
+    runs: dict[complex, list[_GlyphRun]] = defaultdict(list)
     for number, row in enumerate(rows):
         if any(map(_runs_leftwards, row)):
             yield row
@@ -81,7 +81,9 @@ def _mended(rows: list[list[Glyph]]) -> Iterator[list[Glyph]]:
         cuts = [k for k, gap in enumerate(gaps, 1) if gap > TOUCHING * row[k].em]
         for start, stop in pairwise([0, *cuts, len(row)]):
             (first, before), (last, after) = spans[start], spans[stop - 1]
-            run = _Run(first.imag, first.real - before, last.real + after, number, row[start:stop])
+            run = _GlyphRun(
+                first.imag, first.real - before, last.real + after, number, row[start:stop]
+            )
             runs[complex(round(direction.real, 2), round(direction.imag, 2))].append(run)
     for own in runs.values():
         own.sort(key=lambda run: run.y)
@@ -94,8 +96,8 @@ def _mended(rows: list[list[Glyph]]) -> Iterator[list[Glyph]]:
         yield from _chained(level)
 
 
-def _chained(level: list[_Run]) -> Iterator[list[Glyph]]:
-    chains: list[list[_Run]] = []
+def _chained(level: list[_GlyphRun]) -> Iterator[list[Glyph]]:
+    chains: list[list[_GlyphRun]] = []
     for run in sorted(level, key=lambda run: run.start):
         em = run.glyphs[0].em
         for chain in reversed(chains[-OPEN_CHAINS:]):

@@ -12,12 +12,12 @@ import pypdfium2
 from pikepdf import Stream
 from pypdfium2 import raw
 
-from inkread.arrays import Array, Rgb
-from inkread.errors import InputError
+from inkread.core.arrays import Array, Rgb
+from inkread.core.errors import InputError
 from inkread.inputs import limits
 from inkread.inputs.pdf import damage, resolution
 from inkread.inputs.pdf.contents import Contents
-from inkread.inputs.pdf.document import LOCK, Document
+from inkread.inputs.pdf.document import LOCK, PdfFile
 from inkread.inputs.pdf.resolution import Picture
 from inkread.inputs.sheet import POINTS
 
@@ -27,10 +27,10 @@ _UNPAINTED = raw.FPDF_TEXTRENDERMODE_INVISIBLE, raw.FPDF_TEXTRENDERMODE_CLIP
 _BLANK_ANNOTATIONS = raw.FPDF_ANNOT_LINK, raw.FPDF_ANNOT_POPUP
 
 
-class Page:
+class PdfPage:
     """`text_objects` are addresses, in the order in which they are painted."""
 
-    def __init__(self, document: Document, number: int) -> None:
+    def __init__(self, document: PdfFile, number: int) -> None:
         with LOCK:
             contents = document.contents(number)
             try:

@@ -2,9 +2,9 @@
 
 from itertools import groupby
 
+from inkread.core.transcript import EmbeddedText
 from inkread.inputs.pdf.glyphs import Glyph
 from inkread.inputs.pdf.lines import SMALL, GlyphLine
-from inkread.transcript import EmbeddedText
 
 _RAISED = str.maketrans(
     "0123456789+-−–=()abcdefghijklmnoprstuvwxyzABDEGHIJKLMNOPRTUVW",

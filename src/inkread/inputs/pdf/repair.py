@@ -11,21 +11,21 @@ from typing import NamedTuple
 
 import numpy as np
 
-from inkread.characters import UNREAD
-from inkread.geometry import distances_in_crop
-from inkread.imaging import Pyramid
+from inkread.core.characters import UNREAD
+from inkread.core.geometry import distances_in_crop
+from inkread.core.imaging import Pyramid
+from inkread.core.transcript import Transcript
 from inkread.inputs.pdf.comparison import is_foreign, shape
 from inkread.inputs.pdf.glyphs import Glyph, Space
 from inkread.inputs.pdf.lines import GlyphLine, line_of
 from inkread.inputs.sheet import ReadBands
-from inkread.transcript import Transcript
 
 LONGEST_RUN, MOST_BROKEN = 3, 0.34  # of broken glyphs, and their share, in a line that is repaired
 CONTEXT = 3  # characters on each side
 SURE, LIKELY = 0.9, 0.7  # confidences of a reading that takes a glyph's place
 FULL_SIZE = 0.9  # of the line's height; smaller glyphs are read too poorly to overrule the file
 
-_Kind = tuple[int, int, int]  # glyphs with the same font, code and width have the same outline
+_Outline = tuple[int, int, int]  # glyphs with the same font, code and width have the same outline
 
 
 class Repaired(NamedTuple):
@@ -50,7 +50,7 @@ def repaired(
     rejected: list[GlyphLine] = []
     for line in lines:
         (kept if _is_worth_keeping(line, broken) else rejected).append(line)
-    doubted: dict[_Kind, list[tuple[GlyphLine, int]]] = defaultdict(list)
+    doubted: dict[_Outline, list[tuple[GlyphLine, int]]] = defaultdict(list)
     for line in kept:
         for glyph, place in zip(line.glyphs, line.places, strict=True):
             if glyph in broken or (not votes[glyph.font] and _may_be_a_sign(glyph, line)):
@@ -66,7 +66,7 @@ def repaired(
 
 def _meanings(
     samples: list[tuple[GlyphLine, int]], readings: list[Transcript], broken: set[Glyph]
-) -> dict[_Kind, str]:
+) -> dict[_Outline, str]:
     """One surely misnamed sign shows a font to be broken, and its others need less proof."""
     seen = {
         line.glyphs[line.places.index(place)]: _seen_at(line, place, reading)
@@ -89,7 +89,7 @@ def _meanings(
     return meanings
 
 
-def _kind(glyph: Glyph) -> _Kind:
+def _kind(glyph: Glyph) -> _Outline:
     return glyph.font, glyph.code, round(20 * glyph.advance / glyph.em)
 
 
@@ -125,13 +125,13 @@ def _seen_at(line: GlyphLine, place: int, reading: Transcript) -> tuple[str, flo
     return "".join(reading.text[k] for k in own), min(reading.confidences[own], default=0)
 
 
-def _rewritten(line: GlyphLine, meanings: dict[_Kind, str]) -> GlyphLine:
+def _rewritten(line: GlyphLine, meanings: dict[_Outline, str]) -> GlyphLine:
     if not any(_kind(glyph) in meanings for glyph in line.glyphs):
         return line
     return line_of(list(_glyphs(line, meanings)), line.embedded.column)
 
 
-def _glyphs(line: GlyphLine, meanings: dict[_Kind, str]) -> Iterator[Glyph]:
+def _glyphs(line: GlyphLine, meanings: dict[_Outline, str]) -> Iterator[Glyph]:
     """An unread glyph that stands alone is an icon, and is left out. A run of them is one mark."""
     text, last = f" {line.embedded.text} ", ""
     for glyph, place in zip(line.glyphs, line.places, strict=True):

@@ -9,13 +9,13 @@ from typing import NamedTuple
 
 from rapidfuzz.distance import Indel
 
-from inkread.characters import UNREAD
-from inkread.geometry import Band
-from inkread.imaging import Pyramid
+from inkread.core.characters import UNREAD
+from inkread.core.geometry import Band
+from inkread.core.imaging import Pyramid
+from inkread.core.transcript import Transcript
 from inkread.inputs.pdf.comparison import ALIKE, folded, is_foreign, refutes_foreign
 from inkread.inputs.pdf.lines import GlyphLine
 from inkread.inputs.sheet import ReadBands
-from inkread.transcript import Transcript
 
 SAMPLES, SHORTEST, LONGEST = 3, 3, 16  # per font; in glyphs
 SAME, PROOF, DECISIVE = 0.85, 6, 2  # a sample so alike and so long gets this many votes

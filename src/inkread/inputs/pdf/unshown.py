@@ -8,15 +8,14 @@ from typing import NamedTuple
 import numpy as np
 from rapidfuzz.distance import Levenshtein
 
-from inkread.arrays import Array, Rgb
-from inkread.characters import UNREAD, is_wide
-from inkread.frames import is_hanzi
-from inkread.imaging import Pyramid
+from inkread.core.arrays import Array, Rgb
+from inkread.core.characters import UNREAD, is_hanzi, is_wide
+from inkread.core.imaging import Pyramid
+from inkread.core.transcript import Transcript
 from inkread.inputs.pdf.comparison import ALIKE, folded, is_foreign, refutes_foreign, shape
 from inkread.inputs.pdf.glyphs import Glyph
 from inkread.inputs.pdf.lines import GlyphLine, join
 from inkread.inputs.sheet import ReadBands
-from inkread.transcript import Transcript
 
 LEAST_INK, FAINTEST = 16, 0.3  # contrast in grey levels, and as a share of the line's
 MOST_ROWS = 48  # that are sampled across a line

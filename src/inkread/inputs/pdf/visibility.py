@@ -12,10 +12,10 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from inkread.arrays import Array, Rgb
+from inkread.core.arrays import Array, Rgb
 from inkread.inputs.pdf import glyphs
 from inkread.inputs.pdf.glyphs import Glyph, Space
-from inkread.inputs.pdf.page import Page
+from inkread.inputs.pdf.page import PdfPage
 from inkread.inputs.sheet import POINTS
 
 LEAST_CONTRAST = 8  # grey levels by which a glyph must change the page
@@ -34,7 +34,7 @@ class Visibility(NamedTuple):
     background: Rgb
 
 
-def of(page: Page, found: list[Glyph], pixels: Rgb) -> Visibility:
+def of(page: PdfPage, found: list[Glyph], pixels: Rgb) -> Visibility:
     """`pixels` is the whole page."""
     shown, crowded, background = _test(page, found, pixels)
     if covered := {glyph.owner for glyph in crowded if glyph not in shown}:
@@ -56,7 +56,7 @@ def of(page: Page, found: list[Glyph], pixels: Rgb) -> Visibility:
     )
 
 
-def _test(page: Page, found: list[Glyph], pixels: Rgb) -> tuple[set[Glyph], list[Glyph], Rgb]:
+def _test(page: PdfPage, found: list[Glyph], pixels: Rgb) -> tuple[set[Glyph], list[Glyph], Rgb]:
     """The glyphs that show, those that overlap others, and the background."""
     painted = [glyph for glyph in found if glyph.painted]
     if not painted:
@@ -141,7 +141,7 @@ def _overlaps(boxes: Array, size: tuple[int, int]) -> tuple[Array, Array]:
 
 
 def _levels(
-    page: Page, painted: list[Glyph], boxes: Array, touching: Array, crowded: Array
+    page: PdfPage, painted: list[Glyph], boxes: Array, touching: Array, crowded: Array
 ) -> dict[int, int]:
     """For the text objects that overlap others: how many lie on top of each."""
     if not crowded.any():

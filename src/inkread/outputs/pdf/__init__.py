@@ -10,12 +10,13 @@ import numpy as np
 import pikepdf
 from PIL import Image
 
-from inkread import files, inputs
-from inkread.errors import InputError, OutputError
+from inkread import inputs
+from inkread.core.errors import InputError, OutputError
+from inkread.core.signatures import kind_of
 from inkread.outputs.pdf import layers, originals, placing, sink
 from inkread.outputs.pdf.album import Album
 from inkread.outputs.result import Result
-from inkread.signatures import kind_of
+from inkread.system import files
 
 # On saving, it warns of form fields that were astray in the original already.
 warnings.filterwarnings("ignore", category=pikepdf.PageCopyWarning, module=__name__)

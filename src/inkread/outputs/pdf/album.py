@@ -7,11 +7,11 @@ import numpy as np
 from PIL import Image
 
 from inkread import inputs
+from inkread.core.selection import Selection
 from inkread.inputs import images
 from inkread.outputs.pdf import paper, pictures
 from inkread.outputs.pdf.layers import Layer
-from inkread.outputs.pdf.pictures import Picture
-from inkread.selection import Selection
+from inkread.outputs.pdf.pictures import EncodedImage
 
 CATALOG, TREE = 1, 2
 # From the image's unit square to the page's, for each EXIF orientation.
@@ -76,7 +76,9 @@ class Album:
         return number
 
 
-def _pictures(source: inputs.Source, layers: Sequence[Layer]) -> Iterator[tuple[Picture, bool]]:
+def _pictures(
+    source: inputs.Source, layers: Sequence[Layer]
+) -> Iterator[tuple[EncodedImage, bool]]:
     """Each with whether a camera took it."""
     if isinstance(source, np.ndarray | Image.Image):
         is_photo = isinstance(source, Image.Image) and paper.is_from_camera(source)

@@ -13,10 +13,10 @@ from itertools import groupby, takewhile
 from statistics import median
 from typing import NamedTuple
 
-from inkread.geometry import middle_line
+from inkread.core.geometry import middle_line
+from inkread.core.results import Char, Line, Page
 from inkread.outputs.pdf import font
 from inkread.outputs.pdf.content import NOTHING
-from inkread.results import Char, Line, Page
 
 FONT = "/InkreadText"
 LEAST_SPACE = 0.25  # of the height; viewers overlook a narrower one
@@ -24,7 +24,7 @@ LEVEL = 0.35  # a line that rises by less, in heights, is set level
 ALIKE = 1.33  # heights that are made one, since Poppler ends a paragraph at any change of size
 REACH_STEP, MOST_REACH = 0.25, 13
 
-Glyph = tuple[int, str]  # its number in the font, and the character that it stands for
+LayerGlyph = tuple[int, str]  # its number in the font, and the character that it stands for
 
 
 @dataclass(frozen=True)
@@ -46,13 +46,13 @@ class Layer:
     reaches: frozenset[int]
 
 
-class _Run(NamedTuple):
+class _TextRun(NamedTuple):
     """A straight stretch of text. `start` is on its middle line."""
 
     start: complex
     direction: complex
     height: float
-    glyphs: list[Glyph]
+    glyphs: list[LayerGlyph]
 
     @property
     def size(self) -> float:
@@ -91,7 +91,7 @@ def of(page: Page) -> Layer:
     return Layer(*facts, before, after, glyphs, characters, frozenset(setter.reaches))
 
 
-def _runs(line: Line, usual: float) -> list[_Run]:
+def _runs(line: Line, usual: float) -> list[_TextRun]:
     """One run for a level line; else one for each word."""
     start, end, height = middle_line(line.polygon)
     if 1 / ALIKE < height / usual < ALIKE:
@@ -108,7 +108,7 @@ def _runs(line: Line, usual: float) -> list[_Run]:
     return list(_words(_run(words, start, direction, height)))
 
 
-def _words(run: _Run) -> Iterator[_Run]:
+def _words(run: _TextRun) -> Iterator[_TextRun]:
     start = run.start
     for is_space, glyphs in groupby(run.glyphs, lambda glyph: glyph[1] == " "):
         part = run._replace(start=start, glyphs=list(glyphs))
@@ -127,14 +127,14 @@ def _nearest_axis(direction: complex) -> complex:
 
 def _run(
     words: Sequence[Sequence[Char]], through: complex, direction: complex, height: float
-) -> _Run:
+) -> _TextRun:
     def along(char: Char, first: int, second: int) -> float:
         middle = (complex(*char.polygon[first]) + complex(*char.polygon[second])) / 2
         return ((middle - through) / direction).real
 
     step = _font_size(height) / font.STEPS
     pen = origin = min(along(char, 0, 3) for char in words[0])
-    glyphs: list[Glyph] = []
+    glyphs: list[LayerGlyph] = []
     starts = [min(along(char, 0, 3) for char in word) for word in words[1:]]
     for word, following in zip(words, [*starts, math.inf], strict=True):
         end = min(max(along(char, 1, 2) for char in word), following - LEAST_SPACE * height)
@@ -145,32 +145,32 @@ def _run(
             glyph = min(max(round((stop - pen) / step), least), font.GLYPHS - 1)
             glyphs += [(max(glyph // len(text), 1), each) for each in text]
             pen += glyph * step
-    return _Run(through + direction * origin, direction, height, glyphs)
+    return _TextRun(through + direction * origin, direction, height, glyphs)
 
 
 class _Setter:
-    def __init__(self, codes: dict[Glyph, str]) -> None:
+    def __init__(self, codes: dict[LayerGlyph, str]) -> None:
         self._codes = codes
         self.reaches: set[int] = set()
 
-    def line(self, runs: list[_Run]) -> str:
+    def line(self, runs: list[_TextRun]) -> str:
         level = len(runs) == 1 and runs[0].direction == _nearest_axis(runs[0].direction)
         shown = [self._show(runs[0])] if level else self._tilted(runs)
         parts = (part + self._separator(run) for part, run in zip(shown, runs, strict=True))
         return f"{FONT} {runs[0].size:.2f} Tf " + "\n".join(parts)
 
-    def _separator(self, run: _Run) -> str:
+    def _separator(self, run: _TextRun) -> str:
         """pdfium sorts strings that start level from left to right, until it meets a lower one."""
         if _nearest_axis(run.direction) == 1:
             return ""
         aside = _matrix(run.end + run.direction * 1j * run.height, run.direction, run.height)
         return f" /Span <</ActualText ({NOTHING})>> BDC {aside} <{self._codes[1, ' ']}> Tj EMC"
 
-    def _show(self, run: _Run) -> str:
+    def _show(self, run: _TextRun) -> str:
         codes = "".join(map(self._codes.__getitem__, run.glyphs))
         return f"{_matrix(run.start, run.direction, run.height)} <{codes}> Tj"
 
-    def _tilted(self, runs: list[_Run]) -> Iterator[str]:
+    def _tilted(self, runs: list[_TextRun]) -> Iterator[str]:
         """Poppler knows only level lines, and would shuffle the pieces of a tilted one.
 
         So each word gets an ActualText, which Poppler puts where the span's first glyph is and

@@ -6,7 +6,7 @@ from typing import IO, BinaryIO, cast
 import pikepdf
 from pikepdf import Array, Dictionary, Name, Object
 
-from inkread.errors import OutputError
+from inkread.core.errors import OutputError
 
 
 def opened(file: IO[bytes], password: str | None) -> pikepdf.Pdf:

@@ -8,10 +8,10 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from inkread.arrays import Rgb
+from inkread.core.arrays import Rgb
+from inkread.core.selection import Selection
 from inkread.inputs import images
 from inkread.outputs.pdf import jpeg
-from inkread.selection import Selection
 
 _COLOURS = {1: "/DeviceGray", 3: "/DeviceRGB", 4: "/DeviceCMYK"}
 _PROFILED = {1: b"GRAY", 3: b"RGB ", 4: b"CMYK"}
@@ -20,7 +20,7 @@ PHOTO_FORMATS = ("HEIF", "AVIF", "WEBP")
 PHOTO_PIXELS, LONGEST_JPEG = 4_000_000, 65_000  # without loss, a phone's photo would take 20 MB
 
 
-class Picture(NamedTuple):
+class EncodedImage(NamedTuple):
     """`entries` are the rest of the image's dictionary. `orientation` is the EXIF code."""
 
     data: bytes
@@ -34,7 +34,7 @@ class Picture(NamedTuple):
         return _COLOURS[self.channels]
 
 
-def of_file(image: Image.Image, file: IO[bytes]) -> Picture:
+def of_file(image: Image.Image, file: IO[bytes]) -> EncodedImage:
     """`image` is a frame of `file`, not yet decoded."""
     picture = None
     if image.format in ("JPEG", "PNG"):
@@ -56,7 +56,7 @@ def of_file(image: Image.Image, file: IO[bytes]) -> Picture:
     )
 
 
-def of_pixels(pixels: Rgb) -> Picture:
+def of_pixels(pixels: Rgb) -> EncodedImage:
     red, green, blue = cv2.split(pixels)
     grey = np.array_equal(red, green) and np.array_equal(red, blue)
     picture = _png(
@@ -66,20 +66,20 @@ def of_pixels(pixels: Rgb) -> Picture:
     return picture
 
 
-def _photo(pixels: Rgb) -> Picture:
+def _photo(pixels: Rgb) -> EncodedImage:
     image, file = Image.fromarray(pixels), io.BytesIO()
     image.save(file, "JPEG", quality=92)
     return _jpeg(file.getvalue(), image)
 
 
-def _jpeg(data: bytes, image: Image.Image) -> Picture:
+def _jpeg(data: bytes, image: Image.Image) -> EncodedImage:
     entries = _size(*image.size, 8) + "/Filter/DCTDecode"
     if image.mode == "CMYK":  # stored inverted, as Photoshop began doing
         entries += "/Decode[1 0 1 0 1 0 1 0]"
-    return Picture(data, entries, len(image.getbands()), images.orientation(image))
+    return EncodedImage(data, entries, len(image.getbands()), images.orientation(image))
 
 
-def _png(data: bytes) -> Picture | None:
+def _png(data: bytes) -> EncodedImage | None:
     """PDF can take the compressed rows of a plain grey or RGB image."""
     width, height, depth, colour, _, _, interlaced = struct.unpack_from(">IIBBBBB", data, 16)
     if colour not in (0, 2) or depth > 8 or interlaced:
@@ -95,10 +95,10 @@ def _png(data: bytes) -> Picture | None:
     channels = colour + 1
     rows = f"/Predictor 15/Colors {channels}/BitsPerComponent {depth}/Columns {width}"
     entries = f"{_size(width, height, depth)}/Filter/FlateDecode/DecodeParms<<{rows}>>"
-    return Picture(b"".join(parts), entries, channels)
+    return EncodedImage(b"".join(parts), entries, channels)
 
 
-def _fax(pixels: Rgb) -> Picture:
+def _fax(pixels: Rgb) -> EncodedImage:
     """Group 4, as the one strip of a TIFF."""
     (height, width, _), file = pixels.shape, io.BytesIO()
     inked = Image.fromarray(pixels[..., 0] < 128)
@@ -106,7 +106,9 @@ def _fax(pixels: Rgb) -> Picture:
     _, saved = next(images.frames(file, Selection()))
     start, length = (saved.getexif()[tag] for tag in (images.STRIP_STARTS, images.STRIP_LENGTHS))
     coding = f"/Filter/CCITTFaxDecode/DecodeParms<</K -1/Columns {width}/Rows {height}>>"
-    return Picture(file.getvalue()[start : start + length], _size(width, height, 1) + coding, 1)
+    return EncodedImage(
+        file.getvalue()[start : start + length], _size(width, height, 1) + coding, 1
+    )
 
 
 def _size(width: int, height: int, depth: int) -> str:

@@ -4,7 +4,7 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
-from inkread.model_folder import Design
+from inkread.models.model_folder import Design
 from inkread.training.models.crnn import Crnn, CrnnConfig
 from inkread.training.models.ctpn import Ctpn, CtpnConfig
 from inkread.training.models.paper_ctpn import PaperCtpn, PaperCtpnConfig
@@ -12,13 +12,21 @@ from inkread.training.models.paper_scatter import PaperScatter, PaperScatterConf
 from inkread.training.models.scatter import Scatter, ScatterConfig
 
 __all__ = [
-    "Crnn", "Ctpn", "Finder", "Network", "PaperCtpn", "PaperScatter", "Scatter", "Speller",
-    "alphabet_of", "build",
+    "Crnn",
+    "Ctpn",
+    "DetectorModule",
+    "PaperCtpn",
+    "PaperScatter",
+    "RecognizerModule",
+    "Scatter",
+    "TorchModel",
+    "alphabet_of",
+    "build",
 ]  # fmt: skip
 
-Finder = Ctpn | PaperCtpn
-Speller = Scatter | PaperScatter | Crnn
-Network = Finder | Speller
+DetectorModule = Ctpn | PaperCtpn
+RecognizerModule = Scatter | PaperScatter | Crnn
+TorchModel = DetectorModule | RecognizerModule
 
 _KINDS: dict[Design, tuple[Any, Any]] = {
     "ctpn": (Ctpn, CtpnConfig),
@@ -29,12 +37,12 @@ _KINDS: dict[Design, tuple[Any, Any]] = {
 }
 
 
-def build(design: Design, config: dict[str, Any]) -> Network:
+def build(design: Design, config: dict[str, Any]) -> TorchModel:
     """A new network. Raises pydantic's ValidationError if `config` does not suit the design."""
     kind, config_type = _KINDS[design]
-    network: Network = kind(TypeAdapter(config_type).validate_python(config, extra="forbid"))
+    network: TorchModel = kind(TypeAdapter(config_type).validate_python(config, extra="forbid"))
     return network
 
 
-def alphabet_of(network: Network) -> str:
-    return network.config.alphabet if isinstance(network, Speller) else ""
+def alphabet_of(network: TorchModel) -> str:
+    return network.config.alphabet if isinstance(network, RecognizerModule) else ""

@@ -1,7 +1,7 @@
 """CTPN (Tian et al., arXiv 1609.03605): a backbone, then a BiLSTM along each row of cells.
 
 Departures from the paper: a small ResNet with a top-down path replaces VGG16, cells are 8 px high
-and also predict slope and links (see `inkread.anchors`), and a second head finds vertical lines.
+and also predict slope and links (see `models.anchors`), and a second head finds vertical lines.
 """
 
 from dataclasses import dataclass
@@ -12,8 +12,8 @@ from pydantic import Field, NonNegativeInt, PositiveInt
 from torch import Tensor, nn
 from torch.nn import functional
 
-from inkread import anchors
-from inkread.model_folder import Design
+from inkread.models import anchors
+from inkread.models.model_folder import Design
 from inkread.training.models.layers import conv, normalize, stage, unmixed
 
 Five = tuple[PositiveInt, PositiveInt, PositiveInt, PositiveInt, PositiveInt]

@@ -8,8 +8,8 @@ from pydantic import Field, NonNegativeInt, PositiveInt
 from torch import Tensor, nn
 from torch.nn import functional
 
-from inkread import paper_anchors
-from inkread.model_folder import Design
+from inkread.models import paper_anchors
+from inkread.models.model_folder import Design
 from inkread.training.models.ctpn import RowHead
 from inkread.training.models.layers import he_initialize
 
@@ -29,7 +29,7 @@ class PaperCtpnConfig:
 
 
 class PaperCtpn(nn.Module):
-    """(B, 3, H, W) to (B, H/16, W/16, anchors, values); see `inkread.paper_anchors`."""
+    """(B, 3, H, W) to (B, H/16, W/16, anchors, values); see `inkread.models.paper_anchors`."""
 
     design: ClassVar[Design] = "ctpn-paper"
     mean: Tensor

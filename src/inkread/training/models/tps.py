@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from inkread.frames import HEIGHT, WORD_INPUT, WORD_OUTPUT
+from inkread.models.frames import HEIGHT, WORD_INPUT, WORD_OUTPUT
 from inkread.training.models.layers import conv, grey, normalize, unmixed
 
 POINTS_PER_EDGE = 10

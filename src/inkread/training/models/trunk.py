@@ -9,7 +9,7 @@ import torch
 from pydantic import NonNegativeInt, PositiveInt
 from torch import Tensor, nn
 
-from inkread import frames
+from inkread.models import frames
 from inkread.training.models.layers import normalize, stage
 
 
@@ -42,7 +42,7 @@ class Encoding(NamedTuple):
     visual: Tensor  # V
     contexts: list[Tensor]  # H_j of each block
     embeddings: Tensor  # for the classifier, from V and the last H
-    cues: Tensor  # see `inkread.frames`
+    cues: Tensor  # see `inkread.models.frames`
 
 
 class VisualEncoder(nn.Module):

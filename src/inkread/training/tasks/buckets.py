@@ -4,10 +4,10 @@ import math
 from dataclasses import dataclass
 from itertools import pairwise
 
-from inkread.frames import HEIGHT, PAPER_WIDTH, WORD_INPUT
+from inkread.models.frames import HEIGHT, PAPER_WIDTH, WORD_INPUT
 from inkread.recognition.attention import LONGEST
-from inkread.training.models import Crnn, PaperScatter, Speller
-from inkread.training.synthesis.lines import LINE_SHAPES, Shape
+from inkread.synthesis.lines import LINE_SHAPES, Shape
+from inkread.training.models import Crnn, PaperScatter, RecognizerModule
 
 ANY = 0.0, math.inf
 CRNN_WIDTHS = PAPER_WIDTH, 200, 280, 400, 560, 800, 1120, 1600
@@ -33,7 +33,7 @@ FAST = (
 )
 
 
-def buckets_for(network: Speller, words_only: bool) -> tuple[Bucket, ...]:
+def buckets_for(network: RecognizerModule, words_only: bool) -> tuple[Bucket, ...]:
     if isinstance(network, PaperScatter):
         return (_words(network.config.width, ANY),)
     if not isinstance(network, Crnn):

@@ -4,13 +4,14 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from inkread.frames import HANZI, HEIGHT, SIDEWAYS, STRIDE, UPSIDE_DOWN, is_hanzi
+from inkread.core.characters import is_hanzi
+from inkread.models.frames import HANZI, HEIGHT, SIDEWAYS, STRIDE, UPSIDE_DOWN
 from inkread.training.models import Scatter
 from inkread.training.models.trunk import Encoding, join
 from inkread.training.settings import Settings
 from inkread.training.tasks import line_losses
-from inkread.training.tasks.contenders import Contest, contest
 from inkread.training.tasks.line_losses import label_scores, log_probabilities
+from inkread.training.tasks.sampled_softmax import SampledClasses, contest
 from inkread.training.tasks.task import Mean, Tensors
 
 CTC_HEADS = "visual", "context", "skim"
@@ -95,7 +96,7 @@ class FastObjective:
         return torch.where(batch["replayed"][:, None, None] > 0, values.detach(), values)
 
     def _decode(
-        self, encoding: Encoding, batch: Tensors, among: Contest, word: bool
+        self, encoding: Encoding, batch: Tensors, among: SampledClasses, word: bool
     ) -> tuple[Tensor, Tensors]:
         """The last decoder's outputs, and the losses of all."""
         network, (previous, _, counted) = self._network, _spelled(batch)

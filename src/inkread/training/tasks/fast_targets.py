@@ -8,13 +8,13 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from inkread import anchors
-from inkread.anchors import ROW, SLICE
-from inkread.arrays import Array
+from inkread.core.arrays import Array
 from inkread.datasets.polygons import NODES
 from inkread.datasets.regions import resampled
-from inkread.training.synthesis.masks import touched
-from inkread.training.synthesis.pages import Drawing
+from inkread.models import anchors
+from inkread.models.anchors import ROW, SLICE
+from inkread.synthesis.masks import touched
+from inkread.synthesis.pages import Drawing
 from inkread.training.tasks.task import Mean
 
 LEAST_HEIGHT, MOST_HEIGHT = 5.5, 340.0  # other lines are ignored

@@ -9,17 +9,17 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from inkread.arrays import Array, Rgb
-from inkread.errors import InputError
-from inkread.frames import HEIGHT, PADDING
-from inkread.imaging import resize
-from inkread.training.synthesis.chance import chance, seed_all
-from inkread.training.synthesis.distortion import cut
-from inkread.training.synthesis.lines import Drawn, draw_lines
-from inkread.training.synthesis.supplies import Supplies
-from inkread.training.synthesis.texts import FULL_WIDTH, HALF_WIDTH
+from inkread.core.arrays import Array, Rgb
+from inkread.core.errors import InputError
+from inkread.core.imaging import resize
+from inkread.models.frames import HEIGHT, PADDING
+from inkread.synthesis.distortion import cut
+from inkread.synthesis.lines import Drawn, draw_lines
+from inkread.synthesis.random_values import chance, seed_all
+from inkread.synthesis.supplies import Supplies
+from inkread.synthesis.texts import FULL_WIDTH, HALF_WIDTH
 from inkread.training.tasks.buckets import ANY, Bucket
-from inkread.training.tasks.line_rows import Row, loaded
+from inkread.training.tasks.line_rows import LineSource, loaded
 from inkread.training.tasks.task import ON_HOST, Batch, Materials, Stream, first_readable
 
 OTHER_WIDTH = dict(zip(FULL_WIDTH + HALF_WIDTH, HALF_WIDTH + FULL_WIDTH, strict=True))
@@ -47,7 +47,7 @@ class News(NamedTuple):
 
 
 @dataclass(frozen=True)
-class _Plan:
+class _BatchLayout:
     bucket: Bucket
     drawn: int  # lines of each kind, for one process
     labelled: int
@@ -62,7 +62,7 @@ class LineBatches:
         self,
         materials: Materials,
         buckets: Sequence[Bucket],
-        rows: list[Row],
+        rows: list[LineSource],
         alphabet: str,
         supplies: Supplies | None,
         news: News,
@@ -92,7 +92,7 @@ class LineBatches:
         shape, problems = plan.bucket.shape, list[str]()
         picks = choices.random((self._processes, plan.labelled))[self._rank]
         seed_all(seed, Stream.DRAWING, step, self._rank)
-        lines: list[tuple[Drawn, Row | None, bool]] = []
+        lines: list[tuple[Drawn, LineSource | None, bool]] = []
         if supplies := self._supplies:
             drawn = draw_lines(
                 supplies, shape, plan.drawn, favoured=self._news.favoured, plain=data.plain
@@ -119,18 +119,18 @@ class LineBatches:
         spared = replace(line, severity=line.severity / 3) if self._news.replay else line
         return spared, None, chance(self._settings.data.augment)
 
-    def _plan(self, bucket: Bucket, drawn: float, labelled: float, shares: Array) -> _Plan:
+    def _plan(self, bucket: Bucket, drawn: float, labelled: float, shares: Array) -> _BatchLayout:
         size = max(round(bucket.size * self._settings.batch), 1)
         real = max(round(size * labelled / (drawn + labelled)), 1) if labelled else 0
         rows = np.flatnonzero(shares)
-        return _Plan(bucket, size - real, real, rows, shares[rows].cumsum())
+        return _BatchLayout(bucket, size - real, real, rows, shares[rows].cumsum())
 
-    def _load(self, plan: _Plan, index: int) -> tuple[Row, Rgb]:
+    def _load(self, plan: _BatchLayout, index: int) -> tuple[LineSource, Rgb]:
         row = self._rows[plan.rows[index]]
         return row, row.load()
 
     def _stacked(
-        self, plan: _Plan, lines: list[tuple[Drawn, Row | None, bool]]
+        self, plan: _BatchLayout, lines: list[tuple[Drawn, LineSource | None, bool]]
     ) -> dict[str, Array]:
         """`classes` and `others` have the blank in column 0; `slots` are columns of them."""
         shape, size = plan.bucket.shape, len(lines)
@@ -158,7 +158,7 @@ class LineBatches:
         lengths = {ON_HOST: columns["length"].astype(np.int64)}
         return {"masks": masks, "crops": crops, **labels, **columns, **lengths}
 
-    def _spellings(self, row: Row) -> tuple[str, list[str], bool]:
+    def _spellings(self, row: LineSource) -> tuple[str, list[str], bool]:
         """The text; what is also right for the blank and each character; whether its case holds."""
         spaces, case = row.traits.keeps_spaces, row.traits.case_faithful
         if not self._lenient or (spaces and case):
@@ -176,7 +176,9 @@ class LineBatches:
         return text, ["" if spaces else " ", *also], not any(unsure)
 
 
-def _shares(buckets: Sequence[Bucket], rows: list[Row], complain: Callable[[str], None]) -> Array:
+def _shares(
+    buckets: Sequence[Bucket], rows: list[LineSource], complain: Callable[[str], None]
+) -> Array:
     """(buckets, rows): each row's weight, shared among the buckets that suit it."""
     shares = np.zeros((len(buckets), len(rows)))
     measured = any(bucket.aspects != ANY for bucket in buckets)

@@ -6,20 +6,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from inkread.arrays import Rgb
+from inkread.core.arrays import Rgb
+from inkread.core.characters import is_hanzi
+from inkread.core.errors import InputError
 from inkread.datasets import Dataset, LabelledCrop, Traits
-from inkread.errors import InputError
 from inkread.evaluation.metrics import loose
-from inkread.frames import is_hanzi
-from inkread.training.measuring import Line, lines_on
+from inkread.synthesis.texts import PLAIN_LETTERS, ROW_OF_DOTS
 from inkread.training.settings import Settings
 from inkread.training.start import ALPHANUMERIC
-from inkread.training.synthesis.texts import PLAIN_LETTERS, ROW_OF_DOTS
+from inkread.training.validation import LabelledLine, lines_on
 
 COLUMN_ASPECT = 1.5  # height over width, from which a crop of several hanzi is a vertical line
 
 
-class Row(NamedTuple):
+class LineSource(NamedTuple):
     source: LabelledCrop | Rgb
     text: str
     name: str | None  # None where the source has one
@@ -41,7 +41,7 @@ class Row(NamedTuple):
 
 def rows_of(
     datasets: Sequence[Dataset], settings: Settings, complain: Callable[[str], None]
-) -> list[Row]:
+) -> list[LineSource]:
     """Small sets are drawn a little more often than their size alone would have it."""
     rows, spelled = [], partial(_spelled, settings)
     for dataset in datasets:
@@ -50,19 +50,21 @@ def rows_of(
         found += [(image, spelled(text), name) for name, (image, text) in _lines(dataset, complain)]
         usable = [each for each in found if each[1]]
         weight = dataset.traits.weight * max(len(usable), 1) ** -0.3
-        rows += [Row(*each, dataset.traits, weight) for each in usable if weight > 0]
+        rows += [LineSource(*each, dataset.traits, weight) for each in usable if weight > 0]
     return rows
 
 
-def loaded(rows: Sequence[Row], complain: Callable[[str], None]) -> Iterator[tuple[Row, Line]]:
+def loaded(
+    rows: Sequence[LineSource], complain: Callable[[str], None]
+) -> Iterator[tuple[LineSource, LabelledLine]]:
     for row in rows:
         try:
-            yield row, Line(row.load(), row.text)
+            yield row, LabelledLine(row.load(), row.text)
         except InputError as error:
             complain(str(error))
 
 
-def _lines(dataset: Dataset, complain: Callable[[str], None]) -> Iterator[tuple[str, Line]]:
+def _lines(dataset: Dataset, complain: Callable[[str], None]) -> Iterator[tuple[str, LabelledLine]]:
     for page in dataset.pages:
         try:
             yield from ((page.name, line) for line in lines_on(page))

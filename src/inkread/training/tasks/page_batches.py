@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from inkread.arrays import Array
-from inkread.paper_anchors import CELL
-from inkread.training.synthesis.chance import chance, seed_all
-from inkread.training.synthesis.pages import Drawing, add_signs, draw_page, small_print
-from inkread.training.synthesis.supplies import Supplies
+from inkread.core.arrays import Array
+from inkread.models.paper_anchors import CELL
+from inkread.synthesis.pages import Drawing, add_signs, draw_page, small_print
+from inkread.synthesis.random_values import chance, seed_all
+from inkread.synthesis.supplies import Supplies
 from inkread.training.tasks import fast_targets, page_views, paper_targets
 from inkread.training.tasks.task import Batch, Materials, Stream, first_readable
 
@@ -20,7 +20,7 @@ class PageBatches:
     def __init__(
         self,
         materials: Materials,
-        pages: page_views.Pages,
+        pages: page_views.TrainingPages,
         weights: list[float],
         supplies: Supplies | None,
         short_side: int | None,

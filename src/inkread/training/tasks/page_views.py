@@ -7,18 +7,18 @@ from random import uniform
 
 import numpy as np
 
-from inkread import paper_anchors
+from inkread.core.imaging import paper_colour, resize
 from inkread.datasets import LabelledPage, Traits, regions
 from inkread.detection.detector import PLAIN_AREA, first_scale
-from inkread.imaging import paper_colour, resize
-from inkread.training.synthesis.chance import chance, log_uniform
-from inkread.training.synthesis.page.camera import page_angle, shift, view, warp
-from inkread.training.synthesis.page.colours import any_colour, flat
-from inkread.training.synthesis.pages import Drawing
+from inkread.models import paper_anchors
+from inkread.synthesis.page.camera import page_angle, shift, view, warp
+from inkread.synthesis.page.colours import any_colour, flat
+from inkread.synthesis.pages import Drawing
+from inkread.synthesis.random_values import chance, log_uniform
 
 LONGEST = 4  # short sides; more of a page would not fit in memory
 
-Pages = list[tuple[LabelledPage, Traits]]
+TrainingPages = list[tuple[LabelledPage, Traits]]
 
 
 def drawing_of(page: LabelledPage, traits: Traits) -> Drawing:
@@ -40,7 +40,7 @@ def drawing_of(page: LabelledPage, traits: Traits) -> Drawing:
 class PageCache:
     """Decoding a page costs more than cutting a tile from it. Each process fills its own."""
 
-    def __init__(self, pages: Pages) -> None:
+    def __init__(self, pages: TrainingPages) -> None:
         self._pages = pages
 
     @lru_cache(32)  # noqa: B019  # there is one for a run

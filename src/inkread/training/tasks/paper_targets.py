@@ -7,12 +7,12 @@ import numpy as np
 from torch import Tensor
 from torch.nn import functional
 
-from inkread import paper_anchors as anchors
-from inkread.arrays import Array
-from inkread.geometry import Band
-from inkread.paper_anchors import CELL, HEIGHTS
-from inkread.training.synthesis.masks import touched
-from inkread.training.synthesis.pages import Drawing
+from inkread.core.arrays import Array
+from inkread.core.geometry import Band
+from inkread.models import paper_anchors as anchors
+from inkread.models.paper_anchors import CELL, HEIGHTS
+from inkread.synthesis.masks import touched
+from inkread.synthesis.pages import Drawing
 from inkread.training.tasks.task import Mean
 
 POSITIVE_IOU, NEGATIVE_IOU = 0.7, 0.5

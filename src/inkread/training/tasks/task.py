@@ -8,14 +8,14 @@ from typing import NamedTuple
 import numpy as np
 from torch import Tensor
 
-from inkread.arrays import Array
+from inkread.core.arrays import Array
+from inkread.core.errors import InputError
 from inkread.datasets import Dataset
-from inkread.errors import InputError
+from inkread.synthesis.supplies import Supplies
+from inkread.training.distributed import ProcessGroup
 from inkread.training.export import Samples
-from inkread.training.models import Network
+from inkread.training.models import TorchModel
 from inkread.training.settings import Settings
-from inkread.training.synthesis.supplies import Supplies
-from inkread.training.team import Team
 
 Tensors = dict[str, Tensor]
 ON_HOST = "lengths"  # the one entry of a batch that stays in host memory, where CTC wants it
@@ -59,8 +59,8 @@ class Materials(NamedTuple):
     settings: Settings
     training: Sequence[Dataset]
     validation: Sequence[Dataset]
-    old: Network | None  # that is being fine-tuned
-    team: Team
+    old: TorchModel | None  # that is being fine-tuned
+    team: ProcessGroup
     complain: Callable[[str], None]
 
     @property
@@ -94,7 +94,7 @@ class Materials(NamedTuple):
 
 
 class Task(ABC):
-    network: Network
+    network: TorchModel
     settings: Settings
     summary: str  # of the data, for the user
     batch: Callable[[int], Batch]  # of a step, for this process; workers get a pickled copy

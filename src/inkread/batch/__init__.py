@@ -1,0 +1,1 @@
+"""Reading many files: planning, resuming, local workers and Ray."""

@@ -1,0 +1,118 @@
+"""Turns one input into its result."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+from typing import IO, TYPE_CHECKING, Any, NamedTuple
+
+from inkread.core.errors import InkreadError, InputError, OutputError
+from inkread.core.results import Page
+from inkread.core.selection import Pages
+from inkread.outputs.formats import Format
+from inkread.outputs.result import Result
+from inkread.outputs.saving import render
+from inkread.system import process
+
+if TYPE_CHECKING:
+    from inkread.reader import Reader
+
+TIMEOUT = 600  # seconds for one page, after which its decoder counts as hung
+
+
+class ReadTask(NamedTuple):
+    """`path` is None for standard input. Without a `target`, the input shares its output.
+
+    Where the path cannot be opened again, as of a pipe or on another machine, a `copy` is read.
+    """
+
+    path: str | None
+    copy: IO[bytes] | None
+    target: Path | None
+
+    @property
+    def source(self) -> str | IO[bytes]:
+        return self.copy or self.path or ""
+
+    @property
+    def name(self) -> str:
+        return "standard input" if self.path is None else self.path
+
+
+class Converted(NamedTuple):
+    """`hidden` numbers the pages on which `content` still holds text that no viewer shows."""
+
+    content: IO[bytes]
+    pages: int
+    hidden: tuple[int, ...] = ()
+
+
+Convert = Callable[
+    [ReadTask], Converted
+]  # raises an InputError or OutputError that names the input
+OnPage = Callable[[int], None]
+ReadOutcome = Converted | InkreadError
+
+
+@dataclass(frozen=True)
+class Conversion:
+    format: Format
+    model: Path | None
+    device: str
+    accurate: bool
+    allow: str | None
+    lexicon: tuple[str, ...] | None = field(repr=False)
+    threads: int
+    pages: Pages
+    password: str | None = field(repr=False)
+    force: bool
+    discard_signature: bool
+    timeout: int
+
+    def here(self, task: ReadTask, on_page: OnPage) -> Converted:
+        """Convert in this process."""
+        return self.written(task, self.read(task), on_page)
+
+    def read(self, task: ReadTask) -> Iterator[Page]:
+        reader = _reader(
+            model=self.model,
+            threads=self.threads,
+            device=self.device,
+            accurate=self.accurate,
+            allow=self.allow,
+            lexicon=self.lexicon,
+        )
+        yield from reader.pages(
+            task.source, pages=self.pages, password=self.password, force=self.force
+        )
+
+    def written(self, task: ReadTask, pages: Iterable[Page], on_page: OnPage) -> Converted:
+        count, hidden = 0, []
+
+        def counted() -> Iterator[Page]:
+            nonlocal count
+            for page in pages:
+                if page.hidden_text and self.format is Format.PDF:
+                    hidden.append(page.number)
+                yield page
+                count += 1
+                on_page(page.number)
+
+        result = Result(task.path, counted(), task.source, self.password, self.discard_signature)
+        try:
+            content = render([result], self.format, task.target)
+        except InputError as error:
+            if task.copy:
+                raise InputError(f"{task.name}: {error}") from error
+            raise
+        except OutputError as error:
+            raise OutputError(f"{task.name}: {error}") from error
+        return Converted(content, count, tuple(hidden))
+
+
+@cache
+def _reader(**settings: Any) -> "Reader":
+    from inkread.reader import Reader
+
+    process.hush_libtiff()
+    return Reader(**settings)

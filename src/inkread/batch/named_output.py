@@ -1,0 +1,42 @@
+"""The one output of a run whose `--output` is a file."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO
+
+from inkread.batch.conversion import Convert, Converted, ReadTask
+from inkread.core.errors import InputError
+from inkread.outputs import overwriting, seals
+from inkread.outputs.formats import Format
+from inkread.system import files
+
+
+@dataclass(frozen=True)
+class NamedOutput:
+    format: Format
+    overwrite: bool
+
+    def check(self, path: Path, tasks: list[ReadTask]) -> None:
+        """Refuse now what would be refused after the reading."""
+        files.check_writable(path)
+        if not self.overwrite:
+            overwriting.check(path, self.format, _digests(tasks))
+
+    def finish(self, convert: Convert, task: ReadTask) -> Converted:
+        converted = convert(task)
+        if task.target:
+            self.save(task.target, converted.content)
+        return converted
+
+    def save(self, path: Path, content: IO[bytes]) -> None:
+        if not self.overwrite:  # again: the file may have changed, or an input may have failed
+            overwriting.check(path, self.format, seals.sources_in(content) or ())
+        files.write_whole(path, content)
+
+
+def _digests(tasks: Iterable[ReadTask]) -> Iterator[str]:
+    for task in tasks:
+        with suppress(InputError):  # reading it will give the cause
+            yield seals.digest_of(task.source)

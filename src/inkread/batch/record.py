@@ -1,0 +1,94 @@
+"""The record of finished work in an output folder.
+
+A line says that an input, read in a certain way, gives an output with a certain digest. That is
+true whether or not the output was then written, and whatever another run writes. So the record
+needs no lock: a file is ours if any line has its digest.
+"""
+
+import json
+import threading
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from inkread.batch.fingerprints import Mark
+from inkread.core.errors import OutputError
+from inkread.system import files
+
+NAME = ".inkread-done"
+
+
+class RecordEntry(NamedTuple):
+    """`places` are digests of where the input lay. Lines written by 0.4 have none."""
+
+    recipe: str
+    input: Mark
+    output: Mark
+    places: tuple[str, ...] = ()
+
+
+class Record:
+    """Entries by the name of their output. Threads and processes may add to it at once."""
+
+    def __init__(self, folder: Path) -> None:
+        self.path = folder / NAME
+        self._lines: dict[bytes, bytes] = {}  # parsed on demand, for a third of the memory
+        self._file, self._length = files.identity(self.path), 0  # what has been loaded
+        self._untidy = False
+        self._lock = threading.Lock()
+        self.catch_up()
+
+    def get(self, name: str) -> list[RecordEntry]:
+        """The latest comes first."""
+        entries = []
+        for line in reversed(self._lines.get(_encoded(name), b"").splitlines()):
+            with suppress(ValueError, TypeError):
+                recipe, input, output, *places = json.loads(line)
+                entries.append(
+                    RecordEntry(recipe, Mark(*input), Mark(*output), *map(tuple, places))
+                )
+        return entries
+
+    def catch_up(self) -> None:
+        """Load the lines that this run or another has added since."""
+        if not files.is_plain(self.path):
+            return
+        with self._lock, suppress(OSError), self.path.open("rb") as file:
+            if (current := files.identity(file.fileno())) == self._file:
+                file.seek(self._length)
+            for line in file:
+                key, tab, entry = line.rstrip().partition(b"\t")
+                if tab:
+                    earlier = self._lines.get(key)
+                    self._lines[key] = earlier + b"\n" + entry if earlier else entry
+            self._file, self._length = current, file.tell()
+
+    def add(self, name: str, entry: RecordEntry) -> None:
+        with files.writing(self.path):
+            self.path.parent.mkdir(parents=True, exist_ok=True)
+            with self.path.open("ab") as file:
+                file.write(_line(_encoded(name), _encoded(entry)))
+
+    def settle(self, name: str, entry: RecordEntry) -> None:
+        """Make this the only entry, as it describes the output that is there. `tidy` saves it."""
+        key, line = _encoded(name), _encoded(entry)
+        self._untidy |= self._lines.get(key) != line
+        self._lines[key] = line
+
+    def tidy(self) -> None:
+        """Call it before `add`."""
+        if self._untidy:
+            self.catch_up()
+            with suppress(OutputError), files.replacing(self.path) as file:
+                for key, lines in self._lines.items():
+                    file.writelines(_line(key, entry) for entry in lines.splitlines())
+            self._lines, self._length, self._untidy = {}, 0, False
+            self.catch_up()
+
+
+def _encoded(value: object) -> bytes:
+    return json.dumps(value, separators=(",", ":")).encode()
+
+
+def _line(key: bytes, entry: bytes) -> bytes:
+    return b"\n%s\t%s" % (key, entry)  # the break comes first, to end a line that was torn

@@ -1,0 +1,25 @@
+"""How wide characters are, which also tells Chinese from scripts that put spaces between words."""
+
+import unicodedata
+from functools import cache
+
+UNREAD = "\ufffd"  # stands in a text for a run of writing that could not be read
+
+
+@cache
+def is_wide(character: str) -> bool:
+    return unicodedata.east_asian_width(character) in "WF"
+
+
+@cache
+def usual_width(character: str) -> float:
+    """In heights of the line."""
+    if character in " iljI.,:;!|'‘’()[]，。、：；":
+        return 0.32
+    if is_wide(character):
+        return 1.0
+    return 0.85 if character in "mwMW@%—…" else 0.68 if character.isupper() else 0.56
+
+
+def is_hanzi(character: str) -> bool:
+    return "\u3400" <= character <= "\u9fff" or character >= "\U00020000"

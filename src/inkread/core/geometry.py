@@ -1,0 +1,145 @@
+"""The shape of a text line, and overlaps between shapes. Pixel i covers [i, i + 1)."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import shapely
+
+from inkread.core.arrays import Array
+from inkread.core.results import Polygon
+
+MARGIN, END_MARGIN = 0.08, 0.2  # around the text of a crop, in heights of the text
+
+
+@dataclass(frozen=True, eq=False)
+class Band:
+    """The strip that a line of text fills.
+
+    `edges` is (2, n, 2): the edge above the text and the edge below it, each as n points in reading
+    order. A straight line has n = 2. A vertical one runs downwards, its upper edge on the right.
+    """
+
+    edges: Array
+    score: float = 1.0
+
+    @classmethod
+    def around(cls, centres: Array, heights: Array, score: float) -> "Band":
+        """The band of these `heights` along a centre line."""
+        tangents = np.gradient(centres, axis=0)
+        normals = tangents[:, ::-1] * (-1, 1) / (np.hypot(*tangents.T)[:, None] + 1e-9)
+        half = normals * heights[:, None] / 2
+        return cls(np.stack([centres - half, centres + half]), score)
+
+    @cached_property
+    def height(self) -> float:
+        above, below = self.edges.tolist()
+        return sum(map(math.dist, above, below)) / len(above)
+
+    @cached_property
+    def centres(self) -> list[list[float]]:
+        points: list[list[float]] = ((self.edges[0] + self.edges[1]) / 2).tolist()
+        return points
+
+    @cached_property
+    def distances(self) -> list[float]:
+        """How far along the centre line each point lies."""
+        travelled = [0.0]
+        for step in map(math.dist, self.centres, self.centres[1:]):
+            travelled.append(travelled[-1] + max(step, 1e-6))
+        return travelled
+
+    @property
+    def length(self) -> float:
+        return self.distances[-1]
+
+    @property
+    def angle(self) -> float:
+        """The reading direction in radians, clockwise from the x axis."""
+        (x0, y0), (x1, y1) = self.centres[0], self.centres[-1]
+        return math.atan2(y1 - y0, x1 - x0)
+
+    @property
+    def vertical(self) -> bool:
+        return abs(math.cos(self.angle)) < math.sqrt(0.5)
+
+    @property
+    def straight(self) -> bool:
+        return len(self.centres) == 2
+
+    @property
+    def outline(self) -> Array:
+        return np.concatenate([self.edges[0], self.edges[1, ::-1]])
+
+    def edges_at(self, distances: Array) -> Array:
+        """Both edges (2, n, 2) at n distances along the band, carried on straight past the ends."""
+        known = np.array(self.distances)
+        piece = known[1:-1].searchsorted(distances)
+        share = (distances - known[piece]) / (known[piece + 1] - known[piece])
+        start, end = self.edges[:, piece], self.edges[:, piece + 1]
+        points: Array = start + (end - start) * share[:, None]
+        return points
+
+    def reversed(self) -> "Band":
+        """The same strip for text that is upside down."""
+        return replace(self, edges=self.edges[::-1, ::-1])
+
+    def mapped(self, matrix: Array) -> "Band":
+        """Under an affine transform (2, 3)."""
+        return replace(self, edges=self.edges @ matrix[:, :2].T + matrix[:, 2])
+
+
+def distances_in_crop(band: Band, shares: Array) -> Array:
+    """Positions from 0 to 1 across the crop of a band, as distances along the band."""
+    margin = END_MARGIN * band.height
+    return shares * (band.length + 2 * margin) - margin
+
+
+def as_polygon(points: Array, width: int, height: int) -> Polygon:
+    return tuple(map(tuple, on_page(points, width, height).tolist()))
+
+
+def middle_line(outline: Polygon) -> tuple[complex, complex, float]:
+    """Its two ends as complex numbers, and the mean height there, which is at least a pixel."""
+    half = len(outline) // 2
+    a, b, c, d = (complex(*outline[k]) for k in (0, half - 1, half, -1))
+    return (a + d) / 2, (b + c) / 2, max((abs(a - d) + abs(b - c)) / 2, 1)
+
+
+def on_page(points: Array, width: int, height: int) -> Array:
+    """Points (..., 2) as results give them: inside the page, to a tenth of a pixel."""
+    inside: Array = np.minimum(np.maximum(points, 0.0), (width, height))
+    return inside.round(1)
+
+
+def shapes_of(outlines: Sequence[Array]) -> Array:
+    """Shapely areas for outlines of three or more points, also where one crosses itself."""
+    if not outlines:
+        return np.empty(0, object)
+    owners = np.repeat(np.arange(len(outlines)), [len(outline) for outline in outlines])
+    shapes: Array = shapely.polygons(shapely.linearrings(np.concatenate(outlines), indices=owners))
+    crossed = ~shapely.is_valid(shapes)
+    shapes[crossed] = shapely.convex_hull(shapes[crossed])
+    return shapes
+
+
+def overlaps(first: Array, second: Array) -> list[tuple[int, int, float]]:
+    """Index in `first`, index in `second` and common area of each pair of shapes that meet."""
+    i, j = shapely.STRtree(second).query(first)
+    if first is second:
+        i, j = i[i < j], j[i < j]
+    common = shapely.area(shapely.intersection(first[i], second[j]))
+    met = common > 0
+    return list(zip(i[met].tolist(), j[met].tolist(), common[met].tolist(), strict=True))
+
+
+def coverage(bands: Sequence[Band]) -> list[dict[int, float]]:
+    """For each band, the share of it that each other band covers."""
+    shapes = shapes_of([band.outline for band in bands])
+    areas = shapely.area(shapes).tolist()
+    covered: list[dict[int, float]] = [{} for _ in bands]
+    for i, j, common in overlaps(shapes, shapes):
+        covered[i][j], covered[j][i] = common / areas[i], common / areas[j]
+    return covered

@@ -1,0 +1,103 @@
+"""One look at part of a page: resize, run CTPN tile by tile, and build lines across the tiles."""
+
+from itertools import product
+from typing import NamedTuple, cast
+
+import cv2
+import numpy as np
+
+from inkread.core.arrays import Array, Rgb
+from inkread.core.geometry import Band
+from inkread.core.imaging import Pyramid, is_blank, paper_colour, resize
+from inkread.detection import proposals
+from inkread.detection.chains import build_lines
+from inkread.detection.tiling import TileSpan, cover
+from inkread.models.anchors import ROW, SLICE
+from inkread.runtime import Network, Runtime
+
+MOST_STRETCH = 1.15
+MOST_AT_ONCE = 16_000_000  # pixels; a larger image is resampled a tile at a time
+
+
+class Window(NamedTuple):
+    left: int
+    top: int
+    right: int
+    bottom: int
+
+
+def detection_pass(
+    network: Network, runtime: Runtime, page: Pyramid, window: Window, scale: float
+) -> list[Band]:
+    """The lines in `window`, seen at about `scale`, in page coordinates."""
+    reduced, factor = page.reduced(1 / scale)
+    left, top, right, bottom = (side // factor for side in window)
+    part, scale = reduced[top:bottom, left:right], scale * factor
+    if not part.size:
+        return []
+    down, across = (cover(side * scale) for side in part.shape[:2])
+    fitted = _Fitted(part, scale, across[-1].stop, down[-1].stop)
+    zoom_x, zoom_y = fitted.zoom
+
+    def propose(tile: tuple[TileSpan, TileSpan]) -> tuple[Array, Array]:
+        y, x = tile
+        if is_blank(image := fitted.tile(y, x)):
+            return np.empty((0, proposals.FIELDS)), np.empty((0, proposals.FIELDS))
+        rows, row_scores, columns, column_scores = (output[0] for output in network(image[None]))
+        return _kept(rows, row_scores, y, x), _kept(columns, column_scores, x, y)
+
+    by_head = zip(*runtime.map(propose, product(down, across)), strict=True)
+    rows, columns = (_lines(np.concatenate(found)) for found in by_head)
+    to_page = factor * np.array([[1 / zoom_x, 0, left], [0, 1 / zoom_y, top]])
+    # The column head saw the image transposed, which also swaps the edges of a line.
+    columns = [Band(band.edges[::-1, :, ::-1], band.score) for band in columns]
+    return [band.mapped(to_page) for band in rows + columns]
+
+
+class _Fitted:
+    """An image stretched to the size of the tiles, and padded where that would distort it."""
+
+    def __init__(self, part: Rgb, scale: float, width: int, height: int) -> None:
+        rows, columns = part.shape[:2]
+        self._width, self._height = (
+            size if size <= MOST_STRETCH * scale * side else max(round(scale * side), 1)
+            for size, side in ((width, columns), (height, rows))
+        )
+        self.zoom = self._width / columns, self._height / rows
+        self._resized = self._width * self._height <= MOST_AT_ONCE
+        self._image = resize(part, self._width, self._height) if self._resized else part
+
+    def tile(self, y: TileSpan, x: TileSpan) -> Rgb:
+        """A contiguous copy."""
+        window = Window(x.start, y.start, min(x.stop, self._width), min(y.stop, self._height))
+        if self._resized:
+            image = self._image[window.top : window.bottom, window.left : window.right]
+        else:
+            image = self._resampled(window)
+        if (window.right, window.bottom) == (x.stop, y.stop):
+            return image.copy()
+        padding = 0, y.stop - window.bottom, 0, x.stop - window.right
+        paper = paper_colour(self._image)
+        return cast(Rgb, cv2.copyMakeBorder(image, *padding, cv2.BORDER_CONSTANT, value=paper))
+
+    def _resampled(self, window: Window) -> Rgb:
+        """This part of what resizing the whole would give."""
+        step = 1 / np.array(self.zoom)
+        first, last = (np.reshape(window, (2, 2)) + 0.5) * step - 0.5
+        (left, top), (right, bottom) = first.clip(0).astype(int), last.astype(int) + 2
+        source = self._image[top:bottom, left:right]
+        matrix = np.column_stack([np.diag(step), first - (left, top)])
+        size = window.right - window.left, window.bottom - window.top
+        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+        return cast(Rgb, cv2.warpAffine(source, matrix, size, None, flags, cv2.BORDER_REPLICATE))
+
+
+def _kept(cells: Array, scores: Array, down: TileSpan, across: TileSpan) -> Array:
+    own = down.cells(ROW), across.cells(SLICE)
+    return proposals.from_cells(
+        cells[own], scores[own], down.keep_start // ROW, across.keep_start // SLICE
+    )
+
+
+def _lines(raw: Array) -> list[Band]:
+    return build_lines(proposals.merge(raw)) if len(raw) else []

@@ -1,0 +1,1 @@
+"""The model folder, and what each network takes and gives."""

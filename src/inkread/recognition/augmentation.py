@@ -1,0 +1,35 @@
+"""Other ways to show a crop to the network. Its mistakes differ from one to the next."""
+
+from typing import cast
+
+import cv2
+import numpy as np
+
+from inkread.core.arrays import Rgb
+from inkread.core.imaging import resize
+from inkread.models.frames import HEIGHT
+
+CONTRAST = 55  # the standard deviation of a stark crop
+
+
+def stark(crop: Rgb) -> Rgb:
+    """Grey, along the mix of colours in which the crop varies most."""
+    pixels = crop.reshape(-1, 3).astype(np.float32)
+    pixels -= pixels.mean(0)
+    mix = np.linalg.eigh(pixels.T @ pixels)[1][:, -1]
+    grey = pixels @ (mix if mix.sum() > 0 else -mix)
+    levels = (128 + grey * CONTRAST / (grey.std() + 1)).clip(0, 255).astype(np.uint8)
+    return levels.reshape(*crop.shape[:2], 1).repeat(3, 2)
+
+
+def roomy(crop: Rgb) -> Rgb:
+    """With more margin, which a tight crop lacks."""
+    height = 3 * HEIGHT // 2
+    even = resize(crop, max(round(crop.shape[1] * height / len(crop)), 1), height)
+    above, beside = round(0.1 * height), round(0.15 * height)
+    return cast(Rgb, cv2.copyMakeBorder(even, above, above, beside, beside, cv2.BORDER_REPLICATE))
+
+
+def widened(crop: Rgb, factor: float) -> Rgb:
+    """Narrow letters and spaces get more frames."""
+    return resize(crop, max(round(crop.shape[1] * factor), 1), len(crop))

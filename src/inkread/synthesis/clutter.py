@@ -1,0 +1,99 @@
+"""What a crop holds besides its text: heavier strokes, the lines all round, and rules."""
+
+import random
+from random import randint, uniform
+
+import cv2
+import numpy as np
+
+from inkread.core.arrays import Array
+from inkread.synthesis.fonts import EM
+from inkread.synthesis.random_values import chance
+from inkread.synthesis.typesetting import SetLine
+
+
+def add_clutter(ink: SetLine, neighbour: SetLine | None, scene: bool, cell: bool) -> None:
+    if ink.em == EM:
+        _embolden(ink, scene)
+    if neighbour is not None and neighbour.em == ink.em:
+        if scene and chance(0.12):
+            _add_slivers(ink, neighbour)
+        if chance(0.4):
+            _add_rows(ink, neighbour)
+    if ink.em == EM and chance(0.04):  # a wire, a branch or a fold across the text
+        x = randint(int(ink.box[0]), int(ink.box[2]))
+        ends = (x + randint(-EM, EM), 0), (x + randint(-EM, EM), len(ink.mask))
+        cv2.line(ink.mask, *ends, random.choice([0, 0, 160]), randint(1, 4), cv2.LINE_AA)
+    if scene and ink.text.isascii() and ink.text.isalpha() and len(ink.text) > 4 and chance(0.08):
+        _occlude(ink)
+    _add_rules(ink, cell)
+
+
+def doodle(height: int, width: int) -> Array:
+    """Something that a detector might mistake for text."""
+    mask = np.zeros((height, width), np.uint8)
+    for _ in range(random.choice([0, 0, 4, 7, 12])):
+        a, b = ((random.randrange(width), random.randrange(height)) for _ in range(2))
+        (cv2.line if chance(0.5) else cv2.rectangle)(mask, a, b, randint(90, 255), randint(1, 5))
+    return mask
+
+
+def _embolden(ink: SetLine, scene: bool) -> None:
+    left, top, right, bottom = map(int, ink.box)
+    if chance(0.2):
+        bolder = cv2.dilate(ink.mask, np.ones(random.choice([(2, 2), (1, 2), (2, 3)]), np.uint8))
+        ink.mask = cv2.addWeighted(ink.mask, 0.25, bolder, 0.75, 0)
+    elif scene and ink.text.isascii() and chance(0.12):
+        brush = random.choice([(3, 3), (1, 4), (4, 1), (3, 4)])
+        heavy = cv2.dilate(ink.mask, cv2.getStructuringElement(cv2.MORPH_ELLIPSE, brush))
+        if heavy[top:bottom, left:right].mean() < 150:  # or the counters fill in
+            ink.mask = heavy
+
+
+def _occlude(ink: SetLine) -> None:
+    """Hide part of a letter or two; the rest of the word still tells them."""
+    left, top, right, bottom = map(int, ink.box)
+    centre = randint(left, right), random.choice([top, bottom])
+    axes = int(ink.em * uniform(0.15, 0.6)), int((bottom - top) * uniform(0.25, 0.55))
+    cv2.ellipse(ink.mask, centre, axes, uniform(-30, 30), 0, 360, random.choice([0, 0, 130]), -1)
+
+
+def _add_slivers(ink: SetLine, neighbour: SetLine) -> None:
+    """Of the words on either side: too little of a letter to read."""
+    left, _, right, _ = map(int, ink.box)
+    first, _, last, _ = map(int, neighbour.box)
+    width = min(int(ink.em * uniform(0.06, 0.2)), last - first)
+    gap = int(ink.em * uniform(0.1, 0.25))
+    if chance(0.6) and left >= gap + width:
+        ink.mask[:, left - gap - width : left - gap] |= neighbour.mask[:, last - width : last]
+    if chance(0.6):
+        ink.mask[:, right + gap : right + gap + width] |= neighbour.mask[:, first : first + width]
+
+
+def _add_rows(ink: SetLine, neighbour: SetLine) -> None:
+    mask, (_, top, _, bottom) = ink.mask, map(int, ink.box)
+    rows = neighbour.mask[int(neighbour.box[1]) : int(neighbour.box[3])]
+    rows = np.tile(rows, (1, mask.shape[1] // rows.shape[1] + 1))[:, : mask.shape[1]]
+    above, below = (int(ink.em * uniform(0.02, 0.3)) for _ in range(2))
+    if (count := min(top - above, len(rows))) > 0 and chance(0.7):
+        mask[top - above - count : top - above] |= rows[-count:]
+    if (count := min(len(mask) - bottom - below, len(rows))) > 0 and chance(0.7):
+        mask[bottom + below : bottom + below + count] |= rows[:count]
+
+
+def _add_rules(ink: SetLine, cell: bool) -> None:
+    mask, em, (left, top, right, bottom) = ink.mask, ink.em, map(int, ink.box)
+    thickness = randint(1, max(1, em // 14))
+    if chance(0.14):
+        y = int(bottom + em * uniform(-0.12, 0.2))
+        ends = (0, y), (mask.shape[1], y + randint(-2, 2))
+        cv2.line(mask, *ends, randint(120, 255), thickness, cv2.LINE_AA)
+    if chance(0.5 if cell else 0.04):  # column rules, which are not a 1, an I or a bar
+        for edge, side in random.sample([(left, -1), (right, 1)], randint(1, 2)):
+            x = int(edge + side * em * uniform(0.08, 0.35))
+            ends = (x, 0), (x + randint(-1, 1), len(mask))
+            cv2.line(mask, *ends, randint(120, 255), thickness, cv2.LINE_AA)
+    elif chance(0.25 if cell else 0.07):
+        gaps = [int(em * uniform(0.12, 0.5)) for _ in range(4)]
+        corners = (left - gaps[0], top - gaps[1] // 2), (right + gaps[2], bottom + gaps[3] // 2)
+        cv2.rectangle(mask, *corners, randint(120, 255), thickness)

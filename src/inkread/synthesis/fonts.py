@@ -1,0 +1,139 @@
+"""The fonts at hand: how often each is used, and its glyphs."""
+
+import random
+import sys
+from bisect import bisect
+from collections import Counter
+from collections.abc import Sequence
+from functools import lru_cache
+from pathlib import Path
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+from PIL import Image
+
+from inkread.core.arrays import Array
+from inkread.core.errors import InputError
+from inkread.synthesis import font_files, foreign
+from inkread.synthesis.font_files import Font
+
+EM = 36  # px: the size at which lines are set
+DOTLESS_I = "ı"  # stands in for the ligature fi
+KIND_ODDS = {  # in print, and in scenes
+    "sans": (1, 1.5),
+    "serif": (1.3, 0.7),
+    "fangsong": (1.5, 0.3),
+    "kai": (0.8, 0.7),
+    "mono": (0.6, 0.2),
+    "round": (0.2, 1),
+    "pixel": (0.25, 0.15),
+    "hand": (0.12, 0.6),
+    "display": (0.03, 1),
+    "wild": (0, 0.25),
+}
+LARGEST_CLAN = 6  # system fonts of one kind and first name count as this many at most
+
+
+class GlyphBitmap(NamedTuple):
+    bitmap: Array
+    left: int  # from the pen on the baseline
+    top: int
+    advance: float
+
+
+class Fonts:
+    def __init__(self, alphabet: str, paths: Sequence[Path], assets: Path | None) -> None:
+        characters = "".join(dict.fromkeys(alphabet + DOTLESS_I + foreign.LETTERS))
+        self._columns = {character: column for column, character in enumerate(characters)}
+        found, weights = _gather(characters, paths, assets)
+        self._fonts, self._weights = found, weights
+        self._covers = np.array([font.covers for font in found]).reshape(-1, len(characters))
+        covered = np.asarray(self._covers.any(0))
+        self.drawable = "".join(c for c in characters if covered[self._columns[c]] and c.strip())
+        if set(self.drawable).isdisjoint(alphabet):
+            where = ", ".join(map(str, [*paths, *filter(None, [assets])])) or "the system's fonts"
+            raise InputError(f"{where}: no font has any character of the alphabet")
+        self._stand_ins = sorted(
+            found, key=lambda font: (font.caps_only, font.kind != "sans", -font.covers.sum())
+        )
+        self.plainest = self._stand_ins[0]
+        self.monospaced = [f for f in found if (f.script, f.kind) == ("latin", "mono")]
+        self._odds = {
+            (script, scene): self._running_odds(script, scene)
+            for script in ("cjk", "latin")
+            for scene in (False, True)
+        }
+
+    def pick(self, script: str, scene: bool) -> Font:
+        odds = self._odds[script, scene]
+        return self._fonts[bisect(odds, random.random() * odds[-1])]
+
+    def covering(self, letters: Sequence[str]) -> Font | None:
+        """Any font that has all of `letters`."""
+        able = np.flatnonzero(self._covers[:, [self._columns[c] for c in letters]].all(1))
+        if not len(able):
+            return None
+        return self._fonts[random.choices(able.tolist(), self._weights[able, 1].tolist())[0]]
+
+    def has(self, font: Font, character: str) -> bool:
+        return bool(font.covers[self._columns[character]])
+
+    def glyph(self, font: Font, em: int, character: str) -> GlyphBitmap | None:
+        """From `font` or, failing that, from the plainest and fullest font that has it."""
+        return (_small_glyph if em <= EM else _large_glyph)(self, font, em, character)
+
+    def _draw(self, font: Font, em: int, character: str) -> GlyphBitmap | None:
+        column = self._columns[character]
+        if font.covers[column] and (glyph := _render(font, em, character)):
+            return glyph
+        others = (_render(each, em, character) for each in self._stand_ins if each.covers[column])
+        return next(filter(None, others), None)
+
+    def _running_odds(self, script: str, scene: bool) -> list[float]:
+        scripts = np.array([font.script for font in self._fonts])
+        weights = self._weights[:, int(scene)]
+        choices = weights * (scripts == script), weights * (scripts != "other"), weights + 1
+        running: list[float] = next(odds for odds in choices if odds.any()).cumsum().tolist()
+        return running
+
+
+def _gather(
+    characters: str, paths: Sequence[Path], assets: Path | None
+) -> tuple[list[Font], Array]:
+    """The fonts, and the weights (n, 2) of each in print and in scenes."""
+    if assets:
+        stock = font_files.listed_fonts(assets, characters)
+    else:
+        stock = [] if paths else font_files.system_fonts(characters)
+    clans = [(font.family.partition(" ")[0], font.script, font.kind) for font in stock]
+    sizes = Counter(clans)
+    weights = [
+        np.multiply(KIND_ODDS.get(font.kind, (0.3, 0.3)), min(LARGEST_CLAN / sizes[clan], 1))
+        for font, clan in zip(stock, clans, strict=True)
+    ]
+    given = font_files.given_fonts(paths, characters)  # all wanted, whatever their kind
+    return stock + given, np.array(weights + [np.ones(2)] * len(given))
+
+
+# Windows keeps a file open for each face, and allows 512.
+_face = lru_cache(400 if sys.platform == "win32" else 4000)(font_files.open_face)
+_small_glyph, _large_glyph = (lru_cache(size)(Fonts._draw) for size in (250_000, 4000))
+
+
+def _render(font: Font, em: int, character: str) -> GlyphBitmap | None:
+    try:
+        face = _face(font.path, font.face, em)
+        pixels, (left, top) = face.getmask2(character, "L", anchor="ls")
+        advance = face.getlength(character)
+    except OSError:  # a broken outline or hinting program
+        return None
+    if not 0 < min(pixels.size) <= max(pixels.size) <= 3 * em:
+        return None
+    image = Image.new("L", pixels.size)
+    image.im.paste(pixels, (0, 0, *pixels.size))  # private, but 2.5 times as fast as ImageDraw
+    bitmap = np.asarray(image)
+    x, y, width, height = cv2.boundingRect(bitmap)
+    if not width:
+        return None
+    return GlyphBitmap(bitmap[y : y + height, x : x + width].copy(), left + x, top + y, advance)

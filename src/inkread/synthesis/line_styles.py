@@ -1,0 +1,72 @@
+"""How often a line is set in which way."""
+
+import random
+import re
+from random import uniform
+
+from inkread.core.characters import is_hanzi, is_wide
+from inkread.synthesis.font_files import Font
+from inkread.synthesis.fonts import EM, Fonts
+from inkread.synthesis.random_values import chance
+from inkread.synthesis.supplies import Supplies
+from inkread.synthesis.texts import LEADER
+from inkread.synthesis.typesetting import TextStyle
+
+HINTED_EMS = (12, 14, 16, 20)
+CODE = re.compile(r"[_={`]|// ")
+LAST_LATIN_OR_GREEK = "\u03ff"
+
+
+def choose_style(supplies: Supplies, text: str, scene: bool, plain: bool) -> TextStyle | None:
+    """None if no one font has the foreign letters of `text`."""
+    fonts, unread = supplies.fonts, [c for c in text if c in supplies.texts.unread]
+    chinese = any(is_wide(c) and c not in unread for c in text)
+    em = random.choice(HINTED_EMS) if not scene and chance(0.1) else EM
+    style = TextStyle(*_choose_fonts(fonts, text, chinese, scene), em)
+    if unread:
+        style.abroad = fonts.covering(unread)
+        if style.abroad is None:
+            return None
+        if chinese:
+            style.main = style.latin = style.abroad
+    _choose_spacing(style, chinese, scene)
+    style.tight_marks, style.restless = chance(0.3), chance(0.12)
+    style.true_minus = chance(0.3)
+    style.whole_words = not unread and chance(0.9)
+    if not plain:
+        style.wobble = uniform(0.02, 0.08) if style.main.kind == "hand" and chance(0.5) else 0
+        style.column = chinese and LEADER not in text and chance(0.09 if scene else 0.035)
+        style.upright_latin = chance(0.5)
+        style.tight_marks |= style.column and chance(0.6)
+        style.playful = scene and not style.column and not unread and chance(0.1)
+        style.initial = scene and not chinese and chance(0.06)
+    return style
+
+
+def _choose_fonts(fonts: Fonts, text: str, chinese: bool, scene: bool) -> tuple[Font, Font]:
+    main = fonts.pick("cjk" if chinese or chance(0.1) else "latin", scene)
+    # A script that few fonts have would otherwise always come from the same stand-in.
+    letters = [c for c in text if c > LAST_LATIN_OR_GREEK and not is_hanzi(c) and c.isalpha()]
+    if not all(fonts.has(main, letter) for letter in letters):
+        main = fonts.covering(letters) or main
+    if chinese:
+        return main, fonts.pick("latin", scene=False) if chance(0.45) else main
+    if CODE.search(text) and fonts.monospaced and chance(0.6):
+        main = random.choice(fonts.monospaced)
+    return main, main
+
+
+def _choose_spacing(style: TextStyle, chinese: bool, scene: bool) -> None:
+    style.kerned = chance(0.25 if scene else 0.55)  # as a word processor or a browser sets it
+    if style.kerned:
+        style.space = uniform(0.18, 0.33) if chance(0.8) else uniform(0.33, 0.6)
+    else:
+        widest = 0.9 if chinese else 0.4
+        style.tracking = uniform(0.1, widest) if chance(0.12) else uniform(-0.05, 0.07)
+        style.space = uniform(0.22, 0.42) if chance(0.7) else uniform(0.4, 1.1)
+        style.space += max(style.tracking, 0) * 0.8
+        if scene and not chinese and chance(0.15):  # letters that touch
+            style.tracking = uniform(-0.11, -0.04)
+    style.indent = uniform(0, 0.8)
+    if style.latin.kind == "mono":
+        style.space = max(style.space, 0.55)

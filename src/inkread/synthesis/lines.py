@@ -1,0 +1,164 @@
+"""Labelled lines and words as masks of ink. `Painter` gives them colour."""
+
+import random
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from random import uniform
+
+import numpy as np
+
+from inkread.core.arrays import Array
+from inkread.core.characters import is_wide
+from inkread.core.errors import InputError
+from inkread.models.frames import HEIGHT, STRIDE
+from inkread.synthesis.clutter import add_clutter, doodle
+from inkread.synthesis.distortion import arch, cut, loose_quad, wave
+from inkread.synthesis.line_styles import choose_style
+from inkread.synthesis.random_values import chance, weighted
+from inkread.synthesis.supplies import Supplies
+from inkread.synthesis.texts import Use
+from inkread.synthesis.typesetting import SetLine, typeset
+
+FAVOURED_SHARE = 1 / 3
+STRETCHES = {(0.55, 0.88): 36, (0.88, 1.14): 54, (1.14, 1.6): 10}
+# Most characters that each attempt at a line may set. Shapes with little room need the later ones.
+ATTEMPTS = (1000,) * 10 + (16, 8, 4, 2) * 5 + (1,) * 300
+
+
+@dataclass(frozen=True)
+class Shape:
+    height: int
+    width: int
+    narrowest: int  # the least width aimed at; short text still comes out narrower
+    longest: int  # characters
+    scene_share: float  # signs and packaging, as against print
+    word: bool = False  # a single word, stretched to the whole shape
+
+    @property
+    def short(self) -> bool:
+        return not self.word and self.width <= 7 * self.height
+
+    @property
+    def long(self) -> bool:
+        return not self.word and self.width > 15 * self.height
+
+    def holds(self, text: str) -> bool:
+        """CTC needs a frame for each character, and one between twins."""
+        twins = sum(a == b for a, b in pairwise(map(str.casefold, text)))
+        return len(text) <= self.longest and len(text) + twins < self.width // STRIDE
+
+
+# The shapes of running lines, with the odds of each in percent.
+LINE_SHAPES = {
+    Shape(HEIGHT, 160, 20, 18, 0.58): 31,
+    Shape(HEIGHT, 320, 150, 44, 0.35): 31,
+    Shape(HEIGHT, 704, 320, 104, 0.12): 18,
+}
+
+
+@dataclass
+class Drawn:
+    mask: Array  # uint8, as high as the shape and at most as wide
+    text: str
+    centres: Array  # x of each character; empty for words and bent lines
+    scene: bool
+    severity: float  # how much damage it can take, 0 to 1
+    sideways: bool  # a column, turned counter-clockwise
+    aspect: float = 1.0  # width over height before any stretching
+
+
+def draw_lines(
+    supplies: Supplies, shape: Shape, count: int, *, favoured: str = "", plain: bool = False
+) -> list[Drawn]:
+    """A third of them hold some of `favoured`. Plain ones are level, bare and never empty."""
+    favoured = "".join(c for c in favoured if c in supplies.texts.known)
+    drawer = _Drawer(supplies, shape, plain)
+    return [drawer.line(favoured * chance(FAVOURED_SHARE)) for _ in range(count)]
+
+
+class _Drawer:
+    def __init__(self, supplies: Supplies, shape: Shape, plain: bool) -> None:
+        self.supplies, self.shape, self.plain = supplies, shape, plain
+        self.previous: SetLine | None = None  # shows around the next line
+
+    def line(self, favoured: str) -> Drawn:
+        for attempt, most in enumerate(ATTEMPTS):
+            if attempt == len(ATTEMPTS) // 2:
+                favoured = ""  # a font lists them, but its glyphs are empty
+            drawn = self._attempt(favoured, most)
+            if drawn is None or not self.shape.holds(drawn.text):
+                continue
+            if not favoured or any(character in favoured for character in drawn.text):
+                return drawn
+        size = f"{self.shape.width}x{self.shape.height}"
+        raise InputError(f"the fonts draw no text that fits a line of {size} px")
+
+    def _attempt(self, favoured: str, most: int) -> Drawn | None:
+        shape = self.shape
+        scene = chance(shape.scene_share)
+        width = max(int(random.triangular(shape.narrowest, shape.width, shape.width)), 1)
+        if not self.plain and not shape.long and chance(0.025 if shape.short else 0.006):
+            mask = doodle(shape.height, shape.width if shape.word else min(width, shape.width))
+            return Drawn(mask, "", np.zeros(0), True, 0.3, False, mask.shape[1] / shape.height)
+        stretch = uniform(*weighted(STRETCHES))
+        ems = uniform(1.5, 8) if shape.word else max(width / shape.height * 1.22 / stretch, 1)
+        cell = chance(0.02 if shape.word else 0.07 * shape.short)
+        scene = scene and not (cell and chance(0.7))
+        single = shape.word or (shape.short and chance(0.55 if scene else 0.25))
+        use: Use = "cell" if cell else "word" if single else "line"
+        texts = self.supplies.texts
+        text = (
+            texts.featuring(favoured, use, ems) if favoured else texts.sample(use, ems, self.plain)
+        )
+        if single and text.isascii():  # a whole word, so that its spelling helps
+            ems = 9 if shape.word else max(ems, 6.5)
+        ink = self._set(text[:most], ems, scene)
+        if ink is None:
+            return None
+        return self._cut_out(ink if self.plain else self._roughen(ink, scene, cell), stretch, scene)
+
+    def _set(self, text: str, ems: float, scene: bool) -> SetLine | None:
+        style = choose_style(self.supplies, text, scene, self.plain)
+        ink = typeset(self.supplies, text, style, ems) if style else None
+        if ink is None:
+            return None
+        if ink.box[3] - ink.box[1] < 0.5 * ink.em or any(map(is_wide, ink.text)) or chance(0.3):
+            ink.box = ink.box_at_least(0.75, 0.1)
+        return ink
+
+    def _roughen(self, ink: SetLine, scene: bool, cell: bool) -> SetLine:
+        shape, bare = self.shape, replace(ink, mask=ink.mask.copy())
+        add_clutter(ink, self.previous, scene, cell)
+        self.previous = bare
+        if scene and (shape.word or shape.short) and chance(0.12):
+            ink = wave(ink)
+        if shape.word and chance(0.3):
+            return arch(ink, 0.3, 2.8)
+        if scene and shape.short and chance(0.14 if ink.text.isascii() else 0.03):
+            return arch(ink, 0.2, 1.8)
+        return ink
+
+    def _cut_out(self, ink: SetLine, stretch: float, scene: bool) -> Drawn | None:
+        shape = self.shape
+        quad = loose_quad(
+            ink.box, shape.word or (scene and shape.short and chance(0.3)), self.plain
+        )
+        (x0, y0), (x1, y1), (_, y2), (_, y3) = quad.tolist()
+        aspect = (x1 - x0) * 2 / (y3 - y0 + y2 - y1)
+        wanted = max(round(aspect * shape.height * stretch), 12)
+        width = shape.width if shape.word else min(wanted, shape.width)
+        crowded = wanted > 1.35 * width or width < 6 * len(ink.text) * shape.height / HEIGHT
+        if crowded and not shape.word and len(ink.text) != 1:
+            return None
+        mask, matrix = cut(ink.mask, quad, shape.height, width)
+        along = np.zeros(0) if shape.word else ink.centres
+        x, _, depth = (
+            matrix[:, :1] * along + matrix[:, 1:2] * (y0 + y1 + y2 + y3) / 4 + matrix[:, 2:]
+        )
+        severity = (
+            (1.0 if scene else 0.8)
+            * (0.6 if any(map(is_wide, ink.text)) else 1)
+            * (0.35 if ink.em < 20 else 1)
+            * (1 if ink.text else 0.5)  # blur must not come to mean a foreign script
+        )
+        return Drawn(mask, ink.text, x / depth, scene, severity, ink.sideways, aspect)

@@ -1,0 +1,237 @@
+"""Text from a corpus and from patterns: prose, terms, rare characters, numbers and codes."""
+
+import random
+import re
+import string
+import sysconfig
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from inkread.core.characters import is_hanzi, is_wide
+from inkread.core.errors import InputError
+from inkread.synthesis import foreign
+from inkread.synthesis.random_values import chance, letters, weighted
+from inkread.synthesis.templates import BULLETS, CELLS, INSERTS, OPENERS, TEMPLATES
+from inkread.synthesis.texts import FULL_WIDTH, HALF_WIDTH, LEADER, Texts, Use
+from inkread.system.files import read_text
+
+BUILT_IN = Path(__file__).with_name("corpus")
+TO_HALF_WIDTH = str.maketrans(FULL_WIDTH, HALF_WIDTH)
+CLOSING_MARKS = "，。、；：！？”）》"
+SPACED_MARK = re.compile(" ?([，。、；：！？（）《》]) ?")  # it has its space built in
+POOLS = {
+    "9": string.digits,
+    "A": string.ascii_uppercase,
+    "a": string.ascii_lowercase,
+    "X": string.digits * 2 + string.ascii_uppercase,
+}
+
+# The share of each source on running lines, and on single words or signs.
+MIX: dict[str, tuple[float, float]] = {
+    "zh": (22, 5), "zh_hant": (8, 1), "terms": (8, 20), "rare": (11, 7), "en": (20, 10),
+    "latin": (6, 2), "words": (7, 52), "template": (14, 8), "ascii": (3, 3), "symbols": (2, 0),
+    "code": (7, 0), "mixed": (4, 0), "item": (3.5, 0), "contents": (2, 0), "alike": (2, 1),
+    "foreign": (2, 1.2),
+}  # fmt: skip
+# A few kilobytes of prose are soon known by heart, and hold little of the alphabet.
+BUILT_IN_MIX = MIX | {
+    "zh": (12, 3), "zh_hant": (2, 1), "terms": (5, 10), "rare": (28, 20), "en": (12, 6),
+    "words": (12, 45), "symbols": (5, 3), "code": (6, 0),
+}  # fmt: skip
+
+
+class StockTexts(Texts):
+    def __init__(self, characters: str, unread: frozenset[str], corpus: Path | None) -> None:
+        super().__init__(characters, unread)
+        names = "zh", "zh_hant", "en", "latin", "zh_terms", "en_words"
+        self._prose = {name: _read(corpus or BUILT_IN, name) for name in names}
+        self._terms = self._prose.pop("zh_terms").split()
+        self._words = self._prose.pop("en_words").split()
+        self._hanzi = "".join(filter(is_hanzi, characters))
+        self._symbols = "".join(c for c in characters if not is_hanzi(c))
+        self._code = _lines_of_python()
+        with_code = corpus if corpus and (corpus / "code.txt").exists() else BUILT_IN
+        self._other_code = _read(with_code, "code").splitlines()
+        if corpus is None:
+            self._words += _more_words(self._prose["en"], self._code)
+            self._hanzi += "".join(filter(_is_common, self._hanzi))
+        alike = re.compile("^[il]|[il]{2}|f[fil]|rn")
+        self._alike = list(filter(alike.search, self._words[:30000])) or self._words
+        mix = MIX if corpus else BUILT_IN_MIX
+        self._mixes = {
+            "line": {kind: odds[0] for kind, odds in mix.items()},
+            "word": {kind: odds[1] for kind, odds in mix.items()},
+            "cell": {"cell": 1.0},
+        }
+
+    def sample(self, use: Use, ems: float, plain: bool = False) -> str:
+        def make() -> str:
+            kind = weighted(self._mixes[use])
+            if kind == "foreign":
+                return "" if plain else self._foreign(int(ems * 1.3) + 1)
+            return self._of_kind(kind, ems, single=use != "line")
+
+        return self._fitting(make, ems if use == "line" else min(ems, 4))
+
+    def passage(self, chinese: bool, ems: int, terse: bool = False) -> str:
+        make = self._chinese_passage if chinese and self._hanzi else self._latin_passage
+        return self._fitting(lambda: make(ems, terse), ems)
+
+    def pattern(self, templates: Sequence[str]) -> str:
+        return self._fitting(lambda: self._fill(random.choice(templates)), 3)
+
+    def _fitting(self, make: Callable[[], str], ems: float) -> str:
+        """Text that the alphabet leaves mostly whole; failing that, its characters at random."""
+        for _ in range(6):
+            text = make()
+            fitted = self.fit(text)
+            if len(fitted) - fitted.count(" ") > 0.7 * (len(text) - text.count(" ")):
+                return fitted
+        return letters(self.characters, int(ems) + 1, int(2 * ems) + 1)
+
+    def _of_kind(self, kind: str, ems: float, single: bool) -> str:
+        count = int(ems * 1.3) + 1
+        pieces = 1 if single and chance(0.9) else int(ems / 3) + 1
+        match kind:
+            case "zh" | "zh_hant":
+                text = self._stretch(kind, count + 4).replace("\n", "")
+                return text.translate(TO_HALF_WIDTH) if chance(0.08) else text
+            case "en" | "latin":
+                text = self._stretch(kind, count * 2 + 24).replace("\n", " ").partition(" ")[2]
+                return _recase(text.partition(" ")[0] if single else text, 0.14, 0.06)
+            case "cell":
+                return self._fill(random.choice(CELLS))
+            case "item":
+                return f"{self._fill(random.choice(BULLETS))} {self._phrase(count)}"
+            case "contents":
+                return self._contents_entry(ems)
+            case "alike":
+                return self._look_alikes(1 if single else count // 2 + 1, single)
+            case "code":
+                code = self._code if self._code and chance(0.35) else self._other_code
+                text = " ".join(random.choices(code, k=int(ems / 16) + 1))
+                return self._fill(random.choice(OPENERS)) * chance(0.2) + text
+            case "mixed":
+                return self._mixed(count)
+            case "rare":
+                return letters(self._hanzi or self.characters, count, count)
+            case "ascii":
+                capitals = string.ascii_uppercase + string.digits
+                pool = random.choice([string.ascii_letters, capitals, string.printable[:94]])
+                return letters(pool + " " * (0 if single else 6), count * 2, count * 2)
+            case "symbols":
+                symbols = random.choices(self._symbols or self.characters, k=count)
+                return "".join(each + self._fill(random.choice("9ZWa")) for each in symbols)
+            case "words":
+                return _recase(" ".join(self._word() for _ in range(pieces)), 0.45, 0.3)
+            case "terms":
+                gap = random.choice(["", " ", " ", "、", "，"])
+                return gap.join(random.choices(self._terms, k=pieces))
+            case _:
+                return " ".join(map(self._fill, random.choices(TEMPLATES, k=pieces)))
+
+    def _contents_entry(self, ems: float) -> str:
+        title = self._fill(random.choice(["", "", "9 ", "9.9 ", "9.9.9 "]))
+        title += self._phrase(random.randint(2, max(int(ems / 3), 2)))
+        page = self._fill(random.choice(["9", "9", "1", "99", "99", "199", "iii", "iv", "9.99"]))
+        return title * chance(0.9) + LEADER + page * chance(0.9)
+
+    def _look_alikes(self, count: int, single: bool) -> str:
+        """Only the word, or the number, tells l from I from 1."""
+        return " ".join(
+            _recase(random.choice(self._alike), 0.15, 0.4)
+            if single or chance(0.7)
+            else self._fill(random.choice(["I", "I'll", "\\AI", "ID", "1", "11", "19", "1st"]))
+            for _ in range(count)
+        )
+
+    def _mixed(self, count: int) -> str:
+        """Chinese around Latin words and numbers, set with or without spaces."""
+        parts, script = [], "zh_hant" if chance(0.25) else "zh"
+        for _ in range(count // 4 + 1):
+            parts.append("".join(filter(is_wide, self._stretch(script, random.randint(1, 7)))))
+            parts.append(self._fill(random.choice(INSERTS)))
+        text = random.choice(["", " ", " "]).join(parts[random.randrange(2) :])
+        return SPACED_MARK.sub(r"\1", text)
+
+    def _foreign(self, count: int) -> str:
+        """Words of another script, with the odd number, Latin word or kanji that is to be read."""
+        if chance(0.35):
+            text = "".join(
+                "".join(filter(is_wide, self._stretch("zh_hant", random.randint(0, 3))))
+                + letters(foreign.KANA, 1, 5)
+                for _ in range(count // 3 + 1)
+            )
+        else:
+            text = " ".join(
+                self._fill(random.choice(["W", "99", "1999"])) if chance(0.1) else word
+                for word in foreign.words(count // 2 + 1)
+            )
+        return "" if self.unread.isdisjoint(text) else text
+
+    def _phrase(self, ems: int) -> str:
+        text = self._chinese_passage(ems, False) if chance(0.4) else self._latin_passage(ems, False)
+        return text[:1].upper() + text[1:]
+
+    def _chinese_passage(self, ems: int, terse: bool) -> str:
+        if terse and chance(0.7):
+            return "".join(random.choices(self._terms, k=ems // 2 + 1))[:ems]
+        text = self._stretch("zh_hant" if chance(0.1) else "zh", ems + 8)
+        return "".join(text.split()).lstrip(CLOSING_MARKS)[:ems]
+
+    def _latin_passage(self, ems: int, terse: bool) -> str:
+        if terse and chance(0.5):
+            text = " ".join(self._word() for _ in range(ems // 2 + 1))
+        else:
+            words = self._stretch("latin" if chance(0.06) else "en", 2 * ems + 32).split()
+            text = " ".join(words[1:-1]) or self._word()
+        text = text[: 2 * ems - 2] + text[2 * ems - 2 :].partition(" ")[0]
+        return _recase(text, 0, 0.5 * terse)
+
+    def _stretch(self, name: str, length: int) -> str:
+        start = random.randrange(max(len(self._prose[name]) - length, 1))
+        return self._prose[name][start : start + length]
+
+    def _word(self) -> str:
+        return self._words[int(len(self._words) * random.random() ** 3)]
+
+    def _fill(self, template: str) -> str:
+        def replace(match: re.Match[str]) -> str:
+            token = match[0]
+            if token == "W":
+                return _recase(self._word(), 0.25, 0.25)
+            if token == "Z":
+                return random.choice(self._terms)[:8]
+            return random.choice(POOLS.get(token, token[-1]))
+
+        return re.sub(r"\\.|[9AaXWZ]", replace, template)
+
+
+def _read(corpus: Path, name: str) -> str:
+    file = corpus / f"{name}.txt"
+    if not (text := read_text(file).replace(LEADER, " ").strip()):
+        raise InputError(f"{file}: holds no text")
+    return text
+
+
+def _recase(text: str, upper: float, title: float) -> str:
+    draw = random.random()
+    return text.upper() if draw < upper else string.capwords(text) if draw < upper + title else text
+
+
+def _lines_of_python() -> list[str]:
+    """From Python's own library, which is wherever this runs."""
+    files = sorted(Path(sysconfig.get_path("stdlib")).glob("[a-f]*.py"))
+    text = "\n".join(file.read_text("ascii", "ignore") for file in files)
+    lines, ruler = (" ".join(line.split()) for line in text.split("\n")), re.compile(r"(\W)\1{4}")
+    return [line for line in lines if len(line) > 5 and not ruler.search(line)]
+
+
+def _more_words(prose: str, code: list[str]) -> list[str]:
+    comments = (line for line in code if line.startswith("# "))
+    return list(dict.fromkeys(re.findall(r"\b[a-z]{3,14}\b", " ".join([prose, *comments]))))
+
+
+def _is_common(hanzi: str) -> bool:
+    """Whether it is among the 3,755 of the first level of GB 2312."""
+    return b"\xb0" <= hanzi.encode("gb2312", "ignore") < b"\xd8"

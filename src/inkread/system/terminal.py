@@ -1,0 +1,81 @@
+"""Results go to standard output; messages and progress go to standard error."""
+
+import sys
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import IO, Any, Self
+
+from inkread.outputs.result import one_line
+from inkread.system import files
+
+PATIENCE = 0.7  # seconds of work before a progress bar appears
+BAR = "{desc} {bar:30} {n:.0f}/{total} {remaining}{postfix}"
+
+
+def complain(problem: object) -> None:
+    print(f"inkread: {one_line(str(problem))}", file=sys.stderr, flush=True)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def as_table(rows: Sequence[Sequence[str]]) -> str:
+    """Plain aligned columns: the first to the left, the figures to the right."""
+    cells = [[one_line(cell) for cell in row] for row in rows]
+    first, *others = (max(map(len, column)) for column in zip(*cells, strict=True))
+    lines = ("  ".join([row[0].ljust(first), *map(str.rjust, row[1:], others)]) for row in cells)
+    return "".join(f"{line}\n" for line in lines)
+
+
+def emit(content: bytes | IO[bytes]) -> None:
+    with files.writing("standard output"):
+        files.pour(content, sys.stdout.buffer)
+        sys.stdout.buffer.flush()
+
+
+class ProgressBar:
+    """Shown on a terminal only, once the work has lasted a moment. Threads may share it."""
+
+    def __init__(self, description: str, total: int) -> None:
+        self._bar: Any = None
+        self._lock = threading.Lock()
+        if sys.stderr.isatty():
+            from tqdm import tqdm
+
+            tqdm.set_lock(threading.RLock())  # its own would outlive the process, with a warning
+            self._bar = tqdm(
+                desc=description,
+                total=total,
+                bar_format=BAR,
+                delay=PATIENCE,
+                miniters=0,
+                leave=False,
+                nrows=2,  # or a terminal that states no size gets no bar
+            )
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        if self._bar is not None:
+            self._bar.close()
+
+    def advance(self, steps: float = 1, note: str = "") -> None:
+        if self._bar is not None:
+            with self._lock:
+                self._bar.set_postfix_str(note, refresh=False)
+                if self._bar.n + steps >= self._bar.total:  # the last step is always drawn
+                    self._bar.mininterval = 0
+                self._bar.update(steps)
+
+    @contextmanager
+    def aside(self, needed: bool = True) -> Iterator[None]:
+        """Take the bar off the screen while something is printed. It returns as it advances."""
+        if self._bar is None or not needed:
+            yield
+            return
+        with self._lock:
+            self._bar.clear()
+            yield

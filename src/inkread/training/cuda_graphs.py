@@ -1,0 +1,45 @@
+"""Replays a training step as CUDA graphs."""
+
+from collections.abc import Callable
+
+import torch
+
+from inkread.training.tasks.task import Tensors
+
+
+class GraphedStep:
+    """The forward and backward pass for one batch shape. Each is thousands of tiny kernels."""
+
+    def __init__(self, forward: Callable[[Tensors], Tensors], batch: Tensors) -> None:
+        self._batch = {name: value.clone() for name, value in batch.items()}
+        trial = [each for each in forward(self._batch).values() if each.requires_grad]
+        torch.autograd.backward(trial, [torch.zeros_like(each) for each in trial])  # cuDNN tunes
+        del trial
+        stream = torch.cuda.current_stream()
+        self._there, self._back = torch.cuda.CUDAGraph(), torch.cuda.CUDAGraph()
+        with torch.cuda.graph(self._there, stream=stream, capture_error_mode="thread_local"):
+            self._outputs = forward(self._batch)
+        learning = {name: each for name, each in self._outputs.items() if each.requires_grad}
+        self._gradients = {name: torch.zeros_like(each) for name, each in learning.items()}
+        with torch.cuda.graph(
+            self._back, self._there.pool(), stream, capture_error_mode="thread_local"
+        ):
+            torch.autograd.backward(list(learning.values()), list(self._gradients.values()))
+
+    def forward(self, batch: Tensors) -> Tensors:
+        for name, value in batch.items():
+            self._batch[name].copy_(value)
+        self._there.replay()
+        return {
+            name: each.detach().clone().requires_grad_() for name, each in self._outputs.items()
+        }
+
+    def backward(self, outputs: Tensors) -> None:
+        """Carries the gradients that have reached `outputs` on to the weights."""
+        for name, gradient in self._gradients.items():
+            reached = outputs[name].grad
+            if reached is None:
+                gradient.zero_()
+            else:
+                gradient.copy_(reached)
+        self._back.replay()

@@ -1,0 +1,73 @@
+"""Brings a task's batches to the device, in order, from any step on."""
+
+from collections.abc import Callable, Generator
+from itertools import count
+
+import cv2
+import torch
+from torch.utils.data import DataLoader, Dataset
+
+from inkread.core.errors import InputError
+from inkread.training.tasks.task import ON_HOST, Batch, Tensors
+
+ECHO_SPACING = 64  # steps between two uses of a sample
+
+
+class _Steps(Dataset[Batch | InputError]):
+    def __init__(self, make: Callable[[int], Batch]) -> None:
+        self._make = make
+
+    def __getitem__(self, step: int) -> Batch | InputError:
+        try:
+            return self._make(step)
+        except InputError as error:  # raised in a worker, it would get a traceback as its message
+            return error
+
+
+def _use_one_thread(_worker: int = 0) -> None:
+    cv2.setNumThreads(1)
+
+
+def batches(
+    make: Callable[[int], Batch],
+    start: int,
+    device: torch.device,
+    workers: int,
+    echo: int,
+    complain: Callable[[str], None],
+) -> Generator[Tensors]:
+    """With an `echo` above 1, each step also gets what was made for some earlier ones.
+
+    That keeps a GPU busy when samples are slow to make. Their damage is new each time.
+    With `workers`, `make` must be picklable, from a module that a new process can import.
+    """
+    reach = (echo - 1) * ECHO_SPACING
+    first = max(start - reach, 0)
+    if workers:  # where they are forked, one would hang on stopping threads that it has not got
+        _use_one_thread()
+    loader = DataLoader(
+        _Steps(make),
+        batch_size=None,
+        sampler=count(first),
+        num_workers=workers,
+        worker_init_fn=_use_one_thread,  # from Python 3.14 on, they inherit no settings
+        pin_memory=device.type == "cuda",
+    )
+    recent: dict[int, Tensors] = {}
+    for step, made in enumerate(loader, first):
+        if isinstance(made, InputError):
+            raise made
+        arrays, problems = made
+        for problem in problems:
+            complain(problem)
+        recent[step] = {
+            name: each if name == ON_HOST else each.to(device, non_blocking=True)
+            for name, each in arrays.items()
+        }
+        recent.pop(step - reach - 1, None)
+        if step >= start and echo == 1:
+            yield recent[step]
+        elif step >= start:
+            spacing = min(ECHO_SPACING, step // (echo - 1))
+            parts = [recent[step - back * spacing] for back in range(echo)]
+            yield {name: torch.cat([part[name] for part in parts]) for name in parts[0]}

@@ -1,0 +1,52 @@
+"""How well a network does on labelled samples, when the reading code runs it."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from inkread.core.arrays import Rgb
+from inkread.core.imaging import Pyramid
+from inkread.datasets import Label, LabelledPage
+from inkread.detection.detector import open_detector
+from inkread.evaluation import metrics
+from inkread.models.model_folder import Model
+from inkread.recognition.crops import cut
+from inkread.recognition.recognizer import FULL, Effort, Recognizer
+from inkread.runtime import Runtime
+
+LEAST_HEIGHT = 4  # px
+
+
+class LabelledLine(NamedTuple):
+    image: Rgb
+    text: str
+
+
+def lines_on(page: LabelledPage) -> Iterator[LabelledLine]:
+    """Its labelled lines, cut out as reading cuts them."""
+    image = Pyramid(page.load())
+    for label in page.lines:
+        band = label.band() if label.text and not (label.ignore or label.approximate) else None
+        if band and band.height >= LEAST_HEIGHT:
+            yield LabelledLine(cut(image, band), label.text)
+
+
+def on_lines(
+    model: Model,
+    runtime: Runtime,
+    lines: Sequence[LabelledLine],
+    effort: Effort = FULL,
+) -> metrics.Tally:
+    transcripts = Recognizer(model, runtime).read([line.image for line in lines], effort)
+    pairs = zip(lines, transcripts, strict=True)
+    tallies = (
+        metrics.compare_crop(line.text, read.text, metrics.loose).tally for line, read in pairs
+    )
+    return sum(tallies, metrics.Tally())
+
+
+def on_pages(model: Model, runtime: Runtime, pages: Sequence[LabelledPage]) -> metrics.Tally:
+    detector, total = open_detector(model, runtime), metrics.Tally()
+    for page in pages:
+        found = [Label(band.outline, "") for band in detector.detect(Pyramid(page.load()))]
+        total += metrics.compare_boxes(page, found)
+    return total
