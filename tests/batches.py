@@ -32,18 +32,18 @@ def misbehave(file):
         (here / f"hung-{os.getpid()}").touch()
         time.sleep(0.05)
 
-def flagged(file, pages, sheets):
+def flagged(file, pages, decode):
     misbehave(file)
     file.seek(0)
     hidden = file.read().endswith(b"FATE:hidden")
-    return (dataclasses.replace(each, hidden_text=hidden) for each in sheets(file, pages))
+    return (dataclasses.replace(each, hidden_text=hidden) for each in decode(file, pages))
 
 def importing(name, *more, real=builtins.__import__, **options):
     module = real(name, *more, **options)
     images = sys.modules.get("inkread.inputs.images")
-    if hasattr(images, "sheets"):
-        builtins.__import__, sheets = real, images.sheets
-        images.sheets = lambda file, pages: flagged(file, pages, sheets)
+    if hasattr(images, "decode"):
+        builtins.__import__, decode = real, images.decode
+        images.decode = lambda file, pages: flagged(file, pages, decode)
     return module
 
 builtins.__import__ = importing

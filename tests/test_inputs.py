@@ -14,7 +14,7 @@ from PIL import Image
 
 from inkread import InkreadError, InputError, inputs
 from inkread.inputs import images, limits
-from inkread.inputs.sheet import Request
+from inkread.inputs.decoded_page import DecodeOptions
 
 GREY = np.arange(256, dtype=np.uint8).reshape(8, 32)
 RGB = np.dstack([GREY] * 3)
@@ -123,7 +123,7 @@ def test_damaged_files_raise_only_our_errors(kind):
         data = bytearray(whole[: rng.choice([None, rng.randrange(1, len(whole))])])
         data[rng.randrange(min(len(data), 200))] = rng.randrange(256)
         try:
-            assert all(each.pixels.shape[2] == 3 for each in inputs.sheets(data, Request()))
+            assert all(each.pixels.shape[2] == 3 for each in inputs.decode(data, DecodeOptions()))
         except InkreadError:
             refused += 1
     assert refused > 20
@@ -166,7 +166,7 @@ def test_the_decoder_is_freed_before_its_page_is_read(monkeypatch, kind):
         return as_shown(image, number)
 
     monkeypatch.setattr(images, "as_shown", watched)
-    pages = inputs.sheets(heic(image) if kind == "HEIC" else encoded(image, kind), Request())
+    pages = inputs.decode(heic(image) if kind == "HEIC" else encoded(image, kind), DecodeOptions())
     next(pages)
     assert [each() for each in decoders] == [None]
 
@@ -220,7 +220,7 @@ def test_a_cut_tiff_never_loses_pages_quietly(compression):
     data = tiff_of([Image.fromarray(GREY > 99)] * 3, compression=compression)
     for length in range(1, len(data)):
         try:
-            found = [each.pixels for each in inputs.sheets(data[:length], Request())]
+            found = [each.pixels for each in inputs.decode(data[:length], DecodeOptions())]
         except InputError:
             continue
         assert np.array_equal(found, [(RGB > 99) * 255] * 3), length
@@ -242,7 +242,7 @@ def test_pillows_own_limit_neither_applies_nor_changes(monkeypatch, kind):
 def test_a_jpeg_has_only_the_resolution_that_it_states(dpi):
     exif = Image.Exif()
     exif.update({0x0112: 1} | ({0x011A: dpi, 0x011B: dpi, 0x0128: 2} if dpi else {}))
-    (sheet,) = inputs.sheets(encoded(Image.fromarray(RGB), "JPEG", exif=exif), Request())
+    (sheet,) = inputs.decode(encoded(Image.fromarray(RGB), "JPEG", exif=exif), DecodeOptions())
     assert sheet.dpi == dpi
 
 

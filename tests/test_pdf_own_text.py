@@ -4,7 +4,7 @@ import pdfs
 import pytest
 from pdfs import draw, saved, type_on
 
-from inkread.inputs.pdf import codes
+from inkread.inputs.pdf import code_points
 
 
 def set_in(*runs, mappings=()):
@@ -65,10 +65,10 @@ def test_a_hyphen_at_the_end_of_a_line(reader, above, below, joined):
 
 def test_radicals_become_hanzi():
     assert (
-        "".join(codes.character(ord(each)) for each in "⻄⻔⻓⻋⼯⼈⻩⾭\uf9dc")
+        "".join(code_points.character(ord(each)) for each in "⻄⻔⻓⻋⼯⼈⻩⾭\uf9dc")
         == "西门长车工人黄青隆"
     )
-    assert [codes.door_in(text) for text in ("账号⼾名", "帳號⼾名", "⼾を開ける駅")] == [
+    assert [code_points.door_in(text) for text in ("账号⼾名", "帳號⼾名", "⼾を開ける駅")] == [
         "户",
         "戶",
         "戸",

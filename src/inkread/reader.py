@@ -21,7 +21,7 @@ from inkread.core.selection import Pages, Selection
 from inkread.core.transcript import EmbeddedText, PlacedText, Transcript
 from inkread.detection.detector import open_detector
 from inkread.inputs import Source
-from inkread.inputs.sheet import Request, Sheet
+from inkread.inputs.decoded_page import DecodedPage, DecodeOptions
 from inkread.layout import orientation, sifting, tight
 from inkread.layout.arrangement import arrange
 from inkread.layout.boxes import Frame
@@ -110,11 +110,11 @@ class Reader:
         force: bool = False,
     ) -> Iterator[Page]:
         """Like `read`, one page at a time."""
-        request = Request(Selection.of(pages), password, self._proofread, force)
-        sheets = inputs.sheets(source, request)
+        request = DecodeOptions(Selection.of(pages), password, self._proofread, force)
+        sheets = inputs.decode(source, request)
 
-        def read(sheet: Sheet) -> Page:
-            with inputs.blaming(source):  # for a page that does not fit into memory
+        def read(sheet: DecodedPage) -> Page:
+            with inputs.naming_source(source):  # for a page that does not fit into memory
                 return self._read_sheet(sheet)
 
         if self._threads == 1:
@@ -148,7 +148,7 @@ class Reader:
                 readings.append(Reading(read.text, read.confidence))
         return readings
 
-    def _read_sheet(self, sheet: Sheet) -> Page:
+    def _read_sheet(self, sheet: DecodedPage) -> Page:
         page = Pyramid(sheet.pixels)
         width, height = page.width, page.height
         angle, placed = self._find_text(page, sheet.embedded)

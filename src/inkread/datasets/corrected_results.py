@@ -18,8 +18,8 @@ from inkread.datasets.corrections import corrected_texts
 from inkread.datasets.labels import LabelledPage
 from inkread.datasets.rows import Rows, field, points_in, region
 from inkread.datasets.stores import ImageFinder, Store, is_file
+from inkread.inputs.decoded_page import DecodeOptions
 from inkread.inputs.limits import MOST_PIXELS
-from inkread.inputs.sheet import Request
 from inkread.outputs.json_lines import VERSION
 from inkread.system.files import read_text
 
@@ -36,7 +36,7 @@ class PageOfFile(Store):
         return f"{super().place(row)}: page {self.number}"
 
     def pixels(self, row: int, image: str) -> Rgb:
-        with closing(inputs.sheets(image, Request(Selection.of(self.number)))) as sheets:
+        with closing(inputs.decode(image, DecodeOptions(Selection.of(self.number)))) as sheets:
             pixels = next(sheets).pixels
         height, width = pixels.shape[:2]
         if (width, height) == (self.width, self.height):

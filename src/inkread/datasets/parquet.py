@@ -37,7 +37,7 @@ class ParquetImages(Store):
     def pixels(self, row: int, image: str) -> Rgb:
         if image:
             return inputs.first_page(image)
-        with inputs.blaming(b""):
+        with inputs.naming_source(b""):
             return inputs.first_page(_unpacked(os.getpid()).image(self, row))
 
 

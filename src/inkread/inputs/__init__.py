@@ -1,4 +1,4 @@
-"""From whatever the caller has to pages of RGB bytes."""
+"""Decodes a path, bytes, a file, an image or an array into pages of RGB pixels."""
 
 import io
 import os
@@ -16,7 +16,7 @@ from inkread.core.arrays import Array, Rgb
 from inkread.core.errors import InputError
 from inkread.core.signatures import HEAD, kind_of
 from inkread.inputs import images, limits, pixels
-from inkread.inputs.sheet import Request, Sheet
+from inkread.inputs.decoded_page import DecodedPage, DecodeOptions
 from inkread.system import files
 
 File = str | os.PathLike[str] | bytes | bytearray | memoryview | IO[bytes]
@@ -28,19 +28,19 @@ def path_of(source: Source) -> str | None:
 
 
 def is_one_image(given: object) -> bool:
-    """Some single images can be iterated too, which would read their rows or bytes as images."""
+    """Whether `given` is a single image. Some are iterable, and could be taken for a list."""
     if isinstance(given, np.ndarray):
         return given.ndim == 2 or (given.ndim == 3 and given.shape[2] <= 4)
     return isinstance(given, str | os.PathLike | bytes | Image.Image | io.IOBase)
 
 
-def sheets(source: Source, request: Request) -> Generator[Sheet]:
+def decode(source: Source, options: DecodeOptions) -> Generator[DecodedPage]:
     """Decode one page at a time."""
-    with blaming(source):
+    with naming_source(source):
         if isinstance(source, np.ndarray | Image.Image):
-            request.pages.among(1)
+            options.pages.among(1)
             if isinstance(source, np.ndarray):
-                yield Sheet(pixels.from_array(source))
+                yield DecodedPage(pixels.from_array(source))
             else:
                 yield images.as_shown(source)
             return
@@ -48,19 +48,19 @@ def sheets(source: Source, request: Request) -> Generator[Sheet]:
             if kind_of(file) == "PDF":
                 from inkread.inputs import pdf
 
-                yield from pdf.sheets(file, request)
+                yield from pdf.decode(file, options)
             else:
-                yield from images.sheets(file, request.pages)
+                yield from images.decode(file, options.pages)
 
 
 def first_page(source: Source) -> Rgb:
-    with closing(sheets(source, Request())) as pages:
+    with closing(decode(source, DecodeOptions())) as pages:
         return next(pages).pixels
 
 
 @contextmanager
-def blaming(source: Source) -> Iterator[None]:
-    """Make failures an InputError that names the source, if it is a path."""
+def naming_source(source: Source) -> Iterator[None]:
+    """Turns failures into an InputError that names the source, if it is a path."""
     try:
         yield
     except (InputError, OSError, MemoryError, cv2.error) as error:
@@ -103,7 +103,7 @@ def opened(source: File) -> Iterator[IO[bytes]]:
 
 
 def is_rewound(file: IO[bytes]) -> bool:
-    """Whether it can be read where it is, and more than once."""
+    """Whether the file is seekable and at its start, so that it needs no copy."""
     raw = getattr(file, "raw", file)
     if isinstance(raw, io.FileIO) and not stat.S_ISREG(os.fstat(raw.fileno()).st_mode):
         return False  # on Windows, a pipe claims to be seekable
@@ -112,7 +112,7 @@ def is_rewound(file: IO[bytes]) -> bool:
 
 @contextmanager
 def copied(stream: IO[bytes]) -> Iterator[IO[bytes]]:
-    """The rest of a stream as a file. Copying stops where it is sure that it will be refused."""
+    """Copies the rest of a stream to a file. Stops early if its size or type will be refused."""
     with files.spool() as copy:
         with files.writing("the temporary folder"):
             while copy.tell() <= limits.MOST_BYTES and (part := stream.read(1 << 20)):

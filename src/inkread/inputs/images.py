@@ -19,7 +19,7 @@ from inkread.core.errors import InputError
 from inkread.core.selection import Selection
 from inkread.core.signatures import kind_of
 from inkread.inputs import limits, pillow_limit, pixels
-from inkread.inputs.sheet import Sheet
+from inkread.inputs.decoded_page import DecodedPage
 
 # `Image.open` would need HEIC registered for the whole host program.
 _DECODERS = {
@@ -34,42 +34,44 @@ _DECODERS = {
     "JPEG2000": "PIL.Jpeg2KImagePlugin:Jpeg2KImageFile",
     "PPM": "PIL.PpmImagePlugin:PpmImageFile",
 }
-_DECODED_IN_COLOUR = "WEBP", "AVIF", "HEIF", "JPEG2000"  # or in 32 bits, whatever the mode
+_DECODED_IN_COLOUR = "WEBP", "AVIF", "HEIF", "JPEG2000"  # or 32-bit, in any mode
 _AS_ARRAY = ("L", "LA", "RGB", "RGBA", "F")
 STRIP_STARTS, STRIP_LENGTHS = ExifTags.Base.StripOffsets, ExifTags.Base.StripByteCounts
 AT_ONCE = 1 << 20  # pixels copied at a time: Pillow's own export needs twice the image's memory
-LEAST_DPI = 10  # below it, the figures are a ratio or a placeholder
+LEAST_DPI = 10  # a lower value is an aspect ratio or a placeholder
 SQUARE, MOST_OBLONG = 1.02, 8  # ratios of the two resolutions
 
 
-def sheets(file: IO[bytes], pages: Selection) -> Iterator[Sheet]:
+def decode(file: IO[bytes], pages: Selection) -> Iterator[DecodedPage]:
     image, places = _open(file, pages)
     *earlier, last = places.items()
     for number, place in earlier:
         yield as_shown(_frame(image, place), number)
-    sheet = as_shown(_frame(image, last[1]), last[0])
-    del image  # or a large photo is held twice while it is read
-    yield sheet
+    decoded = as_shown(_frame(image, last[1]), last[0])
+    del image  # otherwise a large photo is held twice while it is read
+    yield decoded
 
 
 def frames(file: IO[bytes], pages: Selection) -> Iterator[tuple[int, Image.Image]]:
-    """Numbered and not yet decoded. Only a TIFF has several: other files' frames are not pages."""
+    """The chosen pages with their numbers, not yet decoded. Only a TIFF has several pages."""
     image, places = _open(file, pages)
     for number, place in places.items():
         yield number, _frame(image, place)
 
 
-def as_shown(image: Image.Image, number: int = 1) -> Sheet:
+def as_shown(image: Image.Image, number: int = 1) -> DecodedPage:
     with _decoding():
-        dpi = resolution(image)  # first, since loading a TIFF turns it and forgets that it did
+        dpi = resolution(image)  # before decoding, which rotates a TIFF and drops its EXIF tag
     shown = as_pixels(image)
     return (
-        Sheet(_with_square_pixels(shown, *dpi), number, max(dpi)) if dpi else Sheet(shown, number)
+        DecodedPage(_with_square_pixels(shown, *dpi), number, max(dpi))
+        if dpi
+        else DecodedPage(shown, number)
     )
 
 
 def as_pixels(image: Image.Image) -> Rgb:
-    """Upright and opaque."""
+    """Decodes the image, rotated as its EXIF says and without transparency."""
     limits.check_page(*image.size)
     with _decoding():
         image.load()
@@ -101,7 +103,7 @@ def _stored_resolution(image: Image.Image) -> tuple[float, float] | None:
 
 
 def _open(file: IO[bytes], pages: Selection) -> tuple[Image.Image, dict[int, int]]:
-    """The image, and the frame of each chosen page by its number, all within the limits."""
+    """Returns the image, and the frame index of each chosen page. Checks the limits."""
     size, decoder = file.seek(0, os.SEEK_END), _decoder(kind_of(file))
     with _decoding(partial(_check_allocation, size)):
         image = decoder(file)
@@ -135,13 +137,13 @@ def _frame(image: Image.Image, place: int) -> Image.Image:
 
 
 def _check_allocation(size: int, width: int, height: int) -> None:
-    """For what a decoder allocates before its mode is known, in a file of `size` bytes."""
+    """Checks a decoder's allocation before the image's mode is known. `size` is the file's."""
     limits.check_pixels(width, height)
     limits.check_unpacking(width * height, size, limits.GREY_PAGE)
 
 
 def _checked_pixels(image: Image.Image, size: int) -> int:
-    """How many the current frame has once they are square, unless it is refused."""
+    """The current frame's pixel count once its pixels are square. Checks the limits."""
     limits.check_page(*image.size)
     dpi = _stored_resolution(image) or (1, 1)
     area = round(image.width * image.height * max(dpi) / min(dpi))
@@ -161,14 +163,14 @@ def _with_square_pixels(page: Rgb, across: float, down: float) -> Rgb:
 
 
 def _tiff_pages(image: Any, size: int) -> list[int]:
-    """The frames that are no thumbnail or mask of another. `size` is the file's."""
+    """The indices of the frames that are not thumbnails or masks. `size` is the file's."""
     places = []
     for place in count():
         try:
             image.seek(place)
         except EOFError:
             break
-        # Pillow takes a directory that it cannot finish for the last one.
+        # Pillow treats a truncated directory as the last one.
         tags = image.tag_v2
         ends = map(add, tags.get(STRIP_STARTS, ()), tags.get(STRIP_LENGTHS, ()))
         if tags.next == tags.offset or max(ends, default=0) > size:

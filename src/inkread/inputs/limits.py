@@ -5,14 +5,14 @@ from typing import NamedTuple
 from inkread.core.errors import InputError
 
 MOST_PIXELS = 260_000_000
-MOST_ASPECT, THINNEST = 2000, 5  # a thinner image holds no text, and counts as this thick
+MOST_ASPECT, THINNEST = 2000, 5  # an image under 5 px thick counts as 5
 MOST_PAGES = 10_000
 MOST_BYTES = 4 * 2**30
 DEEPEST_FORM = 32  # of a PDF's forms within forms
 
 
 class Allowance(NamedTuple):
-    """What a file may unpack to: `always`, or `per_byte` of the file if that is more."""
+    """How much a file may expand to: `always`, or `per_byte` times its size if that is more."""
 
     always: int
     per_byte: int
@@ -38,7 +38,7 @@ def check_pixels(width: int, height: int) -> None:
 
 
 def check_page(width: int, height: int) -> None:
-    """A strip can be read as one line, whose cost grows with the aspect and not with the pixels."""
+    """Also limits the aspect ratio, because the cost of reading one line grows with it."""
     check_pixels(width, height)
     if max(width, height) > MOST_ASPECT * max(min(width, height), THINNEST):
         raise InputError(
@@ -48,7 +48,7 @@ def check_page(width: int, height: int) -> None:
 
 
 def check_unpacking(pixels: int, size: int, allowance: Allowance) -> None:
-    """`size` is the file's, in bytes."""
+    """Refuses a decompression bomb. `size` is the file's size in bytes."""
     if pixels > (most := allowance.of(size)):
         raise InputError(
             f"the image is too large for so small a file: {pixels / 1e6:,.1f} megapixels is over "

@@ -35,7 +35,7 @@ def _channels_last(array: Array) -> Array:
 
 
 def _as_bytes(array: Array) -> Rgb:
-    """The type does not tell the range (12 bits in 16, 0..1 or 0..255 as floats); the values do."""
+    """Scales to 0..255 by the values, since the type does not tell the range (12 bits in 16)."""
     if array.dtype == np.uint8:
         return np.ascontiguousarray(array)
     if array.dtype.kind not in "buif":

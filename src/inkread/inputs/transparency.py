@@ -1,4 +1,4 @@
-"""Lays a transparent image on the shade of grey that shows its text."""
+"""Flattens a transparent image onto a shade of grey that keeps its text visible."""
 
 from collections.abc import Iterator
 
@@ -9,13 +9,13 @@ from inkread.core.arrays import Array, Rgb
 
 BLACK, WHITE = 0, 255
 AT_ONCE = 1 << 20  # pixels
-OPACITIES = 32, 160  # where a stroke begins: of faint text, and of text on a translucent panel
-FEWEST_STROKES = 20  # as rows cross them: about one character
+OPACITIES = 32, 160  # alpha thresholds: for faint text, and for text on a translucent panel
+FEWEST_STROKES = 20  # crossings of a stroke by a row; about one character
 FAINT, CLEAR = 64, 112  # differences in grey between ink and ground
 
 
 def flatten(colour: Rgb, alpha: Array) -> Rgb:
-    """On white, or on black if that shows more. On a grey if either would hide some strokes."""
+    """Uses white, or black if that shows more. Uses grey if either would hide some strokes."""
     if alpha.min() == 255:
         return colour
     on_black, on_white, strokes = 0.0, 0.0, np.zeros(256)
@@ -29,7 +29,7 @@ def flatten(colour: Rgb, alpha: Array) -> Rgb:
     ground = BLACK if on_black > 1.2 * on_white else WHITE
     contrast = np.abs(np.arange(256)[:, None] - np.arange(256))  # (ground, ink)
     if strokes[contrast[ground] < FAINT].sum() >= FEWEST_STROKES:
-        # The root lets a short caption count beside a page of text.
+        # The square root lets a short caption count beside a page of text.
         loss = np.maximum(1 - contrast / CLEAR, 0) ** 3 @ np.sqrt(strokes)
         ground = int(np.median(np.flatnonzero(loss == loss.min())))
     flat = np.empty_like(colour)

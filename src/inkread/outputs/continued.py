@@ -1,7 +1,7 @@
-"""Lines up the rest of a table with its start.
+"""Aligns a table that continues on a new page with the columns of its first part.
 
-Without upright rules, a column shows only by its text. So a ledger's second page that has only
-credits is found without its Debit column.
+Without vertical rules, a column is found only by its text. So a ledger's second page that has only
+credits would lack its Debit column.
 """
 
 import cmath

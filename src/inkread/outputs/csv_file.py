@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable
 from typing import IO
 
-from inkread.outputs import sheets
+from inkread.outputs import spreadsheet_rows
 from inkread.outputs.result import Result
 
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]")
@@ -17,7 +17,7 @@ def write(results: Iterable[Result], file: IO[bytes]) -> None:
     file.write(codecs.BOM_UTF8)  # or Excel takes it for the local code page
     writer, started = csv.writer(codecs.getwriter("utf-8")(file)), False
     for result in results:
-        for index, part in enumerate(sheets.parts(result.pages)):
+        for index, part in enumerate(spreadsheet_rows.parts(result.pages)):
             title = [[result.title]] if result.titled and not index else []
             if part.apart or (started and not index):
                 writer.writerow([])

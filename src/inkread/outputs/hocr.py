@@ -93,7 +93,7 @@ def _line_facts(line: Line) -> list[str]:
 
 
 def _baseline(line: Line, angle: int) -> str:
-    """Its slope, and its offset from the bottom left of the line's box once that is upright."""
+    """The baseline's slope, and its offset from the bottom left of the line's upright box."""
     turn = 1j ** (angle // 90)
     left, top, right, bottom = bounds([line.polygon])
     a, b = complex(left, top) * turn, complex(right, bottom) * turn

@@ -63,7 +63,7 @@ def _table(table: Table) -> str:
 
 
 def _narrowed(table: Table) -> list[list[str]]:
-    """Markdown has no merged cells, so the columns that only they call for are folded together."""
+    """Merges the columns that exist only because of merged cells, which Markdown lacks."""
     columns: list[tuple[str, ...]] = []
     spanned: Counter[int] = Counter()  # the rows in which a column only continues a merged cell
     for cell in table.cells:

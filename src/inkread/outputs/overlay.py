@@ -15,8 +15,8 @@ from inkread.core.errors import OutputError
 from inkread.core.imaging import resize
 from inkread.core.results import Line, Page
 from inkread.core.selection import Selection
+from inkread.inputs.decoded_page import DecodeOptions
 from inkread.inputs.limits import MOST_PIXELS
-from inkread.inputs.sheet import Request
 from inkread.outputs.result import Result
 
 LEAST_LONG_SIDE, MOST_SHORT_SIDE = 600, 2000  # of a page as it is drawn
@@ -57,7 +57,9 @@ def _pictures(result: Result) -> Iterator[Image.Image]:
         area += 2 * page.width * page.height * _scale(page) ** 2
         if area > MOST_PIXELS and len(pages) > 1:
             raise OutputError(f"an overlay of {len(pages)} such pages is too large; choose fewer")
-    for sheet in inputs.sheets(result.original, Request(Selection.of(pages), result.password)):
+    for sheet in inputs.decode(
+        result.original, DecodeOptions(Selection.of(pages), result.password)
+    ):
         yield _draw(sheet.pixels, pages[sheet.number])
 
 

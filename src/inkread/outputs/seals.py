@@ -1,7 +1,7 @@
-"""The seal of a PDF or overlay: a comment that says what inkread made it from.
+"""Marks a PDF or overlay as inkread's own, with a comment that we call its seal.
 
-It lists a digest of each source, and ends with a digest of the file up to there. So a file that
-was changed in any way, also by appending to it, has no seal. Viewers and metadata are unaffected.
+The seal lists a digest of each source, and ends with a digest of the file up to that point. Any
+later change, also an appended one, breaks it. Viewers and metadata are unaffected.
 """
 
 import io
@@ -17,7 +17,7 @@ from inkread.system import files
 if TYPE_CHECKING:
     from inkread.inputs import Source
 
-# The seal stands before the last part of the file, where it moves nothing that an offset points to.
+# The seal goes just before the file's trailer, where it shifts no offsets.
 _LAST_PARTS = {
     "PDF": rb"startxref\n\d+\n%%EOF\n",
     "PNG": rb"\0{4}IEND\xaeB`\x82",
@@ -34,7 +34,7 @@ _TAIL = 256  # bytes that hold the seal's last line and the last part
 
 
 def add(file: IO[bytes], sources: Iterable[str]) -> None:
-    """To a PDF, PNG or JPEG that one of our writers has just written. `sources` are digests."""
+    """Seals a PDF, PNG or JPEG that has just been written. `sources` are digests."""
     kind = kind_of(file)
     assert kind
     start, tail = _tail(file)
@@ -74,7 +74,7 @@ def digest_of(source: "Source") -> str:
 
     if isinstance(source, np.ndarray | Image.Image):
         return files.digest(io.BytesIO(source.tobytes()))
-    with inputs.blaming(source), inputs.opened(source) as file:
+    with inputs.naming_source(source), inputs.opened(source) as file:
         return files.digest(file)
 
 

@@ -13,10 +13,10 @@ import xlsxwriter
 
 from inkread.core.characters import is_wide
 from inkread.core.results import Kind
-from inkread.outputs import sheets
+from inkread.outputs import spreadsheet_rows
 from inkread.outputs.result import Result
 
-# Only what Excel can show exactly as it was printed. More digits than this are an ID, not a sum.
+# Only numbers that Excel can show exactly as printed. A longer one is treated as an ID.
 _NUMBER = re.compile(
     r"(?!-[0.]+$)-?(?:0|[1-9]\d{0,8}|(?P<grouped>[1-9]\d{0,2}(?:,\d{3}){1,3}))"
     r"(?P<decimals>\.\d{1,3})?",
@@ -44,7 +44,7 @@ def write(results: Iterable[Result], file: IO[bytes]) -> None:
     style = cache(lambda **properties: workbook.add_format({"valign": "top", **properties}))
     taken = {"history"}  # Excel keeps this name for itself
     for result in results:
-        for entries in _by_sheet(_entries(sheets.parts(result.pages))):
+        for entries in _by_sheet(_entries(spreadsheet_rows.parts(result.pages))):
             _fill(workbook.add_worksheet(_new_name(result, taken)), entries, style)
     try:
         workbook.close()
@@ -76,8 +76,8 @@ def _divided(text: str, longest: int) -> list[str]:
     return [text[start:stop] for start, stop in zip(starts, [*starts[1:], None], strict=True)]
 
 
-def _entries(parts: Iterable[sheets.Part]) -> Iterator[_PlacedCell]:
-    """A text that is too long for a cell goes on in rows that are added below it."""
+def _entries(parts: Iterable[spreadsheet_rows.Part]) -> Iterator[_PlacedCell]:
+    """Places the cells. A text that is too long for one continues in rows added below it."""
     top = 0
     for kind, table, apart in parts:
         texts = [_divided(cell.text, LONGEST_TEXT) for cell in table.cells]
@@ -95,7 +95,7 @@ def _entries(parts: Iterable[sheets.Part]) -> Iterator[_PlacedCell]:
 
 
 def _by_sheet(entries: Iterable[_PlacedCell]) -> list[list[_PlacedCell]]:
-    """What lies past the last row or column of a sheet goes on in a further one."""
+    """Splits the cells among sheets, where they exceed a sheet's rows or columns."""
     tiles = defaultdict(list)
     for rows, columns, text, kind in entries:
         (down, top), (across, left) = divmod(rows[0], MOST_ROWS), divmod(columns[0], MOST_COLUMNS)
@@ -144,7 +144,7 @@ def _write_cell(sheet: Any, row: int, column: int, text: str, style: FormatMaker
 
 
 def _column_widths(entries: list[_PlacedCell]) -> list[int]:
-    """As the tables and rows need them. If paragraphs need more, all columns grow."""
+    """Fits the columns to the tables and rows, then widens them all if paragraphs need it."""
     needed: Counter[int] = Counter()
     longest = 0
     for _, columns, text, kind in entries:
@@ -164,5 +164,5 @@ def _line_count(text: str, width: int) -> int:
 
 
 def _width(text: str) -> int:
-    """Of its longest line, with a tenth more for wide letters and for wrapping."""
+    """The width of its longest line, plus a tenth for wide letters and wrapping."""
     return max(len(line) + sum(map(is_wide, line)) for line in text.split("\n")) * 11 // 10

@@ -12,7 +12,7 @@ from inkread import inputs
 from inkread.core.arrays import Rgb
 from inkread.core.imaging import resize
 from inkread.core.selection import Selection
-from inkread.inputs.sheet import Request
+from inkread.inputs.decoded_page import DecodeOptions
 from inkread.outputs import json_lines
 from inkread.outputs.result import Result
 
@@ -21,9 +21,9 @@ MOST_PIXELS, LONGEST_SIDE = 4_000_000, 16_000  # what a phone still shows
 
 def lines(result: Result, selection: str | None) -> Iterator[bytes]:
     """A line of JSON for each page. `selection` is the one that the result was read with."""
-    request = Request(Selection.of(selection), result.password)
+    request = DecodeOptions(Selection.of(selection), result.password)
     # Decoded a second time: the reader's pixels lack the text that a PDF holds already.
-    with closing(inputs.sheets(result.original, request)) as sheets:
+    with closing(inputs.decode(result.original, request)) as sheets:
         for page, sheet in zip(result.pages, sheets, strict=True):
             alone = io.BytesIO()
             json_lines.write([Result(result.name, [page])], alone)

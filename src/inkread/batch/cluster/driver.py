@@ -43,7 +43,11 @@ class Cluster:
     def _stored(self, task: ReadTask) -> "ray.ObjectRef[bytes]":
         """One file at a time passes through our memory, into a store that can spill to disk."""
         try:
-            with self._loading, inputs.blaming(task.source), inputs.opened(task.source) as file:
+            with (
+                self._loading,
+                inputs.naming_source(task.source),
+                inputs.opened(task.source) as file,
+            ):
                 return ray.put(file.read())
         except InputError as error:
             raise InputError(f"{task.name}: {error}") if task.copy else error from None

@@ -9,7 +9,7 @@ from inkread.core.characters import is_hanzi, is_wide
 from inkread.core.transcript import Transcript
 
 ALIKE = 0.55
-BEYOND_DOUBT = 0.985  # legibility; scripts that the recognizer does not know can look like its own
+BEYOND_DOUBT = 0.985  # high, because an unknown script can look like a known one
 _LOOK_ALIKES = (
     "l1i|!/j",
     "o0°○〇●•·∙◦",
@@ -26,19 +26,19 @@ _FIRST_ALIKE = {each: group[0] for group in _LOOK_ALIKES for each in group}
 
 
 def folded(text: str) -> str:
-    """Without the differences of case, width and spacing, and without leaders."""
+    """The text without differences of case, width and spacing, and without dots."""
     return "".join(unicodedata.normalize("NFKC", text).casefold().replace(".", "").split())
 
 
 @cache
 def shape(character: str) -> str:
-    """The same for characters that look alike, whatever their case, width and accents."""
+    """Maps characters that look alike to one, ignoring case, width and accents."""
     bare = unicodedata.normalize("NFKD", character)[:1].casefold()[:1]
     return _FIRST_ALIKE.get(bare, bare)
 
 
 def is_foreign(text: str) -> bool:
-    """Whether it has writing in one script other than ours, as opposed to a jumble of several."""
+    """Whether the text is in exactly one script that we cannot read. A mix of many is garbage."""
     others = [each for each in text if each.isalpha() and each > "\u024f" and not is_hanzi(each)]
     scripts = {
         "KANA" if "ぁ" <= each <= "ヿ" else unicodedata.name(each, "")[:4] for each in others
@@ -47,9 +47,9 @@ def is_foreign(text: str) -> bool:
 
 
 def refutes_foreign(reading: Transcript, said: str) -> bool:
-    """Whether the ink is plainly other text than `said`, which is folded and in another script."""
+    """Whether `reading` clearly contradicts `said`, a folded text in a script we cannot read."""
     seen = folded(reading.text)
-    if LCSseq.similarity(said, seen) >= ALIKE * len(seen):  # it reads what it knows of the line
+    if LCSseq.similarity(said, seen) >= ALIKE * len(seen):  # only the known characters were read
         return False
     least = 4 if any(map(is_wide, seen)) else 8
     return len(seen) >= least and reading.legibility >= BEYOND_DOUBT

@@ -1,7 +1,7 @@
-"""Looks through what a page draws, before pdfium loads it.
+"""Measures what a page draws and lists its images, before pdfium loads it.
 
-pdfium expands every form where it is drawn and has no limit of its own, so a few kilobytes can
-fill the memory. It also does not tell the size of an image's mask.
+pdfium expands a form each time it is drawn and has no limit, so a few kilobytes can fill the
+memory. It also does not report the size of an image's mask.
 """
 
 import re
@@ -67,7 +67,7 @@ class _Walk:
     def cost(
         self, streams: list[Stream], resources: Object | None, others: list[Stream], depth: int
     ) -> tuple[int, int]:
-        """Bytes and objects, with those of the forms that `streams` draw and of `others`."""
+        """Counts bytes and objects in `streams`, in the forms that they draw and in `others`."""
         size = objects = 0
         drawn = [(other, 1) for other in (*others, *_indirectly_drawn(resources))]
         for stream in streams:
@@ -88,7 +88,7 @@ class _Walk:
 
     def _cost_of(self, target: Stream, outer: Object | None, depth: int) -> tuple[int, int]:
         if target.objgen not in self._costs:
-            self._costs[target.objgen] = 0, 1  # which also stands for a form inside itself
+            self._costs[target.objgen] = 0, 1  # used if the form draws itself
             if target.get(Name.Subtype) == Name.Image:
                 self.contents.images.append(target)
             elif depth > limits.DEEPEST_FORM:
@@ -116,7 +116,7 @@ class _Walk:
             raise InputError("the PDF is damaged: its commands cannot be decoded") from error
 
     def _objects(self, data: bytes) -> int:
-        """Counting stops past the limit."""
+        """Counts drawn objects, stopping at the limit."""
         painted = sum(1 for _ in islice(_PAINTING.finditer(data), self._most_objects + 1))
         strings = islice(_STRINGS.finditer(data), self._most_objects)
         return painted + sum(match.end() - match.start() for match in strings) // TEXT_BYTES

@@ -1,4 +1,4 @@
-"""Checks the images of a page. pdfium draws what it can of a damaged one, and does not say so."""
+"""Checks the images of a page, because pdfium draws damaged ones without an error."""
 
 import io
 from contextlib import closing
@@ -62,7 +62,7 @@ def _check_samples(image: Stream) -> None:
 
 
 def _check_coded(image: Stream, codec: str) -> None:
-    """A decoder that runs out of data fills in the rest. Then more data changes what it gives."""
+    """Detects missing data: appending bytes changes the picture only if the data was short."""
     with pikepdf.new() as scratch:
         copy = scratch.copy_foreign(image)
         data = _unpacked(copy)
@@ -77,7 +77,7 @@ def _check_coded(image: Stream, codec: str) -> None:
         if codec in _JPEG:
             short = changes_with(data.rstrip(b"\0\r\n ").removesuffix(_END_OF_JPEG))
         elif codec in _FAX:
-            # After a bad code it also loses count of the rows, and ends before its data does.
+            # After a bad code, the decoder fills all rows before it reaches the end of the data.
             if len(data) > len(_PADDING) and not changes_with(data[: len(data) * 3 // 4]):
                 raise InputError(UNDECODABLE)
             ended = _END_OF_FAX in f"{int.from_bytes(data[-8:]):064b}"
@@ -89,7 +89,7 @@ def _check_coded(image: Stream, codec: str) -> None:
 
 
 def _is_whole_jpeg(data: bytes) -> bool:
-    """A quick test that most pass. The part of a JPEG that is missing comes out mid grey."""
+    """A quick test that most JPEGs pass. The missing part of a JPEG decodes as mid grey."""
     try:
         picture = JpegImageFile(io.BytesIO(data))
         picture.draft("L", (1, 1))
@@ -104,7 +104,7 @@ def _listed(given: Object | None) -> list[Object]:
 
 
 def _unpacked(copy: Object) -> bytes:
-    """The data for its last filter, which becomes its only one."""
+    """Undoes all filters but the last, returns the data, and updates the stream's entries."""
     *packing, codec = _listed(copy.get(Name.Filter))
     if not packing:
         return copy.read_raw_bytes()

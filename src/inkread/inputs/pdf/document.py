@@ -13,7 +13,7 @@ from inkread.core.errors import InputError
 from inkread.inputs import limits
 from inkread.inputs.pdf import contents
 
-LOCK = threading.RLock()  # pdfium takes one call at a time, even on different documents
+LOCK = threading.RLock()  # pdfium is not thread-safe, even across documents
 TAIL = 1 << 20  # bytes in which the end of the last revision must lie
 
 
@@ -54,7 +54,7 @@ class PdfFile:
                 self._objects.close()
 
     def _open_objects(self) -> pikepdf.Pdf | None:
-        """None for a damaged file that only pdfium can mend."""
+        """Opens the file in pikepdf too. Returns None if only pdfium can repair it."""
         try:
             self._file.seek(0)
             file, password = cast(BinaryIO, self._file), self._password or ""
@@ -66,7 +66,7 @@ class PdfFile:
     def _open(self) -> pypdfium2.PdfDocument:
         try:
             handle = pypdfium2.PdfDocument(self._file, self._password)
-            if handle.init_forms():  # or what was filled in is not drawn
+            if handle.init_forms():  # needed to draw filled-in fields
                 raw.FPDF_RemoveFormFieldHighlight(handle.formenv)
             return handle
         except pypdfium2.PdfiumError as error:
@@ -78,13 +78,13 @@ class PdfFile:
             raise InputError("the PDF is damaged or has no pages") from error
 
     def _is_encrypted(self) -> bool:
-        """The last error code stands until the next, also after a file that opens with no pages."""
+        """pdfium's error code may be left over from an earlier file, so the bytes are checked."""
         self._file.seek(0)
         return b"/Encrypt" in self._file.read(TAIL) + _tail(self._file)
 
 
 def _is_cut_short(file: IO[bytes]) -> bool:
-    """pdfium would quietly show what is left of such a file."""
+    """Whether the file's end is missing. pdfium would show the rest without an error."""
     _, end, rest = _tail(file).rpartition(b"startxref")
     return not (end and re.match(rb"\s*\d", rest)) or bool(re.search(rb"\d \d+ obj", rest))
 

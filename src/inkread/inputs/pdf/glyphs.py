@@ -1,4 +1,4 @@
-"""The characters of a page's own text. Points and directions are complex numbers, in pixels."""
+"""Extracts a page's own characters. Points and directions are complex numbers, in pixels."""
 
 import cmath
 import ctypes
@@ -11,7 +11,7 @@ from pypdfium2 import raw
 
 from inkread.core.characters import UNREAD, is_wide
 from inkread.core.errors import InputError
-from inkread.inputs.pdf import codes
+from inkread.inputs.pdf import code_points
 from inkread.inputs.pdf.document import LOCK
 from inkread.inputs.pdf.page import PdfPage, is_painted
 
@@ -23,7 +23,7 @@ class Space(IntEnum):
     """What comes before a glyph."""
 
     NONE = 0
-    GUESSED = 1  # by pdfium, which also takes a change of font for one
+    GUESSED = 1  # by pdfium, which also inserts one at a change of font
     WRITTEN = 2
 
 
@@ -55,7 +55,7 @@ class _ObjectStyle(NamedTuple):
 
 
 def of(page: PdfPage) -> list[Glyph]:
-    """In the order of the file, without spaces and without what lies outside the crop box."""
+    """The glyphs in the file's order, without spaces or anything outside the crop box."""
     (a, b, c), (d, e, f) = page.to_pixels().tolist()
     across, up, corner = complex(a, d), complex(b, e), complex(c, f)
     width, height = page.size
@@ -68,7 +68,7 @@ def of(page: PdfPage) -> list[Glyph]:
         if (count := raw.FPDFText_CountChars(text)) > MOST_CHARACTERS:
             raise InputError(f"it has too much text: the limit is {MOST_CHARACTERS:,} characters")
         for index in range(count):
-            character = codes.character(code := raw.FPDFText_GetUnicode(text, index))
+            character = code_points.character(code := raw.FPDFText_GetUnicode(text, index))
             if character.isspace() or not (handle := raw.FPDFText_GetTextObject(text, index)):
                 if character == " ":
                     guessed = raw.FPDFText_IsGenerated(text, index)
@@ -108,8 +108,8 @@ def of(page: PdfPage) -> list[Glyph]:
                 shape = centre, direction, abs(advance), em, ink
                 found.append(Glyph(character, code, *shape, spaced, font, owner, painted))
                 spaced = Space.NONE
-    if doors := [glyph for glyph in found if glyph.text == codes.DOOR]:
-        door = codes.door_in("".join(glyph.text for glyph in found))
+    if doors := [glyph for glyph in found if glyph.text == code_points.DOOR]:
+        door = code_points.door_in("".join(glyph.text for glyph in found))
         for glyph in doors:
             glyph.text = door
     return found

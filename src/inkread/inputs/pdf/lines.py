@@ -17,8 +17,8 @@ from inkread.inputs.pdf.glyphs import Glyph, Space
 
 TOUCHING, WIDEST_SPACE, WIDEST_GAP = 0.2, 0.5, 1.1
 OPEN_CHAINS = 6
-SMALL = 0.87  # of the size of a line, for a superscript or a subscript at most
-UNLIKE = 2.05  # times the size; a superscript may be half as large as its line
+SMALL = 0.87  # largest size of a superscript or subscript, as a share of its line's
+UNLIKE = 2.05  # largest ratio of sizes in a line; a superscript may be half size
 LEAST_GUESSED_SPACE = 0.13
 LEAST_CHINESE_SPACE = 0.2  # other programs' OCR puts a space of no width between hanzi
 
@@ -69,7 +69,7 @@ def join(glyphs: list[Glyph]) -> list[GlyphLine]:
 
 
 def _mended(rows: list[list[Glyph]]) -> Iterator[list[Glyph]]:
-    """A file may draw a line's glyphs font by font. So runs that touch are joined anew."""
+    """Joins runs that touch, because a file may draw a line's glyphs font by font."""
     runs: dict[complex, list[_GlyphRun]] = defaultdict(list)
     for number, row in enumerate(rows):
         if any(map(_runs_leftwards, row)):
@@ -143,7 +143,7 @@ def _is_below(last: Glyph, glyph: Glyph) -> bool:
 
 
 def line_of(glyphs: list[Glyph], column: bool) -> GlyphLine:
-    """Of glyphs that are in reading order."""
+    """Builds a line from glyphs that are in reading order."""
     direction = glyphs[0].direction * (1j if column else 1)
     em = median(glyph.em for glyph in glyphs)
     centres = [glyph.centre / direction for glyph in glyphs]

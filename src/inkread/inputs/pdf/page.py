@@ -15,20 +15,20 @@ from pypdfium2 import raw
 from inkread.core.arrays import Array, Rgb
 from inkread.core.errors import InputError
 from inkread.inputs import limits
+from inkread.inputs.decoded_page import POINTS
 from inkread.inputs.pdf import damage, resolution
 from inkread.inputs.pdf.contents import Contents
 from inkread.inputs.pdf.document import LOCK, PdfFile
 from inkread.inputs.pdf.resolution import Picture
-from inkread.inputs.sheet import POINTS
 
-CHECKED_COVER = 0.05  # of the page; a damaged image that is smaller is a logo, and fails no file
+CHECKED_COVER = 0.05  # of the page; a smaller image, such as a logo, is not checked for damage
 FEW_STRINGS = 8  # a page with fewer has only a stamp or a header
 _UNPAINTED = raw.FPDF_TEXTRENDERMODE_INVISIBLE, raw.FPDF_TEXTRENDERMODE_CLIP
 _BLANK_ANNOTATIONS = raw.FPDF_ANNOT_LINK, raw.FPDF_ANNOT_POPUP
 
 
 class PdfPage:
-    """`text_objects` are addresses, in the order in which they are painted."""
+    """`text_objects` holds the address of each text object, in painting order."""
 
     def __init__(self, document: PdfFile, number: int) -> None:
         with LOCK:
@@ -56,7 +56,7 @@ class PdfPage:
             self.handle.close()
 
     def render(self) -> Rgb:
-        """With its annotations and form fields."""
+        """Renders the page with its annotations and form fields."""
         width, height = self.size
         pixels = np.full((height, width, 3), 255, np.uint8)
         flags = raw.FPDF_ANNOT | raw.FPDF_REVERSE_BYTE_ORDER
@@ -70,7 +70,7 @@ class PdfPage:
         return pixels
 
     def to_pixels(self) -> Array:
-        """The transform (2, 3) from the page's own coordinates, through its boxes and rotation."""
+        """The transform (2, 3) from PDF coordinates to pixels, with the crop box and rotation."""
         (width, height), x, y = self.size, ctypes.c_double(), ctypes.c_double()
         corners, own = [(0, 0), (width, 0), (0, height)], []
         with LOCK:
@@ -82,7 +82,7 @@ class PdfPage:
 
     @contextmanager
     def without(self, addresses: Collection[int]) -> Iterator[None]:
-        """Meanwhile these objects are neither rendered nor part of the text."""
+        """Within the block, these objects are neither rendered nor extracted as text."""
 
         def activate(active: bool) -> None:
             with LOCK:
@@ -128,9 +128,10 @@ class PdfPage:
 def _checked(
     placed: list[tuple[Picture, Any]], contents: Contents, area: float, file_size: int
 ) -> Iterator[Picture]:
-    """The pictures at the size of their masks, without flat fills. A damaged one fails the page.
+    """Checks the pictures for damage, and yields them at their masks' size, without flat fills.
 
-    pdfium's objects are matched with the file's images by size. The strips of a scan share theirs.
+    pdfium's objects are matched with the file's images by pixel size. The strips of a scan have the
+    same size, so their areas add up.
     """
     alike: dict[tuple[int, int], list[tuple[Picture, Any]]] = defaultdict(list)
     images: dict[tuple[int, int], list[Stream]] = defaultdict(list)
@@ -145,7 +146,7 @@ def _checked(
         if sum(picture.area for picture, _ in own) >= CHECKED_COVER * area:
             for image in images[size]:
                 damage.check(image)
-            for _, handle in () if images[size] else own:  # written inside the drawing commands
+            for _, handle in () if images[size] else own:  # inline images
                 if not (bitmap := raw.FPDFImageObj_GetBitmap(handle)):
                     raise InputError(damage.UNDECODABLE)
                 raw.FPDFBitmap_Destroy(bitmap)

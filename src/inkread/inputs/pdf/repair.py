@@ -1,6 +1,6 @@
-"""Repairs single glyphs in sound lines: icons, unmapped ligatures, and signs from a broken font.
+"""Repairs single glyphs in good lines: icons, unmapped ligatures and signs from a broken font.
 
-Each is read together with its neighbours, which show the recognizer the size and the baseline.
+Each is recognized together with its neighbours, which give the size and the baseline.
 """
 
 from collections import Counter, defaultdict
@@ -15,10 +15,10 @@ from inkread.core.characters import UNREAD
 from inkread.core.geometry import distances_in_crop
 from inkread.core.imaging import Pyramid
 from inkread.core.transcript import Transcript
+from inkread.inputs.decoded_page import ReadBands
 from inkread.inputs.pdf.comparison import is_foreign, shape
 from inkread.inputs.pdf.glyphs import Glyph, Space
 from inkread.inputs.pdf.lines import GlyphLine, line_of
-from inkread.inputs.sheet import ReadBands
 
 LONGEST_RUN, MOST_BROKEN = 3, 0.34  # of broken glyphs, and their share, in a line that is repaired
 CONTEXT = 3  # characters on each side
@@ -29,17 +29,17 @@ _Outline = tuple[int, int, int]  # glyphs with the same font, code and width hav
 
 
 class Repaired(NamedTuple):
-    """`rejected` has to be read from pixels. `changed` says that a glyph got another meaning."""
+    """`rejected` must be read from pixels. `changed` says that a glyph's text was replaced."""
 
-    sound: list[GlyphLine]
+    verified: list[GlyphLine]
     rejected: list[GlyphLine]
     changed: bool
 
 
 def repaired(
-    lines: list[GlyphLine], votes: Counter[int], page: Pyramid, proofreader: ReadBands
+    lines: list[GlyphLine], votes: Counter[int], page: Pyramid, read_bands: ReadBands
 ) -> Repaired:
-    """`votes` are those on the fonts."""
+    """`votes` is the result of `votes_on_fonts`."""
     broken = {
         glyph
         for line in lines
@@ -55,9 +55,9 @@ def repaired(
         for glyph, place in zip(line.glyphs, line.places, strict=True):
             if glyph in broken or (not votes[glyph.font] and _may_be_a_sign(glyph, line)):
                 doubted[_kind(glyph)].append((line, place))
-    # The longest line is the likeliest to be prose, where the recognizer is at its best.
+    # The longest line is most likely prose, which the recognizer reads best.
     samples = [max(own, key=lambda each: len(each[0].glyphs)) for own in doubted.values()]
-    readings = proofreader(page, [line.band_of(_context(place)) for line, place in samples])
+    readings = read_bands(page, [line.band_of(_context(place)) for line, place in samples])
     meanings = _meanings(samples, readings, broken)
     if meanings:
         kept = [_rewritten(line, meanings) for line in kept]
@@ -67,7 +67,7 @@ def repaired(
 def _meanings(
     samples: list[tuple[GlyphLine, int]], readings: list[Transcript], broken: set[Glyph]
 ) -> dict[_Outline, str]:
-    """One surely misnamed sign shows a font to be broken, and its others need less proof."""
+    """The new text of each wrong glyph. After one sure error, a font's others need less proof."""
     seen = {
         line.glyphs[line.places.index(place)]: _seen_at(line, place, reading)
         for (line, place), reading in zip(samples, readings, strict=True)
@@ -94,17 +94,17 @@ def _kind(glyph: Glyph) -> _Outline:
 
 
 def _is_worth_keeping(line: GlyphLine, broken: set[Glyph]) -> bool:
-    """Other scripts cannot be read from pixels, so such a line is kept with any damage."""
+    """True for slight damage, and for other scripts, which cannot be read from pixels."""
     if broken.isdisjoint(line.glyphs):
         return True
-    sound = "".join(glyph.text for glyph in line.glyphs if glyph not in broken)
+    verified = "".join(glyph.text for glyph in line.glyphs if glyph not in broken)
     runs = [len(list(run)) for bad, run in groupby(line.glyphs, broken.__contains__) if bad]
     slight = max(runs) <= LONGEST_RUN and sum(runs) <= MOST_BROKEN * len(line.glyphs)
-    return slight or is_foreign(sound)
+    return slight or is_foreign(verified)
 
 
 def _may_be_a_sign(glyph: Glyph, line: GlyphLine) -> bool:
-    """A symbol font without a map passes its signs off as the Latin characters with their codes."""
+    """A symbol font without a Unicode map gives Latin-1 characters for its signs."""
     return glyph.text <= "\xff" and glyph.em >= FULL_SIZE * line.embedded.band.height
 
 
@@ -113,7 +113,7 @@ def _context(place: int) -> slice:
 
 
 def _seen_at(line: GlyphLine, place: int, reading: Transcript) -> tuple[str, float]:
-    """What was read within one glyph and how surely, without a neighbour that was placed there."""
+    """The text recognized within one glyph and its confidence, leaving out its neighbours."""
     _, text, starts, ends, _ = line.embedded
     part = _context(place)
     centres = distances_in_crop(line.band_of(part), reading.centres) + starts[part].min()
@@ -132,7 +132,7 @@ def _rewritten(line: GlyphLine, meanings: dict[_Outline, str]) -> GlyphLine:
 
 
 def _glyphs(line: GlyphLine, meanings: dict[_Outline, str]) -> Iterator[Glyph]:
-    """An unread glyph that stands alone is an icon, and is left out. A run of them is one mark."""
+    """Applies `meanings`. Drops an unread glyph that stands alone, and merges a run of them."""
     text, last = f" {line.embedded.text} ", ""
     for glyph, place in zip(line.glyphs, line.places, strict=True):
         meaning = meanings.get(_kind(glyph), glyph.text)

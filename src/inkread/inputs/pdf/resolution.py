@@ -4,12 +4,12 @@ import math
 from typing import NamedTuple
 
 from inkread.inputs import limits
-from inkread.inputs.sheet import POINTS
+from inkread.inputs.decoded_page import POINTS
 
-# A page that is more than a scan gets at least the first resolution, and for its pictures' sake
-# at most the second. A poster would get too many pixels that way.
+# A page with text or drawings gets DRAWN_DPI, or up to ILLUSTRATED_DPI if it has fine pictures.
+# DRAWN_PIXELS caps both for a poster.
 DRAWN_DPI, ILLUSTRATED_DPI, DRAWN_PIXELS = 200, 300, 36_000_000
-LEGIBLE_DPI = 120  # what is drawn on a coarser scan would not be
+LEGIBLE_DPI = 120  # a coarser scan with a note or a stamp is rendered at DRAWN_DPI
 FINEST_DPI = 600  # for a scan of over DRAWN_PIXELS
 SCAN_COVER = 0.5  # of the page
 FINE_SHARE = 0.2  # of the pictures' area; a scan may be a coarse background under a fine mask

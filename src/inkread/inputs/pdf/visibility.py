@@ -13,21 +13,21 @@ import cv2
 import numpy as np
 
 from inkread.core.arrays import Array, Rgb
+from inkread.inputs.decoded_page import POINTS
 from inkread.inputs.pdf import glyphs
 from inkread.inputs.pdf.glyphs import Glyph, Space
 from inkread.inputs.pdf.page import PdfPage
-from inkread.inputs.sheet import POINTS
 
 LEAST_CONTRAST = 8  # grey levels by which a glyph must change the page
 SMALLEST = 1.0  # points; smaller text shows as specks
 CROWDED = 0.4  # of a glyph's box that lies in the boxes of others
-MOST_LEVELS = 8  # of text on top of text that are told apart
+MOST_LEVELS = 8  # layers of overlapping text that are tested separately
 # Left, top, right and bottom as shares of a glyph's box: its halves, and a band across its middle.
 _PARTS = (0, 0, 1, 0.5), (0, 0.5, 1, 1), (0, 0, 0.5, 1), (0.5, 0, 1, 1), (0, 0.3, 1, 0.7)
 
 
 class Visibility(NamedTuple):
-    """`background` is the page without any of its glyphs. Overprinted copies are in no list."""
+    """`background` is the page rendered without its text. Overprinted copies are left out."""
 
     shown: list[Glyph]
     unshown: list[Glyph]
@@ -35,7 +35,7 @@ class Visibility(NamedTuple):
 
 
 def of(page: PdfPage, found: list[Glyph], pixels: Rgb) -> Visibility:
-    """`pixels` is the whole page."""
+    """Sorts the glyphs by whether they show. `pixels` is the page rendered with everything."""
     shown, crowded, background = _test(page, found, pixels)
     if covered := {glyph.owner for glyph in crowded if glyph not in shown}:
         # pdfium leaves out a glyph that repeats an earlier one in its place, even a covered one.
@@ -44,7 +44,7 @@ def of(page: PdfPage, found: list[Glyph], pixels: Rgb) -> Visibility:
         if len(again) > len(found):
             found = again
             shown, crowded, background = _test(page, found, pixels)
-    copies = _copies(crowded, shown) and _copies(found, shown)  # a narrow copy may crowd nothing
+    copies = _copies(crowded, shown) and _copies(found, shown)  # a narrow glyph may overlap nothing
     kept = [glyph for glyph in found if glyph not in copies]
     for before, glyph in pairwise(kept):
         if (before in shown) != (glyph in shown):  # a gap in the line keeps its words apart
@@ -69,7 +69,7 @@ def _test(page: PdfPage, found: list[Glyph], pixels: Rgb) -> tuple[set[Glyph], l
     levels = np.array([level_of.get(glyph.owner, 0) for glyph in painted])
     inked = np.zeros((len(painted), len(_PARTS)), bool)
     hidden: set[int] = set()
-    # From the bottom up, so that text which lies on other text does not pass for that text's ink.
+    # Remove one level at a time, lowest first, so each is tested by its own ink alone.
     for level in range(levels.max(), -1, -1):
         own = np.flatnonzero(levels == level)
         hidden |= {painted[k].owner for k in own.tolist()}
@@ -95,7 +95,7 @@ def _changed(first: Rgb, second: Rgb, boxes: Array) -> Array:
 
 
 def _sums(totals: Array, starts: Array, stops: Array) -> Array:
-    """Over the boxes between these corners, from an integral image."""
+    """Sums over the boxes between these corners, from an integral image."""
     most = totals.shape[1] - 1, totals.shape[0] - 1
     (x0, y0), (x1, y1) = (
         np.moveaxis(each.clip(0, most).astype(int), -1, 0) for each in (starts, stops)
@@ -105,9 +105,9 @@ def _sums(totals: Array, starts: Array, stops: Array) -> Array:
 
 
 def _legible(painted: list[Glyph], inked: Array) -> Iterable[Glyph]:
-    """A whole glyph has ink in each half of its box. One with less is judged with its neighbours.
+    """The glyphs that have ink in every half of their box. Partial ones depend on neighbours.
 
-    The tips of letters beside a black box do not count, and a hyphen that is struck through does.
+    So the tips of letters beside a black box are dropped, and a struck-through hyphen is kept.
     """
     has_middle = np.array([glyph.text.isalnum() and glyph.text != "二" for glyph in painted])
     whole = inked[:, :4].all(1) & (inked[:, 4] | ~has_middle)
@@ -129,7 +129,7 @@ def _cells(boxes: Array) -> Array:
 
 
 def _overlaps(boxes: Array, size: tuple[int, int]) -> tuple[Array, Array]:
-    """Whether each box touches another, and whether it is crowded."""
+    """For each box: whether it touches another, and whether others cover CROWDED of it."""
     cells = _cells(boxes)
     left, top, right, bottom = cells.T
     steps = np.zeros((size[1] // 2 + 3, size[0] // 2 + 3), np.float32)
@@ -143,7 +143,7 @@ def _overlaps(boxes: Array, size: tuple[int, int]) -> tuple[Array, Array]:
 def _levels(
     page: PdfPage, painted: list[Glyph], boxes: Array, touching: Array, crowded: Array
 ) -> dict[int, int]:
-    """For the text objects that overlap others: how many lie on top of each."""
+    """For each overlapping text object, the number of layers of text on top of it."""
     if not crowded.any():
         return {}
     members: dict[int, list[tuple[tuple[slice, slice], int]]] = defaultdict(list)
@@ -163,7 +163,7 @@ def _levels(
 
 
 def _copies(found: list[Glyph], shown: set[Glyph]) -> set[Glyph]:
-    """The glyphs that print another again, to make it bold or give it a shadow."""
+    """The glyphs that repeat another in almost the same place, for bold or for a shadow."""
     places: dict[tuple[str, int, int, int], list[Glyph]] = defaultdict(list)
     copies = set()
     for glyph in sorted(found, key=lambda glyph: glyph not in shown):

@@ -14,11 +14,11 @@ from inkread import inputs
 from inkread.core.errors import InputError, OutputError
 from inkread.core.signatures import kind_of
 from inkread.outputs.pdf import layers, originals, placing, sink
-from inkread.outputs.pdf.album import Album
+from inkread.outputs.pdf.image_pages import ImagePages
 from inkread.outputs.result import Result
 from inkread.system import files
 
-# On saving, it warns of form fields that were astray in the original already.
+# On saving, pikepdf warns of form fields that were already orphaned in the original.
 warnings.filterwarnings("ignore", category=pikepdf.PageCopyWarning, module=__name__)
 
 
@@ -35,14 +35,14 @@ def _is_pdf(result: Result) -> bool:
     source = result.original
     if isinstance(source, np.ndarray | Image.Image):
         return False
-    with inputs.blaming(source), inputs.opened(source) as original:
+    with inputs.naming_source(source), inputs.opened(source) as original:
         return kind_of(original) == "PDF"
 
 
 def _add_text(result: Result, file: IO[bytes]) -> None:
     """Pages that were not read stay as they are."""
     pages = iter(result.pages)
-    first = list(islice(pages, 1))  # the reader has the better words for a file that is damaged
+    first = list(islice(pages, 1))  # read first, as the reader's error messages are clearer
     with _original(result) as pdf:
         if originals.is_signed(pdf) and not result.discard_signature:
             raise OutputError(
@@ -63,18 +63,18 @@ def _original(result: Result) -> Iterator[pikepdf.Pdf]:
     source = result.original
     assert not isinstance(source, np.ndarray | Image.Image)
     if inputs.path_of(source) is None and hasattr(source, "seek"):
-        source.seek(0)  # the reader is at work in the same file
+        source.seek(0)  # the reader shares this file
     try:
         with inputs.opened(source) as original, originals.opened(original, result.password) as pdf:
             yield pdf
     except pikepdf.PikepdfError as error:
-        with inputs.blaming(source):
+        with inputs.naming_source(source):
             raise InputError("the PDF is too damaged to have text added") from error
 
 
 def _from_images(results: Iterable[Result], file: IO[bytes]) -> None:
     with files.spool() as pictures:
-        album, texts = Album(pictures), []
+        album, texts = ImagePages(pictures), []
         for result in results:
             own = [layers.of(page) for page in result.pages]
             album.add(result.original, own)

@@ -1,4 +1,4 @@
-"""Changes to what a page draws already, none of which shows."""
+"""Edits a page's existing content stream without changing how the page looks."""
 
 import zlib
 from typing import Any
@@ -10,7 +10,7 @@ from inkread.inputs.limits import DEEPEST_FORM
 
 INVISIBLE = 3
 _SHOWING = ("Tj", "TJ", "'", '"')
-# pdfium passes over an empty replacement, but takes one that it cannot print as none.
+# pdfium ignores an empty ActualText, but treats an unprintable one as no text.
 NOTHING = "\t"
 _SAYS_NOTHING = ContentStreamInstruction(
     [Name.Span, Dictionary(ActualText=NOTHING)], Operator("BDC")
@@ -95,7 +95,7 @@ class _Silencer:
     def _replace_form(
         self, forms: Object, name: Name, resources: Object, mode: object, depth: int
     ) -> None:
-        """By a copy, since a page that was not read may draw it too."""
+        """Replaces the form by an edited copy, since a page that was not read may share it."""
         form = forms.get(name)
         if not isinstance(form, Stream) or form.get(Name.Subtype) != Name.Form:
             return

@@ -17,7 +17,7 @@ def width(glyph: int) -> int:
 
 @cache
 def program() -> bytes:
-    """Only the tables that PDF asks for."""
+    """The font file, with only the tables that PDF requires."""
     outlines = [_outline(width(glyph)) for glyph in range(GLYPHS)]
     widest = width(GLYPHS - 1)
     box = 0, -DESCENT, widest, ASCENT

@@ -9,9 +9,9 @@ PLAIN_FRAMES = {0xC0, 0xC1, 0xC2}  # PDF viewers need not know arithmetic or los
 
 
 def bare(data: bytes) -> bytes | None:
-    """Only what decoding needs; None if PDF cannot hold it.
+    """Keeps only what decoding needs. Returns None if a PDF cannot hold this JPEG.
 
-    What follows the end goes too: phones put further pictures and videos there.
+    Data after the end marker is dropped too: phones put further pictures and videos there.
     """
     kept, kinds, end = [], set(), 0
     while (marker := _MARKER.search(data, end)) and (kind := marker[0][1]) != END:

@@ -19,9 +19,9 @@ from inkread.outputs.pdf import font
 from inkread.outputs.pdf.content import NOTHING
 
 FONT = "/InkreadText"
-LEAST_SPACE = 0.25  # of the height; viewers overlook a narrower one
+LEAST_SPACE = 0.25  # of the height; viewers ignore a narrower space
 LEVEL = 0.35  # a line that rises by less, in heights, is set level
-ALIKE = 1.33  # heights that are made one, since Poppler ends a paragraph at any change of size
+ALIKE = 1.33  # heights within this ratio are made equal, or Poppler splits paragraphs
 REACH_STEP, MOST_REACH = 0.25, 13
 
 LayerGlyph = tuple[int, str]  # its number in the font, and the character that it stands for
@@ -171,12 +171,12 @@ class _Setter:
         return f"{_matrix(run.start, run.direction, run.height)} <{codes}> Tj"
 
     def _tilted(self, runs: list[_TextRun]) -> Iterator[str]:
-        """Poppler knows only level lines, and would shuffle the pieces of a tilted one.
+        """Sets a tilted line word by word, because Poppler would shuffle its pieces.
 
-        So each word gets an ActualText, which Poppler puts where the span's first glyph is and
-        sizes by its last font. That glyph is a speck on a common baseline, and the font reaches
-        from there to the word. pdfium ignores the speck, and takes the inner, empty ActualText as
-        leave to use the true glyphs.
+        Each word gets an ActualText, which Poppler places at the span's first glyph and sizes by
+        its last font. That glyph is a tiny space on a common baseline, and the font's ascent or
+        descent reaches from there to the word. pdfium ignores the tiny space, and uses the real
+        glyphs because of the inner, empty ActualText.
         """
         square = _nearest_axis(runs[-1].end - runs[0].start)
         middle, height = ((runs[0].start + runs[-1].end) / 2 / square).imag, runs[0].height

@@ -19,12 +19,12 @@ def opened(file: IO[bytes], password: str | None) -> pikepdf.Pdf:
 
 
 def is_signed(pdf: pikepdf.Pdf) -> bool:
-    """A field that waits for a signature is none."""
+    """Whether the PDF has a signature. An empty signature field does not count."""
     return Name.Perms in pdf.Root or any(_signatures(pdf))
 
 
 def unsign(pdf: pikepdf.Pdf) -> None:
-    """A viewer would report a signature that is left in as tampered with. Its picture stays."""
+    """Removes the signatures, which viewers would report as tampered with. Their pictures stay."""
     for field in list(_signatures(pdf)):
         del field[Name.V]
         if Name.SigFlags in pdf.Root.AcroForm:

@@ -4,7 +4,7 @@ import math
 
 from PIL import ExifTags, Image
 
-from inkread.inputs.sheet import POINTS
+from inkread.inputs.decoded_page import POINTS
 
 LONGEST_SIDE, SHORTEST_SIDE = 14_400, 3  # PDF's limits, in points
 SCREEN_DPI, A4_WIDTH, WIDEST_USUAL = 96, 8.27, 8.6  # the widths are in inches
@@ -26,13 +26,13 @@ def is_from_camera(image: Image.Image) -> bool:
         return False
     try:
         exposure = image.getexif().get_ifd(ExifTags.IFD.Exif)
-    except Exception:  # damaged EXIF raises many kinds, and the picture is still sound
+    except Exception:  # damaged EXIF raises many kinds of error, but the picture is usable
         return False
     return any(tag in exposure for tag in _CAMERA_TAGS)
 
 
 def size(width: int, height: int, dpi: float | None, *, is_photo: bool) -> tuple[float, float]:
-    """In points. Without a true resolution it has a screen's, or else is made as wide as A4."""
+    """The page size in points. Without a true resolution, 96 dpi but no wider than A4."""
     short, long = sorted((width, height))
     if not dpi or (is_photo and dpi <= HIGHEST_OF_CAMERAS) or _is_placeholder(dpi, short, long):
         dpi = max(SCREEN_DPI, short / A4_WIDTH)

@@ -1,4 +1,4 @@
-"""Images in the encodings that PDF knows. A JPEG, and most PNGs, are not compressed anew."""
+"""Encodes images for PDF. A JPEG, and most PNGs, are not compressed again."""
 
 import io
 import struct
@@ -35,7 +35,7 @@ class EncodedImage(NamedTuple):
 
 
 def of_file(image: Image.Image, file: IO[bytes]) -> EncodedImage:
-    """`image` is a frame of `file`, not yet decoded."""
+    """Encodes `image`, a frame of `file` that is not decoded yet."""
     picture = None
     if image.format in ("JPEG", "PNG"):
         file.seek(0)

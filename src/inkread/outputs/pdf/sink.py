@@ -1,5 +1,7 @@
-"""The file that pikepdf saves to. qpdf flushes in a destructor, where an exception aborts the
-process. So it is never shown one."""
+"""A file wrapper for pikepdf that defers write errors.
+
+qpdf flushes in a destructor, where an exception would abort the process.
+"""
 
 import io
 from collections.abc import Buffer, Iterator

@@ -17,7 +17,7 @@ class Part(NamedTuple):
 
 def parts(pages: Iterable[Page]) -> Iterator[Part]:
     """A table stands between empty rows, together with the parts that continue it."""
-    columns: Columns | None = None  # of the latest table, while it may still go on
+    columns: Columns | None = None  # of the latest table, while it may still continue
     above: Kind | None = None
     for page in pages:
         carried, columns = columns, None  # running heads and feet may lie between its parts

@@ -1,6 +1,6 @@
-"""Tells sound fonts from broken ones, by reading samples of their ink.
+"""Finds fonts that map to the wrong characters, by recognizing samples of them.
 
-A broken font can map its glyphs to perfectly good letters, so the text alone does not tell.
+A broken font can map its glyphs to ordinary letters, so the text alone does not show it.
 """
 
 from collections import Counter, defaultdict
@@ -13,12 +13,12 @@ from inkread.core.characters import UNREAD
 from inkread.core.geometry import Band
 from inkread.core.imaging import Pyramid
 from inkread.core.transcript import Transcript
+from inkread.inputs.decoded_page import ReadBands
 from inkread.inputs.pdf.comparison import ALIKE, folded, is_foreign, refutes_foreign
 from inkread.inputs.pdf.lines import GlyphLine
-from inkread.inputs.sheet import ReadBands
 
 SAMPLES, SHORTEST, LONGEST = 3, 3, 16  # per font; in glyphs
-SAME, PROOF, DECISIVE = 0.85, 6, 2  # a sample so alike and so long gets this many votes
+SAME, PROOF, DECISIVE = 0.85, 6, 2  # this similarity at this length gives this many votes
 LEGIBLE = 0.88  # how legible a reading must be to overrule the file
 MOST_UNKNOWN = 0.25  # of a font's glyphs
 
@@ -28,8 +28,8 @@ class _Sample(NamedTuple):
     band: Band
 
 
-def votes_on_fonts(lines: list[GlyphLine], page: Pyramid, proofreader: ReadBands) -> Counter[int]:
-    """Above 0 for a font that is sound, below 0 for a broken one, and 0 if samples do not tell."""
+def votes_on_fonts(lines: list[GlyphLine], page: Pyramid, read_bands: ReadBands) -> Counter[int]:
+    """Above 0 for a correct font, below 0 for a broken one, and 0 if the samples do not tell."""
     runs: dict[int, list[tuple[GlyphLine, list[int]]]] = defaultdict(list)
     for line in lines:
         members = zip(line.glyphs, line.places, strict=True)
@@ -51,14 +51,14 @@ def votes_on_fonts(lines: list[GlyphLine], page: Pyramid, proofreader: ReadBands
             if votes[font] < DECISIVE
             for sample in own[turn]
         ]
-        readings = proofreader(page, [sample.band for _, sample in asked])
+        readings = read_bands(page, [sample.band for _, sample in asked])
         for (font, sample), reading in zip(asked, readings, strict=True):
             votes[font] += _vote(folded(sample.text), reading)
     return votes
 
 
 def _samples(runs: list[tuple[GlyphLine, list[int]]]) -> list[_Sample]:
-    """From the longer runs of one font, spread over the page."""
+    """Chooses samples from the longer runs of one font, spread over the page."""
     runs = sorted(runs, key=lambda run: -min(len(run[1]), LONGEST))
     least = max(SHORTEST, min(len(runs[0][1]), LONGEST) / 2)
     long = [run for run in runs if len(run[1]) >= least]

@@ -15,8 +15,8 @@ ReadBands = Callable[[Pyramid, Sequence[Band]], list[Transcript]]
 
 
 @dataclass(frozen=True, eq=False)
-class Sheet:
-    """`embedded` is the PDF's own text that can be trusted; `pixels` need not show it."""
+class DecodedPage:
+    """`embedded` is the PDF's own verified text. It may have been left out of `pixels`."""
 
     pixels: Rgb
     number: int = 1
@@ -27,13 +27,14 @@ class Sheet:
 
 
 @dataclass(frozen=True)
-class Request:
-    """`proofreader` checks a PDF's own text against its ink. Without one, none is taken.
+class DecodeOptions:
+    """What to decode.
 
-    With `force` none is taken either, but the sheet tells whether there is any, and any hidden.
+    `read_bands` verifies a PDF's own text against the pixels; without it, the text is ignored. With
+    `force` the text is not used, but the page still reports whether it has any, and any hidden.
     """
 
     pages: Selection = field(default_factory=Selection)
     password: str | None = field(default=None, repr=False)
-    proofreader: ReadBands | None = None
+    read_bands: ReadBands | None = None
     force: bool = False

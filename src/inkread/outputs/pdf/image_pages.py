@@ -1,4 +1,4 @@
-"""A PDF of one image per page. It is written as it goes, since pikepdf would hold every image."""
+"""Writes a PDF of one image per page as a stream, since pikepdf would hold every image."""
 
 from collections.abc import Iterator, Sequence
 from typing import IO
@@ -27,7 +27,7 @@ _ORIENTING = {
 }
 
 
-class Album:
+class ImagePages:
     def __init__(self, file: IO[bytes]) -> None:
         self._file = file
         self._offsets: dict[int, int] = {CATALOG: 0, TREE: 0}
@@ -35,7 +35,7 @@ class Album:
         file.write(b"%PDF-1.5\n")
 
     def add(self, source: inputs.Source, layers: Sequence[Layer]) -> None:
-        """The pages of `source` that the layers were read from."""
+        """Adds the pages of `source` that the layers were read from."""
         for layer, (picture, is_photo) in zip(layers, _pictures(source, layers), strict=True):
             colours = picture.colours
             if picture.profile:
@@ -79,11 +79,11 @@ class Album:
 def _pictures(
     source: inputs.Source, layers: Sequence[Layer]
 ) -> Iterator[tuple[EncodedImage, bool]]:
-    """Each with whether a camera took it."""
+    """The pages' images, each with whether a camera took it."""
     if isinstance(source, np.ndarray | Image.Image):
         is_photo = isinstance(source, Image.Image) and paper.is_from_camera(source)
         yield pictures.of_pixels(inputs.first_page(source)), is_photo
         return
-    with inputs.blaming(source), inputs.opened(source) as file:
+    with inputs.naming_source(source), inputs.opened(source) as file:
         for _, image in images.frames(file, Selection.of(layer.number for layer in layers)):
             yield pictures.of_file(image, file), paper.is_from_camera(image)

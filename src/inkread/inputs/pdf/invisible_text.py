@@ -1,4 +1,4 @@
-"""Judges text that paints nothing. An OCR layer repeats the ink under it; hidden text does not."""
+"""Checks text that paints nothing: it is either an OCR layer over a scan, or hidden text."""
 
 import re
 from collections import defaultdict
@@ -12,35 +12,35 @@ from inkread.core.arrays import Array, Rgb
 from inkread.core.characters import UNREAD, is_hanzi, is_wide
 from inkread.core.imaging import Pyramid
 from inkread.core.transcript import Transcript
+from inkread.inputs.decoded_page import ReadBands
 from inkread.inputs.pdf.comparison import ALIKE, folded, is_foreign, refutes_foreign, shape
 from inkread.inputs.pdf.glyphs import Glyph
 from inkread.inputs.pdf.lines import GlyphLine, join
-from inkread.inputs.sheet import ReadBands
 
 LEAST_INK, FAINTEST = 16, 0.3  # contrast in grey levels, and as a share of the line's
-MOST_ROWS = 48  # that are sampled across a line
-MISSING = 3  # letters in a row that a reading may not lack; a hanzi counts for one and a half
-SURE = 0.97  # confidence of a character that overrules the layer
-EDGE = 2  # so few covered glyphs may owe their ink to the edges of what covers them
+MOST_ROWS = 48  # sampled across a line
+MISSING = 3  # a run of this many unconfirmed letters rejects a line; a hanzi counts 1.5
+SURE = 0.97  # confidence at which a recognized character overrules the layer
+EDGE = 2  # a run of covered glyphs this short may be showing only the edge of its cover
 MOST_SPACED = 0.2  # of the pairs of hanzi
 
 
 class Verdict(NamedTuple):
-    """`hidden`: some text is nowhere to be seen. `replaced`: some gives way to a new reading."""
+    """`hidden`: some text is not on the page. `replaced`: some is to be read from pixels again."""
 
-    sound: list[GlyphLine]
+    verified: list[GlyphLine]
     hidden: bool
     replaced: bool
 
 
-def judged(unshown: list[Glyph], background: Rgb, proofreader: ReadBands, force: bool) -> Verdict:
-    """A line that the ink does not confirm is left to be read, so nothing is lost by doubt.
+def judged(unshown: list[Glyph], background: Rgb, read_bands: ReadBands, force: bool) -> Verdict:
+    """Keeps the lines that the pixels confirm. The others are left for OCR to read.
 
-    Other scripts cannot be read, so such a line loses only the words that have no ink.
+    Other scripts cannot be read from pixels, so such a line loses only the words that have no ink.
     """
     lines = join(unshown)
     spaced = _with_stray_spaces(lines)
-    candidates: list[tuple[GlyphLine, bool]] = []  # and whether it may well be hidden
+    candidates: list[tuple[GlyphLine, bool]] = []  # with whether it is likely to be hidden
     hidden = replaced = False
     for line in lines:
         text, painted = line.embedded.text, line.glyphs[0].painted
@@ -58,21 +58,21 @@ def judged(unshown: list[Glyph], background: Rgb, proofreader: ReadBands, force:
             replaced = True
         else:
             candidates.append((line, painted or bool(_without_ink(line, strip))))
-    if force:  # an OCR layer goes anyway
+    if force:  # an OCR layer is discarded anyway
         candidates = [(line, suspect) for line, suspect in candidates if suspect]
-    sound = []
-    readings = proofreader(Pyramid(background), [line.embedded.band for line, _ in candidates])
+    verified = []
+    readings = read_bands(Pyramid(background), [line.embedded.band for line, _ in candidates])
     for (line, suspect), reading in zip(candidates, readings, strict=True):
         if _confirms(reading, line.embedded.text, 1 if suspect else MISSING):
-            sound.append(line)
+            verified.append(line)
         else:
             hidden |= suspect
             replaced |= bool(reading.text) or not line.glyphs[0].painted
-    return Verdict(sound, hidden, replaced)
+    return Verdict(verified, hidden, replaced)
 
 
 def _with_stray_spaces(lines: list[GlyphLine]) -> set[int]:
-    """The fonts of an earlier OCR that put spaces between hanzi, which defeats a search."""
+    """The fonts of an OCR layer that has spaces between hanzi, which break searching."""
     gaps: dict[int, list[bool]] = defaultdict(list)
     for before, glyph in (pair for line in lines for pair in pairwise(line.glyphs)):
         if is_hanzi(before.text) and is_hanzi(glyph.text):
@@ -87,7 +87,7 @@ def _without_ink(line: GlyphLine, strip: Array) -> set[Glyph]:
     """
     _, text, starts, ends, _ = line.embedded
     middle, edges = _middle(strip), np.abs(np.diff(strip, axis=1)).mean(1)
-    if is_foreign(text) and edges.min() > edges.max() / 2:  # writing has paper above or below it
+    if is_foreign(text) and edges.min() > edges.max() / 2:  # no blank row above or below: a photo
         return set(line.glyphs)
     least = max(LEAST_INK, FAINTEST * _contrast(middle))
     marks = []  # "#" for ink, "-" for a blank letter and "=" for a blank hanzi
@@ -97,19 +97,19 @@ def _without_ink(line: GlyphLine, strip: Array) -> set[Glyph]:
         marks.append(
             " " if character == " " else blank if character.isalnum() and not inked else "#"
         )
-    # A letter at the edge of a black box has that edge for its ink, so its word goes with it.
+    # The edge of a black box passes for ink, so the rest of a partly covered word is dropped too.
     spaced = r"#?=+#?|[^ =]*--[^ =]*"
     gone = {k for match in re.finditer(spaced, "".join(marks)) for k in range(*match.span())}
     return {glyph for glyph, place in zip(line.glyphs, line.places, strict=True) if place in gone}
 
 
 def _middle(strip: Array) -> Array:
-    """The rows that small letters fill."""
+    """The rows between the baseline and the x-height."""
     return strip[round(0.4 * len(strip)) : round(0.65 * len(strip))]
 
 
 def _contrast(grey: Array) -> int:
-    """Along the rows, so that the upper or lower edge of a box does not pass for ink."""
+    """The largest range within a row, so that a box's horizontal edge does not count as ink."""
     return int(np.ptp(grey, axis=1).max()) if grey.size else 0
 
 
@@ -125,7 +125,7 @@ def _strip(line: GlyphLine, pixels: Rgb) -> Array:
 
 
 def _confirms(reading: Transcript, text: str, missing: int) -> bool:
-    """The layer is believed against a doubtful reading for under `missing` letters in a row."""
+    """Whether `reading` matches `text`, allowing doubtful runs of under `missing` letters."""
     if is_foreign(text):
         return not refutes_foreign(reading, folded(text))
     places = [k for k, each in enumerate(reading.text) if each.isalnum()]

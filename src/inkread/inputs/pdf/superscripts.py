@@ -15,7 +15,7 @@ _LOWERED = str.maketrans("0123456789+-−–=()aehijklmnoprstuvx", "₀₁₂₃
 UP, DOWN, NEAR = 0.2, 0.08, 0.6
 FAR, TOUCHING = 0.28, 0.15  # the same shift and gap for digits of the full size
 MOST_LETTERS = 3
-ORDINALS = "st", "nd", "rd", "th", "er", "re"  # these mean the same when level, and can be found
+ORDINALS = "st", "nd", "rd", "th", "er", "re"  # left level, so that a search finds them
 
 
 def with_scripts(line: GlyphLine) -> EmbeddedText:
@@ -41,7 +41,7 @@ def with_scripts(line: GlyphLine) -> EmbeddedText:
 
 
 def _setting(glyph: Glyph) -> tuple[int, int]:
-    """Its size and its baseline, in pixels."""
+    """The glyph's size and baseline, in pixels."""
     return round(glyph.em), round((glyph.origin / glyph.direction).imag)
 
 
@@ -63,11 +63,11 @@ def _table(run: list[Glyph], base: Glyph, gap: float) -> dict[int, int] | None:
 
 
 def _written(text: str, table: dict[int, int]) -> str:
-    """Brackets set a citation apart already. Letters change only if all of them can."""
+    """Converts a run. Citations in brackets stay level, and so do letters unless all convert."""
     letters = [each for each in text if each.isalpha()]
     if text[0] in "[［〔【" or text in ORDINALS:
         return text
     if len(letters) <= MOST_LETTERS and all(ord(each) in table for each in letters):
         return text.translate(table)
-    digits = len(text) - len(text.lstrip("0123456789"))  # which would join the number before them
+    digits = len(text) - len(text.lstrip("0123456789"))  # level, they would join the number before
     return text[:digits].translate(table) + text[digits:]

@@ -1,4 +1,4 @@
-"""From the code points that a PDF gives to the characters that they stand for."""
+"""Maps the code points that a PDF gives to the characters that they stand for."""
 
 import unicodedata
 from functools import cache
@@ -15,12 +15,12 @@ _RADICALS = str.maketrans(
     "厂乛乚乙亻冂刂卜㔾兀尣尢巳幺彑忄扌攵旡月歺母民氵氺灬爫丬犭王罒示礻糹纟罓罒耂肀艹艹艹虎衤覀西见"
     "角讠贝车辶辶辶钅長镸长门阝雨青韦页风飞食飠饣马骨鬼鱼鸟卤麦黄黾斉齐歯齿竜龙龜亀龟青",
 )
-DOOR = "⼾"  # the one radical whose hanzi depends on the language, so `door_in` settles it
+DOOR = "⼾"  # its hanzi depends on the language: see `door_in`
 
 
 @cache
 def character(code: int) -> str:
-    """Empty for one that takes no room, and `UNREAD` for one that has no meaning."""
+    """Returns "" for a format character, and `UNREAD` for one that has no meaning."""
     given = chr(code).translate(_RADICALS) if code <= 0x10FFFF else UNREAD
     category = unicodedata.category(given)
     if given in _HYPHENS or given in _BULLETS:
