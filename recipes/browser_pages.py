@@ -27,7 +27,7 @@ from inkread.synthesis.font_files import Font
 from inkread.synthesis.line_styles import CODE
 from inkread.synthesis.pages import Drawing
 from inkread.synthesis.random_values import chance, seed_all, weighted
-from inkread.synthesis.supplies import Supplies
+from inkread.synthesis.resources import Resources
 from inkread.synthesis.texts import LEADER, ROW_OF_DOTS
 from inkread.synthesis.typesetting import MINUS
 
@@ -49,8 +49,8 @@ class Row(NamedTuple):
 
 
 class Setter:
-    def __init__(self, supplies: Supplies) -> None:
-        self._supplies = supplies
+    def __init__(self, resources: Resources) -> None:
+        self._resources = resources
         self.used: dict[Font, str] = {}
 
     def page(self) -> tuple[list[Row], str]:
@@ -65,7 +65,7 @@ class Setter:
         return rows, f"background:rgb({paper},{paper},{paper});color:rgb({ink},{ink},{ink})"
 
     def _row(self, top: int, pitch: int, em: float, chinese_font: Font) -> Row:
-        fonts, text = self._supplies.fonts, self._text(random.uniform(*weighted(LENGTHS)))
+        fonts, text = self._resources.fonts, self._text(random.uniform(*weighted(LENGTHS)))
         latin = self._font("latin", mono=chance(0.6 if CODE.search(text) else 0.08))
         faces = [latin, chinese_font]
         if any(map(is_wide, text)) and chance(0.5):
@@ -87,7 +87,7 @@ class Setter:
         return Row(top, pitch, label, f'<p style="{style}">{" ".join(words)}</p>')
 
     def _text(self, ems: float) -> str:
-        texts = self._supplies.texts
+        texts = self._resources.texts
         text = texts.sample("line", ems, plain=True)
         if chance(0.5):
             passages = (texts.passage(chance(0.3), int(ems) + 4) for _ in range(8))
@@ -108,7 +108,7 @@ class Setter:
         return f'<span style="{style}">{word}</span>' if style else word
 
     def _font(self, script: str, mono: bool = False) -> Font:
-        fonts = self._supplies.fonts
+        fonts = self._resources.fonts
         while True:
             font = random.choice(fonts.monospaced) if mono else fonts.pick(script, scene=False)
             if font.kind in TEXT_FACES and not font.caps_only:
@@ -123,9 +123,9 @@ def _marks(text: str) -> int:
     return len(set(text).intersection("'\"“”‘’–—「」『』（）()；;"))
 
 
-def drawings(supplies: Supplies) -> Iterator[Drawing]:
+def drawings(resources: Resources) -> Iterator[Drawing]:
     """Pages share a screenshot, because Chromium is slow to start."""
-    setter = Setter(supplies)
+    setter = Setter(resources)
     pages = [setter.page() for _ in range(PAGES_AT_ONCE)]
     faces = "".join(
         f"@font-face{{font-family:{name};src:url({font.path.resolve().as_uri()})}}"
@@ -139,7 +139,7 @@ def drawings(supplies: Supplies) -> Iterator[Drawing]:
         f"<!doctype html><meta charset=utf-8><style>{faces}*{{margin:0}}"
         f"div{{position:relative;height:{HEIGHT}px}}"
         f"p{{position:absolute;white-space:pre;overflow:hidden;padding:0 .4em}}</style>{body}",
-        supplies.fonts.plainest,
+        resources.fonts.plainest,
     )
     for number, (rows, _) in enumerate(pages):
         page = shot[number * HEIGHT : (number + 1) * HEIGHT]
@@ -193,9 +193,9 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=0)
     arguments = parser.parse_args()
     folder.check_replaceable(arguments.output)
-    supplies = Supplies(model_folder.load(None, "recognizer").alphabet, assets=arguments.assets)
+    resources = Resources(model_folder.load(None, "recognizer").alphabet, assets=arguments.assets)
     seed_all(arguments.seed)
-    pages = (page for _ in range(0, arguments.pages, PAGES_AT_ONCE) for page in drawings(supplies))
+    pages = (page for _ in range(0, arguments.pages, PAGES_AT_ONCE) for page in drawings(resources))
     folder.write(arguments.output, map(folder.page_entry, pages), lambda: None)
 
 

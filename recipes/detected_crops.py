@@ -79,8 +79,8 @@ def main() -> None:
         return
     arguments.output.mkdir(parents=True)
     pq.write_table(pa.Table.from_pylist(rows), arguments.output / "train.parquet")
-    traits = {name: getattr(dataset.traits, name) for name in ("case_faithful", "keeps_spaces")}
-    (arguments.output / "meta.json").write_text(json.dumps(traits | {"weight": arguments.weight}))
+    meta = {name: getattr(dataset.meta, name) for name in ("case_faithful", "keeps_spaces")}
+    (arguments.output / "meta.json").write_text(json.dumps(meta | {"weight": arguments.weight}))
 
 
 if __name__ == "__main__":

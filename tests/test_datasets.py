@@ -13,7 +13,7 @@ from drawing import NOTICE, encoded
 from PIL import Image
 
 from inkread import InputError
-from inkread.datasets import Label, Traits, find_training, load
+from inkread.datasets import DatasetMeta, Label, find_training, load
 from inkread.datasets.regions import join_words, resampled, unlabelled_ink
 from inkread.datasets.rows import region
 
@@ -156,7 +156,7 @@ def test_icdar_splits_find_their_own_images(make, labels, images):
         make({f"{own}/gt_img_1.txt": f"{CORNERS},{split}", f"{own}/gt_img_2.txt": ""})
         folder = make({f"{pictures}/img_1.png": shade, f"{pictures}/img_2.png": shade})
     (training,) = find_training(folder)
-    assert (texts(training), training.traits.words) == (["training"], True)
+    assert (texts(training), training.meta.words) == (["training"], True)
     assert [page.load()[0, 0, 0] for page in training.pages] == [0, 0]
     assert load(folder / own).pages[0].load()[0, 0, 0] == 1
 
@@ -223,7 +223,10 @@ def test_training_never_takes_a_split_that_is_held_out(make):
     write_lmdb(folder / "d" / "MJ" / "MJ_valid", [b"no"])
     found = find_training(folder)
     assert [crop.text for each in found for crop in each.crops] == ["yes"] * 4
-    assert [each.traits for each in found[:2]] == [Traits(), Traits(False, words=True, weight=0.5)]
+    assert [each.meta for each in found[:2]] == [
+        DatasetMeta(),
+        DatasetMeta(False, words=True, weight=0.5),
+    ]
     assert crops(*find_training(folder / "b" / "Validation")) == [(1, "no")]
     with pytest.raises(InputError, match=r"only labels for testing .*testSet\.tsv"):
         find_training(folder / "c")

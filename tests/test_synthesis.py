@@ -14,13 +14,13 @@ from inkread import InputError, OutputError, datasets
 from inkread.cli import synth
 from inkread.core.geometry import overlaps, shapes_of
 from inkread.models import model_folder
-from inkread.synthesis import font_files, fonts, painter, samples, sources, stock_texts
+from inkread.synthesis import corpus_texts, font_files, fonts, input_files, painter, samples
 from inkread.synthesis.distortion import cut
 from inkread.synthesis.lines import Shape, draw_lines
 from inkread.synthesis.pages import add_signs, draw_page
 from inkread.synthesis.painter import Painter
 from inkread.synthesis.random_values import seed_all
-from inkread.synthesis.supplies import Supplies
+from inkread.synthesis.resources import Resources
 
 NOTO = Path(ImageFont.truetype("NotoSansCJK-Regular.ttc").path)
 ALPHABET = model_folder.load(None, "recognizer").alphabet
@@ -29,8 +29,8 @@ LONG, TINY = Shape(32, 704, 320, 104, 0.12), Shape(32, 12, 8, 1, 0.5)
 
 
 @pytest.fixture(scope="module")
-def supplies():
-    return Supplies(ALPHABET, fonts=[NOTO])
+def resources():
+    return Resources(ALPHABET, fonts=[NOTO])
 
 
 @pytest.fixture
@@ -69,16 +69,16 @@ def contents(folder):
 
 @pytest.mark.parametrize("alphabet", [ALPHABET, "0123456789", "ABC ", "中一", ".-"], ids=len)
 def test_labels_keep_to_the_alphabet_and_the_shape(alphabet):
-    supplies = Supplies(alphabet, fonts=[NOTO])
+    resources = Resources(alphabet, fonts=[NOTO])
     for shape in WORD, SHORT, LONG, TINY:
-        lines = draw_lines(supplies, shape, 40)
+        lines = draw_lines(resources, shape, 40)
         assert len(lines) == 40
         for line in lines:
             assert set(line.text) <= set(alphabet) and line.text == " ".join(line.text.split())
             assert shape.holds(line.text) and len(line.centres) in (0, len(line.text))
             assert len(line.mask) == shape.height and line.mask.shape[1] <= shape.width
     for size in [(128, 128), (128, 400), (300, 131)] * 4:
-        drawing = draw_page(supplies, *size)
+        drawing = draw_page(resources, *size)
         assert drawing.rgb.shape == (*size[::-1], 3)
         assert all(text and set(text) <= set(alphabet) for _, text in drawing.lines)
 
@@ -87,17 +87,17 @@ def test_twins_need_a_frame_between_them():
     assert Shape(32, 20, 8, 9, 0).holds("abcd") and not Shape(32, 20, 8, 9, 0).holds("abBd")
 
 
-def test_the_reader_reads_what_lines_are_labelled(supplies, reader):
+def test_the_reader_reads_what_lines_are_labelled(resources, reader):
     for words in False, True:
-        crops = samples.line_samples(supplies, 40, 1, words=words, plain=True, damage=0)
+        crops = samples.line_samples(resources, 40, 1, words=words, plain=True, damage=0)
         images, texts = zip(*crops, strict=True)
         assert error_rate([line.text for line in reader.recognize(list(images))], texts) < 0.06
 
 
-def test_the_reader_reads_what_pages_are_labelled(supplies, reader):
+def test_the_reader_reads_what_pages_are_labelled(resources, reader):
     """Each line is cut by its own corners, which checks their order for turned text and columns."""
     crops, texts, columns = [], [], 0
-    for page in samples.page_samples(supplies, 40, 2, (320, 320), damage=0):
+    for page in samples.page_samples(resources, 40, 2, (320, 320), damage=0):
         for band, text in [each for each in page.lines if each[0].straight][:3]:
             width = max(round(32 * band.length / band.height), 8)
             crops.append(cut(page.rgb, band.outline.astype(np.float32), 32, width)[0])
@@ -108,48 +108,48 @@ def test_the_reader_reads_what_pages_are_labelled(supplies, reader):
 
 
 def test_centres_lie_on_ink():
-    for line in draw_lines(Supplies("中国", fonts=[NOTO]), LONG, 10, plain=True):
+    for line in draw_lines(Resources("中国", fonts=[NOTO]), LONG, 10, plain=True):
         assert line.mask[:, line.centres.round().astype(int)].max(0).min() > 50
 
 
 def test_a_third_of_lines_hold_favoured_characters():
-    supplies = Supplies(ALPHABET + "かกД", fonts=[NOTO])
-    assert "ก" not in supplies.drawable  # the font has no Thai
-    texts = [line.text for line in draw_lines(supplies, SHORT, 300, favoured="かกД")]
+    resources = Resources(ALPHABET + "かกД", fonts=[NOTO])
+    assert "ก" not in resources.drawable  # the font has no Thai
+    texts = [line.text for line in draw_lines(resources, SHORT, 300, favoured="かกД")]
     assert 70 < sum("か" in text or "Д" in text for text in texts) < 130
     assert "ก" not in "".join(texts)
-    assert len(draw_lines(supplies, SHORT, 9, favoured="ก")) == 9
+    assert len(draw_lines(resources, SHORT, 9, favoured="ก")) == 9
 
 
-def test_a_script_is_read_once_the_alphabet_has_any_of_it(supplies, tmp_path):
-    assert {"か", "д", "한"} <= supplies.texts.unread
-    unread = Supplies(ALPHABET + "ヱЖ", fonts=[NOTO]).texts.unread
+def test_a_script_is_read_once_the_alphabet_has_any_of_it(resources, tmp_path):
+    assert {"か", "д", "한"} <= resources.texts.unread
+    unread = Resources(ALPHABET + "ヱЖ", fonts=[NOTO]).texts.unread
     assert "한" in unread and unread.isdisjoint("かд")
-    assert not Supplies(ALPHABET, fonts=[NOTO], texts=[text_file(tmp_path, "a")]).texts.unread
+    assert not Resources(ALPHABET, fonts=[NOTO], texts=[text_file(tmp_path, "a")]).texts.unread
 
 
 def test_the_built_in_text_reaches_the_whole_alphabet():
     alphabet = ALPHABET[:500] + "かД"
-    texts = Supplies(alphabet, fonts=[NOTO]).texts
+    texts = Resources(alphabet, fonts=[NOTO]).texts
     assert {c for _ in range(8000) for c in texts.sample("line", 20)} >= texts.known
 
 
 def test_all_text_comes_from_the_users_files(tmp_path):
     entries = ["AB-1234", "Привет мир", "很长的一句话没有空格也没有标点"]
     alphabet = ALPHABET + "Приветм"
-    supplies = Supplies(alphabet, fonts=[NOTO], texts=[text_file(tmp_path, "\n".join(entries))])
+    resources = Resources(alphabet, fonts=[NOTO], texts=[text_file(tmp_path, "\n".join(entries))])
     for shape in WORD, SHORT, LONG:
-        for line in draw_lines(supplies, shape, 30, favoured="П"):
+        for line in draw_lines(resources, shape, 30, favoured="П"):
             assert any(line.text in entry for entry in entries)
-    said = {c for _ in range(20) for _, text in draw_page(supplies, 256, 256).lines for c in text}
+    said = {c for _ in range(20) for _, text in draw_page(resources, 256, 256).lines for c in text}
     assert said <= set("".join(entries))
 
 
 def test_what_no_font_has_is_left_out(latin_font):
-    supplies = Supplies(ALPHABET, fonts=[latin_font.parent])
-    assert "a" in supplies.drawable and "中" not in supplies.drawable
-    said = {c for line in draw_lines(supplies, LONG, 50) for c in line.text}
-    assert said <= set(supplies.drawable + " ")
+    resources = Resources(ALPHABET, fonts=[latin_font.parent])
+    assert "a" in resources.drawable and "中" not in resources.drawable
+    said = {c for line in draw_lines(resources, LONG, 50) for c in line.text}
+    assert said <= set(resources.drawable + " ")
 
 
 def test_fonts_are_known_by_their_tables(latin_font):
@@ -159,26 +159,26 @@ def test_fonts_are_known_by_their_tables(latin_font):
     assert (latin.script, latin.caps_only) == ("latin", False)
     assert noto.covers.tolist() == [True, True, False]
     assert latin.covers.tolist() == [True, False, False]
-    assert "中" in Supplies("中").drawable  # from the system's fonts
+    assert "中" in Resources("中").drawable  # from the system's fonts
 
 
 def test_assets_supply_everything(latin_font, tmp_path):
     rows = "file\tscript\tkind\tcaps_only\nlatin.ttf\tlatin\twild\t1\n"
     (tmp_path / "fonts.tsv").write_text(rows)
     (tmp_path / "corpus").mkdir()
-    for file in stock_texts.BUILT_IN.iterdir():
+    for file in corpus_texts.BUILT_IN.iterdir():
         (tmp_path / "corpus" / file.name).write_text("some words\n")
     (tmp_path / "backgrounds").mkdir()
     Image.new("L", (9, 700), 77).save(tmp_path / "backgrounds" / "a.png")
     before = contents(tmp_path)
-    supplies = Supplies(ALPHABET, assets=tmp_path)
-    texts = [text for _, text in samples.line_samples(supplies, 40, 0)]
+    resources = Resources(ALPHABET, assets=tmp_path)
+    texts = [text for _, text in samples.line_samples(resources, 40, 0)]
     assert "WORDS" in "".join(texts) and "words" not in "".join(texts)
-    assert (supplies.backgrounds.view(20, 30) == 77).all()
+    assert (resources.backgrounds.view(20, 30) == 77).all()
     assert contents(tmp_path) == before
 
 
-def test_bad_supplies_are_named(tmp_path, monkeypatch):
+def test_bad_resources_are_named(tmp_path, monkeypatch):
     (tmp_path / "gbk.txt").write_bytes("中文".encode("gbk"))
     for name in "bad.ttf", "bad.png":
         (tmp_path / name).write_bytes(b"not what it seems")
@@ -194,27 +194,27 @@ def test_bad_supplies_are_named(tmp_path, monkeypatch):
         ("a", {"assets": tmp_path}, "fonts.tsv: No such file"),
     ]:
         with pytest.raises(InputError, match=complaint):
-            Supplies(alphabet, **{"fonts": [NOTO]} | options)
-    monkeypatch.setattr(sources, "files_under", lambda *_: [])
+            Resources(alphabet, **{"fonts": [NOTO]} | options)
+    monkeypatch.setattr(input_files, "files_under", lambda *_: [])
     with pytest.raises(InputError, match="the system's fonts"):
-        Supplies("a")
+        Resources("a")
 
 
-def test_plain_pages_have_level_whole_lines(supplies):
+def test_plain_pages_have_level_whole_lines(resources):
     for width, height in [(128, 128), (400, 200)] * 10:
-        drawing = draw_page(supplies, width, height, plain=True)
+        drawing = draw_page(resources, width, height, plain=True)
         assert drawing.lines and not drawing.ignored
         for band, _ in drawing.lines:
             assert band.angle == 0 and band.height >= 11
             assert (band.edges >= 0).all() and (band.edges <= (width, height)).all()
 
 
-def test_signs_keep_clear_of_the_text_that_is_there(supplies):
+def test_signs_keep_clear_of_the_text_that_is_there(resources):
     added = 0
     for _ in range(10):
-        page = draw_page(supplies, 400, 400, plain=True)
+        page = draw_page(resources, 400, 400, plain=True)
         before = page.rgb.copy()
-        lines = add_signs(supplies, page).lines
+        lines = add_signs(resources, page).lines
         old, new = lines[: len(page.lines)], lines[len(page.lines) :]
         assert old == page.lines and (page.rgb == before).all()
         assert not overlaps(*(shapes_of([band.outline for band, _ in each]) for each in (old, new)))
@@ -222,25 +222,25 @@ def test_signs_keep_clear_of_the_text_that_is_there(supplies):
     assert added
 
 
-def test_results_depend_on_the_seed_alone(supplies):
-    def everything(supplies, *key):
+def test_results_depend_on_the_seed_alone(resources):
+    def everything(resources, *key):
         seed_all(*key)
-        lines, page = draw_lines(supplies, WORD, 8), draw_page(supplies, 200, 200)
+        lines, page = draw_lines(resources, WORD, 8), draw_page(resources, 200, 200)
         masks = torch.from_numpy(np.stack([line.mask for line in lines]))[:, None] / 255
-        brush, ones = Painter(supplies, "cpu"), torch.ones(8, 1, 1, 1)
+        brush, ones = Painter(resources, "cpu"), torch.ones(8, 1, 1, 1)
         images = brush.capture(brush.paint(masks, ones), ones)
         return [line.text for line in lines], page.rgb.tobytes(), images.numpy().tobytes()
 
-    fresh = pickle.loads(pickle.dumps(supplies))
-    assert everything(supplies, 1, 2) != everything(supplies, 1, 2, 0)
-    assert everything(supplies, 1, 2) == everything(fresh, 1, 2)
+    fresh = pickle.loads(pickle.dumps(resources))
+    assert everything(resources, 1, 2) != everything(resources, 1, 2, 0)
+    assert everything(resources, 1, 2) == everything(fresh, 1, 2)
 
 
 @pytest.mark.parametrize("device", ["cpu", "meta"])  # meta fails at whatever waits for a value
 @pytest.mark.parametrize("shape", [(1, 32, 100), (3, 5, 9), (40, 64, 37)])
-def test_the_painter_takes_any_batch_and_leaves_it_alone(supplies, device, shape):
+def test_the_painter_takes_any_batch_and_leaves_it_alone(resources, device, shape):
     count, height, width = shape
-    brush, ones = Painter(supplies, device), torch.ones(count, 1, 1, 1, device=device)
+    brush, ones = Painter(resources, device), torch.ones(count, 1, 1, 1, device=device)
     masks = torch.rand(count, 1, height, width, device=device)
     images = torch.rand(count, 3, height, width, device=device)
     before = torch.cat([masks, images], 1)
@@ -255,18 +255,18 @@ def test_the_painter_takes_any_batch_and_leaves_it_alone(supplies, device, shape
     assert device == "meta" or torch.equal(before, torch.cat([masks, images], 1))
 
 
-def test_no_severity_leaves_a_line_sharp(supplies):
+def test_no_severity_leaves_a_line_sharp(resources):
     stripes = (torch.arange(64) % 2.0).expand(50, 3, 32, 64)
-    captured = Painter(supplies, "cpu").capture(stripes, torch.zeros(50, 1, 1, 1))
+    captured = Painter(resources, "cpu").capture(stripes, torch.zeros(50, 1, 1, 1))
     assert captured[..., ::2].max() == 0 and captured[..., 1::2].min() > 0.4
 
 
-def test_small_batches_get_every_resolution_alike(supplies, monkeypatch):
+def test_small_batches_get_every_resolution_alike(resources, monkeypatch):
     kept = []
     monkeypatch.setattr(
         painter, "_record", lambda part, rows: kept.extend([rows] * len(part)) or part
     )
-    brush = Painter(supplies, "cpu")
+    brush = Painter(resources, "cpu")
     for _ in range(400):
         count = random.choice([1, 2, 3, 7])
         brush.capture(torch.zeros(count, 3, 4, 4), torch.ones(count, 1, 1, 1))

@@ -101,31 +101,35 @@ def command(
     os.environ.setdefault("OMP_NUM_THREADS", "1")
     with options.needing("train", "synth"):
         from inkread.synthesis import folder, samples
-        from inkread.synthesis.supplies import Supplies
+        from inkread.synthesis.resources import Resources
 
     folder.check_replaceable(output)
     check_place(output)
     alphabet = _usual_alphabet(texts) if alphabet is None else alphabet
-    supplies = Supplies(alphabet, fonts=fonts, texts=texts, backgrounds=backgrounds, assets=assets)
-    if missing := "".join(sorted(set(alphabet) - set(supplies.drawable))).strip():
+    resources = Resources(
+        alphabet, fonts=fonts, texts=texts, backgrounds=backgrounds, assets=assets
+    )
+    if missing := "".join(sorted(set(alphabet) - set(resources.drawable))).strip():
         shown = missing[:20] + "..." * (len(missing) > 20)
         terminal.complain(f"left out, as no font has them: {shown} ({len(missing)} in all)")
     count = count or USUAL_COUNTS[kind]
     if kind == "pages":
         size = size or USUAL_SIZE
-        pages = samples.page_samples(supplies, count, seed, size, plain=plain, damage=damage)
+        pages = samples.page_samples(resources, count, seed, size, plain=plain, damage=damage)
         entries = (folder.page_entry(page) for page in pages)
     else:
         words = kind == "words"
-        crops = samples.line_samples(supplies, count, seed, words=words, plain=plain, damage=damage)
-        entries = (folder.crop_entry(supplies, *crop) for crop in crops)
+        crops = samples.line_samples(
+            resources, count, seed, words=words, plain=plain, damage=damage
+        )
+        entries = (folder.crop_entry(resources, *crop) for crop in crops)
     with terminal.ProgressBar("Drawing", count) as bar:
         folder.write(output, entries, bar.advance)
 
 
 def _usual_alphabet(texts: tuple[Path, ...]) -> str:
     from inkread.models import model_folder
-    from inkread.synthesis.sources import read_texts
+    from inkread.synthesis.input_files import read_texts
 
     if not texts:
         return model_folder.load(None, "recognizer").alphabet

@@ -2,22 +2,22 @@
 
 from inkread.datasets.labels import (
     Dataset,
+    DatasetMeta,
     Example,
     Label,
     LabelledCrop,
     LabelledPage,
-    Traits,
     spread,
 )
 from inkread.datasets.loading import find_training, load
 
 __all__ = [
     "Dataset",
+    "DatasetMeta",
     "Example",
     "Label",
     "LabelledCrop",
     "LabelledPage",
-    "Traits",
     "find_training",
     "load",
     "spread",

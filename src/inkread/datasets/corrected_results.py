@@ -15,9 +15,9 @@ from inkread.core.arrays import Rgb
 from inkread.core.errors import InputError
 from inkread.core.selection import Selection
 from inkread.datasets.corrections import corrected_texts
+from inkread.datasets.image_stores import ImageFinder, ImageStore, is_file
 from inkread.datasets.labels import LabelledPage
 from inkread.datasets.rows import Rows, field, points_in, region
-from inkread.datasets.stores import ImageFinder, Store, is_file
 from inkread.inputs.decoded_page import DecodeOptions
 from inkread.inputs.limits import MOST_PIXELS
 from inkread.outputs.json_lines import VERSION
@@ -27,7 +27,7 @@ SAME_SHAPE = 0.02
 
 
 @dataclass(frozen=True)
-class PageOfFile(Store):
+class PageOfFile(ImageStore):
     number: int
     width: int
     height: int

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from functools import cache
 
-from inkread.datasets.stores import IMAGE_SUFFIX
+from inkread.datasets.image_stores import IMAGE_SUFFIX
 
 DELIMITERS = "\t;,|"
 NAMES_IMAGE = re.compile(rf'{IMAGE_SUFFIX}"? *(?:[{DELIMITERS}]|$)', re.MULTILINE)

@@ -7,10 +7,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from inkread.core.errors import InputError
-from inkread.datasets.kinds import ICDAR, JSON_LABELS, RESULTS, SUFFIXES, LabelFormat, kind_of
+from inkread.datasets.formats import ICDAR, JSON_LABELS, RESULTS, SUFFIXES, LabelFormat, kind_of
+from inkread.datasets.image_stores import entries, subfolders
 from inkread.datasets.paddle import PPOCRLABEL
 from inkread.datasets.splits import DataSplit, split_of
-from inkread.datasets.stores import entries, subfolders
 
 MOST_LEVELS = 6  # of folders; it also ends a loop of links
 MOST_NAMED = 6

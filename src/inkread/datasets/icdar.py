@@ -8,16 +8,16 @@ from pathlib import Path
 import numpy as np
 
 from inkread.core.errors import InputError
-from inkread.datasets.labels import Label, LabelledPage
-from inkread.datasets.rows import Rows, from_each, lines_of, parsed, region
-from inkread.datasets.splits import DataSplit, split_of
-from inkread.datasets.stores import (
+from inkread.datasets.image_stores import (
     IMAGE_SUFFIX,
     ImageFiles,
     entries,
     is_named_for_images,
     subfolders,
 )
+from inkread.datasets.labels import Label, LabelledPage
+from inkread.datasets.rows import Rows, from_each, lines_of, parsed, region
+from inkread.datasets.splits import DataSplit, split_of
 
 _NUMBER = r"-?\d{1,7}(?:\.\d+)?"
 BOX = re.compile(rf'\s*((?:{_NUMBER}[,\s]+){{3}}{_NUMBER})[,\s]*(?:"(.*)")?\s*')

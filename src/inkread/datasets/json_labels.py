@@ -3,9 +3,9 @@
 from pathlib import Path
 from typing import Any
 
+from inkread.datasets.image_stores import ImageFiles, ImageFinder
 from inkread.datasets.labels import Label, LabelledCrop, LabelledPage, normalized
 from inkread.datasets.rows import Rows, field, json_in, lines_of, parsed, points_in
-from inkread.datasets.stores import ImageFiles, ImageFinder
 
 
 def read(file: Path) -> Rows:

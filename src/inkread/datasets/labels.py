@@ -7,8 +7,8 @@ from dataclasses import dataclass, field, replace
 from inkread.core.arrays import Array, Rgb
 from inkread.core.errors import InputError
 from inkread.core.geometry import Band
+from inkread.datasets.image_stores import ImageStore
 from inkread.datasets.polygons import band_of
-from inkread.datasets.stores import Store
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -32,7 +32,7 @@ class Label:
 class Example:
     """An image with labels. `image` is its path, or empty if it lies inside the label file."""
 
-    store: Store
+    store: ImageStore
     row: int
     image: str
 
@@ -59,7 +59,7 @@ class LabelledCrop(Example):
 
 
 @dataclass(frozen=True)
-class Traits:
+class DatasetMeta:
     """How far a set's labels can be taken at their word."""
 
     case_faithful: bool = True
@@ -77,7 +77,7 @@ class Dataset:
     pages: list[LabelledPage]
     crops: list[LabelledCrop]
     problems: Sequence[InputError] = ()
-    traits: Traits = field(default_factory=Traits)
+    meta: DatasetMeta = field(default_factory=DatasetMeta)
 
     def sample(self, most: int | None) -> "Dataset":
         return replace(self, pages=spread(self.pages, most), crops=spread(self.crops, most))

@@ -8,9 +8,9 @@ from typing import Any
 from inkread import inputs
 from inkread.core.arrays import Rgb
 from inkread.core.errors import InputError
+from inkread.datasets.image_stores import ImageStore
 from inkread.datasets.labels import LabelledCrop, normalized
 from inkread.datasets.rows import Rows, parsed
-from inkread.datasets.stores import Store
 from inkread.system.files import identity
 
 IMAGE, LABEL = b"image-%09d", b"label-%09d"
@@ -19,7 +19,7 @@ IMAGE, LABEL = b"image-%09d", b"label-%09d"
 _environments: dict[tuple[int, int] | None, Any] = {}
 
 
-class LmdbImages(Store):
+class LmdbImages(ImageStore):
     def place(self, row: int) -> str:
         return f"{self.labels}: sample {row}"
 

@@ -8,12 +8,12 @@ from pathlib import Path
 
 from inkread.core.errors import InputError
 from inkread.datasets.discovery import LabelFiles, only_set, training_sets
-from inkread.datasets.kinds import kind_of_named
+from inkread.datasets.formats import kind_of_named
+from inkread.datasets.image_stores import is_file
 from inkread.datasets.labels import Dataset, LabelledPage
+from inkread.datasets.meta import read_meta
 from inkread.datasets.rows import Rows
 from inkread.datasets.splits import DataSplit, split_of
-from inkread.datasets.stores import is_file
-from inkread.datasets.traits import traits_of
 
 
 def load(path: Path, keep_missing: bool = False) -> Dataset:
@@ -69,7 +69,7 @@ def _dataset(name: str, labels: LabelFiles, rows: Rows, keep_missing: bool = Fal
         InputError(f"{file}: left out, since it is named as a test; rename it to train on it")
         for file in labels.set_aside
     ]
-    return Dataset(name, pages, crops, problems, traits_of(labels.files[0].parent, pages))
+    return Dataset(name, pages, crops, problems, read_meta(labels.files[0].parent, pages))
 
 
 @contextmanager

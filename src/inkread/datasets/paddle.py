@@ -4,9 +4,9 @@ from pathlib import Path
 from typing import Any
 
 from inkread.datasets.delimited import unquoted
+from inkread.datasets.image_stores import ImageFiles, ImageFinder, is_file
 from inkread.datasets.labels import Label, LabelledPage
 from inkread.datasets.rows import Rows, field, json_in, lines_of, parsed, points_in, region
-from inkread.datasets.stores import ImageFiles, ImageFinder, is_file
 
 PPOCRLABEL = "Label.txt"
 NOT_TYPED_YET = ("TEMPORARY", "待识别")  # what PPOCRLabel puts in a new box

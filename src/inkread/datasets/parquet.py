@@ -18,15 +18,15 @@ from inkread import inputs
 from inkread.core.arrays import Array, Rgb
 from inkread.core.errors import InputError
 from inkread.datasets.columns import image_and_text
+from inkread.datasets.image_stores import ImageFinder, ImageStore
 from inkread.datasets.labels import LabelledCrop, normalized
 from inkread.datasets.rows import Rows, parsed
-from inkread.datasets.stores import ImageFinder, Store
 
 BATCH = 256
 
 
 @dataclass(frozen=True)
-class ParquetImages(Store):
+class ParquetImages(ImageStore):
     column: str
     group_ends: tuple[int, ...]  # 0, and the number of the last row of each row group
     modified: int  # tells a file that was written again from the one that was unpacked

@@ -10,8 +10,8 @@ import numpy as np
 from inkread.core.arrays import Array
 from inkread.core.characters import UNREAD
 from inkread.core.errors import InputError
+from inkread.datasets.image_stores import ImageStore
 from inkread.datasets.labels import Label, LabelledCrop, LabelledPage, normalized
-from inkread.datasets.stores import Store
 from inkread.system.files import read_text
 
 Rows = Iterator[LabelledPage | LabelledCrop | InputError]
@@ -25,7 +25,7 @@ def lines_of(file: Path) -> list[tuple[int, str]]:
 
 
 def parsed[Item](
-    store: Store, rows: Iterable[tuple[int, Any]], parse: Callable[[int, Any], Item]
+    store: ImageStore, rows: Iterable[tuple[int, Any]], parse: Callable[[int, Any], Item]
 ) -> Iterator[Item | InputError]:
     """`parse` raises ValueError for a bad row, which does not stop the rest."""
     for number, row in rows:

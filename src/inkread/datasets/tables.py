@@ -10,9 +10,9 @@ from inkread.core.errors import InputError
 from inkread.datasets import delimited, icdar
 from inkread.datasets.columns import image_and_text
 from inkread.datasets.delimited import SAMPLE, Lines, is_image_name
+from inkread.datasets.image_stores import ImageFiles, ImageFinder
 from inkread.datasets.labels import LabelledCrop, normalized
 from inkread.datasets.rows import Rows, is_unreadable, lines_of, parsed
-from inkread.datasets.stores import ImageFiles, ImageFinder
 
 _ICDAR_WORD = re.compile(r'([^,\t"]+), "(.*)"\s*')
 _MLT_WORD = re.compile(rf"([^,\t]+),(?:{icdar.SCRIPT}),(.*)")

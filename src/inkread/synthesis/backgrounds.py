@@ -12,7 +12,7 @@ from PIL import Image
 
 from inkread.core.arrays import Array
 from inkread.core.errors import InputError
-from inkread.synthesis import sources
+from inkread.synthesis import input_files
 from inkread.synthesis.random_values import chance
 
 SUFFIXES = (".jpg", ".jpeg", ".png", ".webp", ".bmp", ".tif", ".tiff")
@@ -22,7 +22,7 @@ TEXTURES, TEXTURE_SIDE = 256, 256
 
 class Backgrounds:
     def __init__(self, paths: Sequence[Path]) -> None:
-        self._files = sources.expand(paths, SUFFIXES)
+        self._files = input_files.expand(paths, SUFFIXES)
         for file in self._files:
             with _opened(file):
                 pass

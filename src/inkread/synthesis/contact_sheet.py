@@ -10,7 +10,7 @@ from inkread.core.arrays import Array, Rgb
 from inkread.synthesis.page.canvas import Canvas
 from inkread.synthesis.page.colours import flat
 from inkread.synthesis.pages import Drawing
-from inkread.synthesis.supplies import Supplies
+from inkread.synthesis.resources import Resources
 from inkread.synthesis.typesetting import TextStyle, typeset
 
 CROPS, PAGES = 100, 12  # how many are shown
@@ -19,16 +19,16 @@ CAPTION_EM = 16
 GROUND, CAPTION, LINE, IGNORED = (236, 236, 236), (0, 0, 160), (0, 190, 0), (255, 0, 0)
 
 
-def captioned(supplies: Supplies, rgb: Rgb, text: str) -> Array:
-    font = supplies.fonts.plainest
-    ink = typeset(supplies, text, TextStyle(font, font, CAPTION_EM, space=0.4), 1000)
+def captioned(resources: Resources, rgb: Rgb, text: str) -> Array:
+    font = resources.fonts.plainest
+    ink = typeset(resources, text, TextStyle(font, font, CAPTION_EM, space=0.4), 1000)
     if ink is None:
         return rgb
     caption = ink.mask[CAPTION_EM - 2 : CAPTION_EM * 5 // 2, int(ink.box[0]) :]
     height, width = rgb.shape[:2]
     cell = flat(max(width, caption.shape[1]), height + len(caption), GROUND)
     cell[:height, :width] = rgb
-    Canvas(supplies, cell, GROUND).paint(caption, 0, height, CAPTION)
+    Canvas(resources, cell, GROUND).paint(caption, 0, height, CAPTION)
     return cell[:, : WIDTH - 2 * GAP]
 
 

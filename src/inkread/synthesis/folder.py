@@ -14,7 +14,7 @@ from inkread.core.errors import OutputError
 from inkread.core.geometry import as_polygon
 from inkread.synthesis import contact_sheet
 from inkread.synthesis.pages import Drawing
-from inkread.synthesis.supplies import Supplies
+from inkread.synthesis.resources import Resources
 from inkread.system.files import contents, replacing_folder, writing
 
 IMAGES, LABELS, SHEET = "images", "labels.jsonl", "sheet.png"
@@ -27,8 +27,8 @@ class FolderItem(NamedTuple):
     preview: Callable[[], Array]
 
 
-def crop_entry(supplies: Supplies, rgb: Rgb, text: str) -> FolderItem:
-    return FolderItem(rgb, {"text": text}, partial(contact_sheet.captioned, supplies, rgb, text))
+def crop_entry(resources: Resources, rgb: Rgb, text: str) -> FolderItem:
+    return FolderItem(rgb, {"text": text}, partial(contact_sheet.captioned, resources, rgb, text))
 
 
 def page_entry(drawing: Drawing) -> FolderItem:

@@ -15,7 +15,7 @@ from PIL import ImageFont
 
 from inkread.core.arrays import Array
 from inkread.core.errors import InputError
-from inkread.synthesis import sources
+from inkread.synthesis import input_files
 from inkread.system.files import read_text
 
 SUFFIXES = (".ttf", ".otf", ".ttc", ".otc")
@@ -68,7 +68,7 @@ def system_fonts(characters: str) -> list[Font]:
             if root in os.environ
         ),
     ]
-    files = [file for folder in folders for file in sources.files_under(folder, SUFFIXES)]
+    files = [file for folder in folders for file in input_files.files_under(folder, SUFFIXES)]
     codes = _codes(characters)
     return [font for file in files if (font := _inspect(file, codes, trusted=False))]
 
@@ -77,7 +77,7 @@ def given_fonts(paths: Sequence[Path], characters: str) -> list[Font]:
     """A file that is named itself is taken at its word; a folder is sifted like the system's."""
     fonts, codes = [], _codes(characters)
     for path in paths:
-        files = sources.expand([path], SUFFIXES)
+        files = input_files.expand([path], SUFFIXES)
         usable = [font for file in files if (font := _inspect(file, codes, trusted=file == path))]
         if not usable:
             raise InputError(f"{path}: no usable TrueType or OpenType font")

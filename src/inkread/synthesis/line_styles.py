@@ -8,7 +8,7 @@ from inkread.core.characters import is_hanzi, is_wide
 from inkread.synthesis.font_files import Font
 from inkread.synthesis.fonts import EM, Fonts
 from inkread.synthesis.random_values import chance
-from inkread.synthesis.supplies import Supplies
+from inkread.synthesis.resources import Resources
 from inkread.synthesis.texts import LEADER
 from inkread.synthesis.typesetting import TextStyle
 
@@ -17,9 +17,9 @@ CODE = re.compile(r"[_={`]|// ")
 LAST_LATIN_OR_GREEK = "\u03ff"
 
 
-def choose_style(supplies: Supplies, text: str, scene: bool, plain: bool) -> TextStyle | None:
+def choose_style(resources: Resources, text: str, scene: bool, plain: bool) -> TextStyle | None:
     """None if no one font has the foreign letters of `text`."""
-    fonts, unread = supplies.fonts, [c for c in text if c in supplies.texts.unread]
+    fonts, unread = resources.fonts, [c for c in text if c in resources.texts.unread]
     chinese = any(is_wide(c) and c not in unread for c in text)
     em = random.choice(HINTED_EMS) if not scene and chance(0.1) else EM
     style = TextStyle(*_choose_fonts(fonts, text, chinese, scene), em)

@@ -15,7 +15,7 @@ from inkread.synthesis.clutter import add_clutter, doodle
 from inkread.synthesis.distortion import arch, cut, loose_quad, wave
 from inkread.synthesis.line_styles import choose_style
 from inkread.synthesis.random_values import chance, weighted
-from inkread.synthesis.supplies import Supplies
+from inkread.synthesis.resources import Resources
 from inkread.synthesis.texts import Use
 from inkread.synthesis.typesetting import SetLine, typeset
 
@@ -57,7 +57,7 @@ LINE_SHAPES = {
 
 
 @dataclass
-class Drawn:
+class LineMask:
     mask: Array  # uint8, as high as the shape and at most as wide
     text: str
     centres: Array  # x of each character; empty for words and bent lines
@@ -68,20 +68,20 @@ class Drawn:
 
 
 def draw_lines(
-    supplies: Supplies, shape: Shape, count: int, *, favoured: str = "", plain: bool = False
-) -> list[Drawn]:
+    resources: Resources, shape: Shape, count: int, *, favoured: str = "", plain: bool = False
+) -> list[LineMask]:
     """A third of them hold some of `favoured`. Plain ones are level, bare and never empty."""
-    favoured = "".join(c for c in favoured if c in supplies.texts.known)
-    drawer = _Drawer(supplies, shape, plain)
+    favoured = "".join(c for c in favoured if c in resources.texts.known)
+    drawer = _Drawer(resources, shape, plain)
     return [drawer.line(favoured * chance(FAVOURED_SHARE)) for _ in range(count)]
 
 
 class _Drawer:
-    def __init__(self, supplies: Supplies, shape: Shape, plain: bool) -> None:
-        self.supplies, self.shape, self.plain = supplies, shape, plain
+    def __init__(self, resources: Resources, shape: Shape, plain: bool) -> None:
+        self.resources, self.shape, self.plain = resources, shape, plain
         self.previous: SetLine | None = None  # shows around the next line
 
-    def line(self, favoured: str) -> Drawn:
+    def line(self, favoured: str) -> LineMask:
         for attempt, most in enumerate(ATTEMPTS):
             if attempt == len(ATTEMPTS) // 2:
                 favoured = ""  # a font lists them, but its glyphs are empty
@@ -93,20 +93,20 @@ class _Drawer:
         size = f"{self.shape.width}x{self.shape.height}"
         raise InputError(f"the fonts draw no text that fits a line of {size} px")
 
-    def _attempt(self, favoured: str, most: int) -> Drawn | None:
+    def _attempt(self, favoured: str, most: int) -> LineMask | None:
         shape = self.shape
         scene = chance(shape.scene_share)
         width = max(int(random.triangular(shape.narrowest, shape.width, shape.width)), 1)
         if not self.plain and not shape.long and chance(0.025 if shape.short else 0.006):
             mask = doodle(shape.height, shape.width if shape.word else min(width, shape.width))
-            return Drawn(mask, "", np.zeros(0), True, 0.3, False, mask.shape[1] / shape.height)
+            return LineMask(mask, "", np.zeros(0), True, 0.3, False, mask.shape[1] / shape.height)
         stretch = uniform(*weighted(STRETCHES))
         ems = uniform(1.5, 8) if shape.word else max(width / shape.height * 1.22 / stretch, 1)
         cell = chance(0.02 if shape.word else 0.07 * shape.short)
         scene = scene and not (cell and chance(0.7))
         single = shape.word or (shape.short and chance(0.55 if scene else 0.25))
         use: Use = "cell" if cell else "word" if single else "line"
-        texts = self.supplies.texts
+        texts = self.resources.texts
         text = (
             texts.featuring(favoured, use, ems) if favoured else texts.sample(use, ems, self.plain)
         )
@@ -118,8 +118,8 @@ class _Drawer:
         return self._cut_out(ink if self.plain else self._roughen(ink, scene, cell), stretch, scene)
 
     def _set(self, text: str, ems: float, scene: bool) -> SetLine | None:
-        style = choose_style(self.supplies, text, scene, self.plain)
-        ink = typeset(self.supplies, text, style, ems) if style else None
+        style = choose_style(self.resources, text, scene, self.plain)
+        ink = typeset(self.resources, text, style, ems) if style else None
         if ink is None:
             return None
         if ink.box[3] - ink.box[1] < 0.5 * ink.em or any(map(is_wide, ink.text)) or chance(0.3):
@@ -138,7 +138,7 @@ class _Drawer:
             return arch(ink, 0.2, 1.8)
         return ink
 
-    def _cut_out(self, ink: SetLine, stretch: float, scene: bool) -> Drawn | None:
+    def _cut_out(self, ink: SetLine, stretch: float, scene: bool) -> LineMask | None:
         shape = self.shape
         quad = loose_quad(
             ink.box, shape.word or (scene and shape.short and chance(0.3)), self.plain
@@ -161,4 +161,4 @@ class _Drawer:
             * (0.35 if ink.em < 20 else 1)
             * (1 if ink.text else 0.5)  # blur must not come to mean a foreign script
         )
-        return Drawn(mask, ink.text, x / depth, scene, severity, ink.sideways, aspect)
+        return LineMask(mask, ink.text, x / depth, scene, severity, ink.sideways, aspect)

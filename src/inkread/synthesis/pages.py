@@ -12,7 +12,7 @@ from inkread.synthesis.page.colours import any_colour, grey
 from inkread.synthesis.page.documents import USUAL_SIDE, document, plain_document
 from inkread.synthesis.page.signs import SignWriter
 from inkread.synthesis.random_values import chance, log_uniform
-from inkread.synthesis.supplies import Supplies
+from inkread.synthesis.resources import Resources
 
 __all__ = ["Drawing", "add_signs", "draw_page", "small_print"]
 
@@ -20,19 +20,19 @@ SCENE_SHARE = 0.33
 USUAL_PRINT = 24.0  # px
 
 
-def draw_page(supplies: Supplies, width: int, height: int, *, plain: bool = False) -> Drawing:
+def draw_page(resources: Resources, width: int, height: int, *, plain: bool = False) -> Drawing:
     """Sides are 128 px or more. Plain pages have only level lines, whole and 11 px high or more."""
     if plain:
         for _ in range(10):  # on a small page, a block may have no room
-            if (drawing := plain_document(supplies, width, height)).lines:
+            if (drawing := plain_document(resources, width, height)).lines:
                 break
         return drawing
-    return (_scene if chance(SCENE_SHARE) else document)(supplies, width, height)
+    return (_scene if chance(SCENE_SHARE) else document)(resources, width, height)
 
 
-def add_signs(supplies: Supplies, drawing: Drawing) -> Drawing:
+def add_signs(resources: Resources, drawing: Drawing) -> Drawing:
     """A copy with lettering in its empty parts: real pages have clutter that backgrounds lack."""
-    canvas = Canvas(supplies, drawing.rgb.copy(), grey(128))
+    canvas = Canvas(resources, drawing.rgb.copy(), grey(128))
     canvas.lines += drawing.lines
     canvas.ignored += drawing.ignored
     writer = SignWriter(canvas)
@@ -47,15 +47,15 @@ def small_print(drawing: Drawing) -> float:
     return heights[len(heights) // 10] if heights else USUAL_PRINT
 
 
-def _scene(supplies: Supplies, width: int, height: int) -> Drawing:
+def _scene(resources: Resources, width: int, height: int) -> Drawing:
     """Lettering on a photograph or a poster. One in ten has none."""
     ground = any_colour()
     if chance(0.8):
-        rgb = supplies.backgrounds.view(width, height)
+        rgb = resources.backgrounds.view(width, height)
     else:
         wash = np.random.normal(ground, 30, (3, 3, 3)).clip(0, 255).astype(np.uint8)
         rgb = cv2.resize(wash, (width, height))
-    canvas = Canvas(supplies, rgb, ground)
+    canvas = Canvas(resources, rgb, ground)
     for _ in range(randint(0, 8) * chance(0.4)):
         canvas.icon(randint(0, width), randint(0, height), log_uniform(10, 120), any_colour())
     if chance(0.9):

@@ -11,11 +11,11 @@ from torch import Tensor
 from torch.nn import functional
 
 from inkread.models.frames import HEIGHT
-from inkread.synthesis import damage, lettering
+from inkread.synthesis import damage, text_effects
 from inkread.synthesis.backgrounds import Backgrounds
 from inkread.synthesis.random_tensors import colour, luminance, sometimes, toss, uniform
 from inkread.synthesis.random_values import chance
-from inkread.synthesis.supplies import Supplies
+from inkread.synthesis.resources import Resources
 
 TILE = 256  # px of each background in the atlas
 ATLAS_SIDE, ATLAS_SIDE_ON_CPU = 32, 6  # tiles, at most
@@ -29,9 +29,9 @@ class Painter:
     No method changes its arguments or waits for the device.
     """
 
-    def __init__(self, supplies: Supplies | None, device: torch.device | str) -> None:
+    def __init__(self, resources: Resources | None, device: torch.device | str) -> None:
         self.device = torch.device(device)
-        self._backgrounds = supplies.backgrounds if supplies else Backgrounds(())
+        self._backgrounds = resources.backgrounds if resources else Backgrounds(())
 
     def paint(self, masks: Tensor, scene: Tensor) -> Tensor:
         """Ink on paper where `scene` is 0; signs, posters and packaging where it is 1."""
@@ -48,22 +48,22 @@ class Painter:
         image = torch.addcmul(ground, self._texture(masks), strength + (1 - strength) * pictured)
         ink = flat_ink.expand_as(image).contiguous()
         ink = sometimes(0.25 * scene, self._mottle, ink, gap)
-        ink = sometimes(0.2 * scene, lettering.two_tone, ink, second)
+        ink = sometimes(0.2 * scene, text_effects.two_tone, ink, second)
 
-        image = sometimes(0.15 * scene, lettering.panels, image, paper, gap)
-        image = sometimes(0.06 * scene, lettering.glow, image, masks, second)
-        image = sometimes(0.08, lettering.show_through, image, others, ink)
-        image = sometimes(0.15 * scene, lettering.shadow, image, masks)
-        image = sometimes(0.08 * scene, lettering.raised, image, masks, edge)
-        image = sometimes(0.07 * scene, lettering.rim, image, masks, ink)
-        image = sometimes(0.16 * scene, lettering.outline, image, masks, edge)
+        image = sometimes(0.15 * scene, text_effects.panels, image, paper, gap)
+        image = sometimes(0.06 * scene, text_effects.glow, image, masks, second)
+        image = sometimes(0.08, text_effects.show_through, image, others, ink)
+        image = sometimes(0.15 * scene, text_effects.shadow, image, masks)
+        image = sometimes(0.08 * scene, text_effects.raised, image, masks, edge)
+        image = sometimes(0.07 * scene, text_effects.rim, image, masks, ink)
+        image = sometimes(0.16 * scene, text_effects.outline, image, masks, edge)
 
-        masks = sometimes(0.035 * scene, lettering.hollow, masks.clone())
+        masks = sometimes(0.035 * scene, text_effects.hollow, masks.clone())
         masks = _gamma(masks, 0.6)
-        masks = sometimes(0.16, lettering.worn, masks)
-        masks = sometimes(0.03, lettering.dot_matrix, masks)
-        image = sometimes(0.1 * scene, lettering.bevel, image.lerp_(ink, masks), masks)
-        return sometimes(0.03, lettering.stamped, image, others).clamp_(0, 1)
+        masks = sometimes(0.16, text_effects.worn, masks)
+        masks = sometimes(0.03, text_effects.dot_matrix, masks)
+        image = sometimes(0.1 * scene, text_effects.bevel, image.lerp_(ink, masks), masks)
+        return sometimes(0.03, text_effects.stamped, image, others).clamp_(0, 1)
 
     def recolour(self, images: Tensor) -> Tensor:
         """Colour changes for real crops."""

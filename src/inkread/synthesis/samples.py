@@ -18,14 +18,14 @@ from inkread.synthesis.lines import LINE_SHAPES, Shape, draw_lines
 from inkread.synthesis.pages import Drawing, draw_page, small_print
 from inkread.synthesis.painter import Painter
 from inkread.synthesis.random_values import seed_all, weighted
-from inkread.synthesis.supplies import Supplies
+from inkread.synthesis.resources import Resources
 
 BATCH = 8
 WORD_SHAPE = Shape(2 * HEIGHT, 256, 24, 18, 0.95, word=True)
 
 
 def line_samples(
-    supplies: Supplies,
+    resources: Resources,
     count: int,
     seed: int,
     *,
@@ -34,12 +34,12 @@ def line_samples(
     damage: float = 1.0,
 ) -> Iterator[tuple[Rgb, str]]:
     """Lines HEIGHT px high, or words twice that, each with a text that is not empty."""
-    painter = Painter(supplies, "cpu")
+    painter = Painter(resources, "cpu")
 
     def batch(number: int) -> list[tuple[Rgb, str]]:
         seed_all(seed, number)
         shape = WORD_SHAPE if words else weighted(LINE_SHAPES)
-        lines = draw_lines(supplies, shape, BATCH, plain=plain)
+        lines = draw_lines(resources, shape, BATCH, plain=plain)
         masks = np.zeros((BATCH, 1, shape.height, shape.width), np.float32)
         for mask, line in zip(masks, lines, strict=True):
             mask[0, :, : line.mask.shape[1]] = line.mask / 255
@@ -59,7 +59,7 @@ def line_samples(
 
 
 def page_samples(
-    supplies: Supplies,
+    resources: Resources,
     count: int,
     seed: int,
     size: tuple[int, int],
@@ -68,10 +68,10 @@ def page_samples(
     damage: float = 1.0,
 ) -> Iterator[Drawing]:
     """Pages of `size` (width, height). Lines that an edge cuts are among the ignored."""
-    painter = Painter(supplies, "cpu")
+    painter = Painter(resources, "cpu")
     for number in range(count):
         seed_all(seed, number)
-        drawing = draw_page(supplies, *size, plain=plain)
+        drawing = draw_page(resources, *size, plain=plain)
         rgb = drawing.rgb
         if damage:
             image = torch.from_numpy(rgb).permute(2, 0, 1)[None] / 255

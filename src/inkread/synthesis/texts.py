@@ -9,7 +9,7 @@ from typing import Literal
 
 from inkread.core.characters import is_wide
 from inkread.core.errors import InputError
-from inkread.synthesis import sources
+from inkread.synthesis import input_files
 from inkread.synthesis.random_values import chance, letters
 
 # A row of dots is drawn for LEADER and labelled " ... ". Its dots lie closer than CTC's frames, so
@@ -83,7 +83,9 @@ class OwnTexts(Texts):
 
     def __init__(self, characters: str, paths: Sequence[Path]) -> None:
         super().__init__(characters)
-        lines = (" ".join(line.split()) for line in self.fit(sources.read_texts(paths)).split("\n"))
+        lines = (
+            " ".join(line.split()) for line in self.fit(input_files.read_texts(paths)).split("\n")
+        )
         self._text = "\n".join(filter(None, lines))
         if not self._text:
             names = ", ".join(map(str, paths))

@@ -13,7 +13,7 @@ from inkread.core.characters import is_wide
 from inkread.synthesis.font_files import Font
 from inkread.synthesis.fonts import DOTLESS_I, GlyphBitmap
 from inkread.synthesis.random_values import chance
-from inkread.synthesis.supplies import Supplies
+from inkread.synthesis.resources import Resources
 from inkread.synthesis.texts import LEADER, ROW_OF_DOTS
 
 BASELINE, MASK_HEIGHT = 2, 3  # in ems from the top of a mask; the pen starts one em in
@@ -63,19 +63,19 @@ class SetLine:
         return left, min(top, highest), right, max(bottom, lowest)
 
 
-def typeset(supplies: Supplies, text: str, style: TextStyle, ems: float) -> SetLine | None:
+def typeset(resources: Resources, text: str, style: TextStyle, ems: float) -> SetLine | None:
     """As much of `text` as fits in `ems`, and one glyph at least. None if nothing can be drawn."""
-    if "." in supplies.texts.known:
+    if "." in resources.texts.known:
         text = ROW_OF_DOTS.sub(LEADER, text)
     if style.latin.caps_only:
-        text = supplies.texts.upper(text)
-    return _Compositor(supplies, text.strip(" "), style, ems).compose()
+        text = resources.texts.upper(text)
+    return _Compositor(resources, text.strip(" "), style, ems).compose()
 
 
 class _Compositor:
-    def __init__(self, supplies: Supplies, text: str, style: TextStyle, ems: float) -> None:
-        self.fonts, self.unread = supplies.fonts, supplies.texts.unread
-        self.labels_spaces = " " in supplies.alphabet
+    def __init__(self, resources: Resources, text: str, style: TextStyle, ems: float) -> None:
+        self.fonts, self.unread = resources.fonts, resources.texts.unread
+        self.labels_spaces = " " in resources.alphabet
         self.text, self.style, self.em, self.latin = text, style, style.em, style.latin
         self.chinese = any(is_wide(c) and c not in self.unread for c in text)
         self.pen, self.limit = float(style.em), (ems + 1) * style.em

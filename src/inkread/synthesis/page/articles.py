@@ -42,7 +42,7 @@ def prose(canvas: Canvas, box: InkBox, size: float) -> None:
 
 def _sentence(pen: Pen, room: float) -> str:
     text = pen.prose(room / pen.size * 1.4 + 2)
-    if pen.supplies.texts.verbatim or not chance(0.15):
+    if pen.resources.texts.verbatim or not chance(0.15):
         return text
     at = randint(0, len(text))  # a number or a Latin word inside the line
     return f"{text[:at]} {replace(pen, chinese=False).phrase(3, numbers=0.5)} {text[at:]}"

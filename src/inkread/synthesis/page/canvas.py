@@ -13,7 +13,7 @@ from inkread.synthesis.page.camera import transform
 from inkread.synthesis.page.colours import Channels, flat, ink_for
 from inkread.synthesis.page.pen import Pen, TextRow
 from inkread.synthesis.random_values import chance
-from inkread.synthesis.supplies import Supplies
+from inkread.synthesis.resources import Resources
 from inkread.synthesis.typesetting import InkBox
 
 LOWEST_PLAIN_LINE = 11  # px
@@ -48,7 +48,7 @@ def subdivided(edges: Array) -> Array:
 
 @dataclass
 class Canvas:
-    supplies: Supplies
+    resources: Resources
     rgb: Array
     ground: Channels
     plain: bool = False  # lines that are too low or not wholly inside are left out
@@ -66,7 +66,7 @@ class Canvas:
 
     def pen(self, size: float, chinese: bool | None = None) -> Pen:
         chinese = self.chinese != chance(0.1) if chinese is None else chinese
-        pen = Pen.pick(self.supplies, size, chinese, self.fancy != chance(0.06))
+        pen = Pen.pick(self.resources, size, chinese, self.fancy != chance(0.06))
         pen.colour = ink_for(self.ground, self.colourful)
         return pen
 
@@ -104,7 +104,7 @@ class Canvas:
         (first, start), (second, end) = self.lines[-2:]
         corners = np.concatenate([first.outline, second.outline])
         (left, top), (right, bottom) = corners.min(0), corners.max(0)
-        space = " " * (spaced and " " in self.supplies.alphabet)
+        space = " " * (spaced and " " in self.resources.alphabet)
         self.lines[-2:] = [(Band(row_edges((left, top, right, bottom))), start + space + end)]
 
     def rule(self, ends: InkBox, colour: Channels, thickness: int = 1, dash: int = 0) -> None:

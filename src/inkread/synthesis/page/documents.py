@@ -17,7 +17,7 @@ from inkread.synthesis.page.figures import figure, seal
 from inkread.synthesis.page.paperwork import form, receipt, table
 from inkread.synthesis.page.screens import code, interface
 from inkread.synthesis.random_values import chance, log_uniform, weighted
-from inkread.synthesis.supplies import Supplies
+from inkread.synthesis.resources import Resources
 from inkread.synthesis.typesetting import InkBox
 
 Blocks = dict[Callable[[Canvas, InkBox, float], None], float]
@@ -33,8 +33,8 @@ LAYOUTS: list[tuple[float, Blocks]] = [  # the share of each, and its mix of blo
 USUAL_SIDE = 512  # px; margins and the number of blocks follow the size from here
 
 
-def document(supplies: Supplies, width: int, height: int) -> Drawing:
-    blocks = _layout(columns=supplies.texts.has_wide, figures=True)
+def document(resources: Resources, width: int, height: int) -> Drawing:
+    blocks = _layout(columns=resources.texts.has_wide, figures=True)
     screen = interface in blocks
     size = log_uniform(8, 22) if chance(0.75) else log_uniform(18, 48)
     direct = chance(0.7 if screen else 0.25)  # not resampled, so that strokes stay crisp
@@ -43,8 +43,8 @@ def document(supplies: Supplies, width: int, height: int) -> Drawing:
     ground = _ground(dark=chance(0.35 if screen else 0.1))
     rgb = flat(across, down, ground)
     if chance(0.25):  # stained or patterned paper
-        _mix(rgb, supplies.backgrounds.view(across, down), uniform(0.05, 0.25))
-    canvas = Canvas(supplies, rgb, ground)
+        _mix(rgb, resources.backgrounds.view(across, down), uniform(0.05, 0.25))
+    canvas = Canvas(resources, rgb, ground)
     _fill_page(canvas, size, blocks, bleeds=0.3 * direct)
     if not screen:
         _print(canvas, size)
@@ -52,13 +52,13 @@ def document(supplies: Supplies, width: int, height: int) -> Drawing:
         return canvas.drawing
     paper = _curled(canvas.drawing) if chance(0.12) else canvas.drawing
     if chance(0.45):
-        return _photographed(paper, supplies.backgrounds.view(width, height))
+        return _photographed(paper, resources.backgrounds.view(width, height))
     return _photographed(paper, flat(width, height, ground if chance(0.6) else any_colour()))
 
 
-def plain_document(supplies: Supplies, width: int, height: int) -> Drawing:
+def plain_document(resources: Resources, width: int, height: int) -> Drawing:
     ground = _ground(dark=chance(0.1))
-    canvas = Canvas(supplies, flat(width, height, ground), ground, plain=True)
+    canvas = Canvas(resources, flat(width, height, ground), ground, plain=True)
     _fill_page(canvas, log_uniform(16, 40), _layout(columns=False, figures=False), bleeds=0)
     return canvas.drawing
 

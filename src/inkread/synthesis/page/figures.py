@@ -24,7 +24,7 @@ def figure(canvas: Canvas, box: InkBox, size: float) -> None:
     box, ink = (left, top, left + width, top + height), ink_for(canvas.ground)
     match choice(["picture", "picture", "code", "chart", "ornament", "sketch", "sketch"]):
         case "picture":
-            area[:] = canvas.supplies.backgrounds.view(width, height)
+            area[:] = canvas.resources.backgrounds.view(width, height)
         case "code":
             _code(canvas, box, size, ink)
         case "chart":
@@ -32,7 +32,7 @@ def figure(canvas: Canvas, box: InkBox, size: float) -> None:
         case "ornament":
             _ornament(canvas, area, ink)
         case "sketch":
-            _sketch(Canvas(canvas.supplies, area, canvas.ground), ink)
+            _sketch(Canvas(canvas.resources, area, canvas.ground), ink)
             _scatter_labels(canvas, box, size)
 
 
@@ -45,7 +45,7 @@ def _code(canvas: Canvas, box: InkBox, size: float, ink: Channels) -> None:
     bits = np.random.randint(0, 2, shape, dtype=np.uint8) * 255
     canvas.paint(cv2.resize(bits, (width, height), interpolation=cv2.INTER_NEAREST), left, top, ink)
     if top + height + 2 + size < bottom:
-        number = canvas.supplies.texts.pattern(["9" * randint(8, 13)])
+        number = canvas.resources.texts.pattern(["9" * randint(8, 13)])
         canvas.write(canvas.pen(size, chinese=False), number, left, top + height + 2, width, 0.5)
 
 
@@ -70,7 +70,7 @@ def _ornament(canvas: Canvas, area: Array, ink: Channels) -> None:
     """Or a fence, or windows: one motif again and again."""
     side, (height, width) = randint(6, 40), area.shape[:2]
     motif = flat(side, round(side * uniform(1, 2.5)), canvas.ground)
-    Canvas(canvas.supplies, motif, canvas.ground).icon(0, 0, side * uniform(0.4, 0.95), ink)
+    Canvas(canvas.resources, motif, canvas.ground).icon(0, 0, side * uniform(0.4, 0.95), ink)
     area[:] = np.tile(motif, (height // side + 1, width // side + 1, 1))[:height, :width]
 
 
@@ -94,7 +94,7 @@ def _scatter_labels(canvas: Canvas, box: InkBox, size: float) -> None:
         x = left + uniform(0, 8) * size
         while x < right - 2 * size and chance(0.75):
             if chance(1 / 3):
-                text = canvas.supplies.texts.pattern("999AAa")
+                text = canvas.resources.texts.pattern("999AAa")
             else:
                 text = pen.phrase(1) if chance(0.5) else pen.phrase(4, numbers=0.5)
             written = canvas.write(pen, text, x, y + uniform(0, 0.5) * size, right - x)
@@ -104,7 +104,7 @@ def _scatter_labels(canvas: Canvas, box: InkBox, size: float) -> None:
 
 def seal(canvas: Canvas) -> None:
     """Round and red, over the page. Its ring of text is ignored, as no detector can follow it."""
-    pen = Pen.pick(canvas.supplies, uniform(12, 22), canvas.chinese)
+    pen = Pen.pick(canvas.resources, uniform(12, 22), canvas.chinese)
     row = pen.row(pen.prose(17), uniform(9, 13) * pen.size)
     if row is None or row.mask.shape[1] < 4 * len(row.mask):
         return

@@ -50,7 +50,7 @@ def table(canvas: Canvas, box: InkBox, size: float) -> None:
 def form(canvas: Canvas, box: InkBox, size: float) -> None:
     left, y, right, bottom = box
     pen, pitch = canvas.pen(size), size * uniform(1.6, 3)
-    hand = Pen.pick(canvas.supplies, size * uniform(0.95, 1.25), pen.chinese, fancy=chance(0.6))
+    hand = Pen.pick(canvas.resources, size * uniform(0.95, 1.25), pen.chinese, fancy=chance(0.6))
     hand.colour, dash = ink_for(canvas.ground, 0.5), choice([0, 0, 0, 3, 6])
     while y + 1.3 * size <= bottom:
         x = left
@@ -78,7 +78,7 @@ def _option(canvas: Canvas, pen: Pen, hand: Pen, room: InkBox) -> float:
 
 def _field(canvas: Canvas, pen: Pen, hand: Pen, room: InkBox, dash: int) -> float:
     """A question and room for its answer. Returns where they end."""
-    (x, y, right, _), size, texts = room, pen.size, canvas.supplies.texts
+    (x, y, right, _), size, texts = room, pen.size, canvas.resources.texts
     colon = "" if texts.verbatim else texts.fit("：" if pen.chinese else ":")
     question = canvas.write(pen, pen.phrase() + colon, x, y, right - x)
     if question is None:
@@ -100,7 +100,7 @@ def receipt(canvas: Canvas, box: InkBox, size: float) -> None:
     width = min(right - left, size * uniform(18, 34))
     pen, pitch, cells = canvas.pen(size), size * uniform(1.1, 1.6), choice(RECEIPT_CELLS)
     pen.caps, pen.stretch = pen.caps or chance(0.6), uniform(0.7, 1.1)
-    texts = canvas.supplies.texts
+    texts = canvas.resources.texts
     while y + size <= bottom:
         kind, middle = random(), y + size / 2
         if kind < 0.07:
@@ -123,10 +123,10 @@ def receipt(canvas: Canvas, box: InkBox, size: float) -> None:
 
 def _separator(canvas: Canvas, pen: Pen, left: float, middle: float, width: float) -> None:
     """Made of characters, but not a line of text."""
-    mark, supplies = choice("*=-"), canvas.supplies
-    if mark not in supplies.texts.known:
+    mark, resources = choice("*=-"), canvas.resources
+    if mark not in resources.texts.known:
         return
-    if glyph := supplies.fonts.glyph(pen.latin_font, round(pen.size), mark):
+    if glyph := resources.fonts.glyph(pen.latin_font, round(pen.size), mark):
         gap = max(round(glyph.advance) - glyph.bitmap.shape[1], 1)
         cell = cv2.copyMakeBorder(glyph.bitmap, 0, 0, 0, gap, cv2.BORDER_CONSTANT)
         row = np.tile(cell, (1, max(int(width / cell.shape[1]), 0)))

@@ -74,7 +74,7 @@ def code(canvas: Canvas, box: InkBox, size: float) -> None:
     left, y, right, bottom = box
     pen = replace(canvas.pen(size, chinese=False), caps=False, tracking=0, space=0.58)
     pens = [pen] + [replace(pen, colour=ink_for(canvas.ground, 1)) for _ in range(3)]
-    texts, pitch, depth = canvas.supplies.texts, size * uniform(1.15, 1.6), 0
+    texts, pitch, depth = canvas.resources.texts, size * uniform(1.15, 1.6), 0
     number = randint(1, 150) * chance(0.5)
     while y + size <= bottom:
         x = left + size * (3.6 * (number > 0) + 2 * depth)

@@ -71,7 +71,7 @@ class SignWriter:
     def _lettering(self, size: float) -> Lettering | None:
         """A few rows or columns, at times on an arc."""
         chinese = self.canvas.chinese != chance(0.25)
-        upright = chinese and self.canvas.supplies.texts.has_wide and chance(0.2)
+        upright = chinese and self.canvas.resources.texts.has_wide and chance(0.2)
         rows = self._rows(size, chinese, upright)
         if not rows:
             return None
@@ -89,7 +89,7 @@ class SignWriter:
 
     def _rows(self, size: float, chinese: bool, upright: bool) -> list[TextRow]:
         canvas = self.canvas
-        pen = Pen.pick(canvas.supplies, size, chinese, fancy=chance(0.55))
+        pen = Pen.pick(canvas.resources, size, chinese, fancy=chance(0.55))
         pen.caps |= chance(0.35)
         if chance(0.2):
             pen.tracking, pen.stretch = uniform(0.1, 0.8 if chinese else 0.4), 1.0
@@ -102,7 +102,7 @@ class SignWriter:
                 rows.append(pen.row(text, 1.2 * canvas.width))
             if chance(0.4):
                 smaller, same = max(10.0, size * uniform(0.45, 1)), upright or chance(0.6)
-                pen = Pen.pick(canvas.supplies, smaller, chinese and same, fancy=chance(0.4))
+                pen = Pen.pick(canvas.resources, smaller, chinese and same, fancy=chance(0.4))
         return [row for row in rows if row]
 
     def _paint(self, mask: Array, corners: Array, x: int, y: int, size: float) -> None:

@@ -10,7 +10,7 @@ import torch
 from inkread.core.arrays import Rgb
 from inkread.core.errors import InputError
 from inkread.datasets import Label, LabelledPage, spread
-from inkread.datasets.stores import Store
+from inkread.datasets.image_stores import ImageStore
 from inkread.models import anchors
 from inkread.synthesis.pages import Drawing
 from inkread.synthesis.painter import Painter
@@ -33,7 +33,7 @@ class DetectorTask(Task):
     def __init__(self, materials: Materials) -> None:
         self._materials, self.settings = materials, (settings := materials.settings)
         self.network = network = cast(DetectorModule, start.network(settings, materials.old, {}))
-        sets = [each for each in materials.training if each.pages and each.traits.weight > 0]
+        sets = [each for each in materials.training if each.pages and each.meta.weight > 0]
         if materials.training and not sets:
             raise InputError("the data holds only crops; a detector needs labelled pages")
         short_side = network.config.short_side if isinstance(network, PaperCtpn) else None
@@ -41,23 +41,23 @@ class DetectorTask(Task):
         most = round(VALIDATION_PAGES * (self._share if settings.device == "cpu" else 1))
         # A set is drawn by the square root of its size.
         weighted = [
-            (p, s.traits, s.traits.weight * len(s.pages) ** -0.5) for s in sets for p in s.pages
+            (p, s.meta, s.meta.weight * len(s.pages) ** -0.5) for s in sets for p in s.pages
         ]
-        held = [(page, each.traits) for each in materials.validation for page in each.pages]
+        held = [(page, each.meta) for each in materials.validation for page in each.pages]
         if materials.validation and not held:
             raise InputError("the validation data holds no pages")
         if not held:
             weighted, apart = materials.split(weighted, most)
-            held = [(page, traits) for page, traits, _ in apart]
-        self._pages = [(page, traits) for page, traits, _ in weighted]
+            held = [(page, meta) for page, meta, _ in apart]
+        self._pages = [(page, meta) for page, meta, _ in weighted]
 
         alphabet = start.alphabet(settings, None, ())
-        self._supplies = materials.supplies(alphabet) if materials.synthetic else None
-        self._painter = Painter(self._supplies, materials.team.device)
+        self._resources = materials.resources(alphabet) if materials.synthetic else None
+        self._painter = Painter(self._resources, materials.team.device)
         self._anchors = torch.tensor(anchors.HEIGHTS, device=materials.team.device)
         weights = [weight for *_, weight in weighted]
         self.batch = self._batches = PageBatches(
-            materials, self._pages, weights, self._supplies, short_side
+            materials, self._pages, weights, self._resources, short_side
         )
         self.few_shapes, self.echo = not short_side, self._batches.echo
         self._held = self._loaded(spread(held, most)) or self._drawn(most)
@@ -98,22 +98,24 @@ class DetectorTask(Task):
     def _loaded(self, pages: page_views.TrainingPages) -> list[LabelledPage]:
         """With the lines that training sees, in which labelled words are joined."""
         drawings = []
-        for page, traits in pages:
+        for page, meta in pages:
             try:
-                drawings.append(page_views.drawing_of(page, traits))
+                drawings.append(page_views.drawing_of(page, meta))
             except InputError as error:
                 self._materials.complain(str(error))
         return _labelled(drawings)
 
     def _drawn(self, count: int) -> list[LabelledPage]:
-        if not self._supplies:
+        if not self._resources:
             return []
         seed, plain = self._materials.validation_seed, self.settings.data.plain
-        return _labelled(page_samples(self._supplies, count, seed, self._batches.size, plain=plain))
+        return _labelled(
+            page_samples(self._resources, count, seed, self._batches.size, plain=plain)
+        )
 
 
 @dataclass(frozen=True)
-class _InMemory(Store):
+class _InMemory(ImageStore):
     rgb: Rgb
 
     def pixels(self, row: int, image: str) -> Rgb:

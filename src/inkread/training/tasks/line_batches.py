@@ -14,9 +14,9 @@ from inkread.core.errors import InputError
 from inkread.core.imaging import resize
 from inkread.models.frames import HEIGHT, PADDING
 from inkread.synthesis.distortion import cut
-from inkread.synthesis.lines import Drawn, draw_lines
+from inkread.synthesis.lines import LineMask, draw_lines
 from inkread.synthesis.random_values import chance, seed_all
-from inkread.synthesis.supplies import Supplies
+from inkread.synthesis.resources import Resources
 from inkread.synthesis.texts import FULL_WIDTH, HALF_WIDTH
 from inkread.training.tasks.buckets import ANY, Bucket
 from inkread.training.tasks.line_rows import LineSource, loaded
@@ -64,12 +64,12 @@ class LineBatches:
         buckets: Sequence[Bucket],
         rows: list[LineSource],
         alphabet: str,
-        supplies: Supplies | None,
+        resources: Resources | None,
         news: News,
         lenient: bool,
     ) -> None:
         """If `lenient`, the loss accepts either spelling where a set's labels are loose."""
-        self._settings, self._supplies, self._rows = materials.settings, supplies, rows
+        self._settings, self._resources, self._rows = materials.settings, resources, rows
         self._rank, self._processes = materials.team.rank, materials.team.size
         self._news, self._lenient = news, lenient
         self._classes = {character: k for k, character in enumerate(alphabet, 1)}
@@ -92,24 +92,24 @@ class LineBatches:
         shape, problems = plan.bucket.shape, list[str]()
         picks = choices.random((self._processes, plan.labelled))[self._rank]
         seed_all(seed, Stream.DRAWING, step, self._rank)
-        lines: list[tuple[Drawn, LineSource | None, bool]] = []
-        if supplies := self._supplies:
+        lines: list[tuple[LineMask, LineSource | None, bool]] = []
+        if resources := self._resources:
             drawn = draw_lines(
-                supplies, shape, plan.drawn, favoured=self._news.favoured, plain=data.plain
+                resources, shape, plan.drawn, favoured=self._news.favoured, plain=data.plain
             )
             lines = [self._as_shown(line) for line in drawn]
         for pick in picks:
             row, image = first_readable(partial(self._load, plan), plan.weights, pick, problems)
             damaged = chance(data.augment)
             fitted = _fitted(image, len(row.text), plan.bucket, damaged)
-            line = Drawn(fitted, row.text, np.zeros(0), True, CROP_SEVERITY, False)
+            line = LineMask(fitted, row.text, np.zeros(0), True, CROP_SEVERITY, False)
             lines.append((line, row, damaged))
         return Batch(self._stacked(plan, lines), problems)
 
     def _is_replayed(self, text: str) -> bool:
         return self._news.replay and not any(each in self._news.characters for each in text)
 
-    def _as_shown(self, line: Drawn) -> tuple[Drawn, None, bool]:
+    def _as_shown(self, line: LineMask) -> tuple[LineMask, None, bool]:
         """A teacher needs no legible text, and what is barely legible is the first to be lost.
 
         New characters are spared, or the network would guess them wherever it is in doubt.
@@ -130,7 +130,7 @@ class LineBatches:
         return row, row.load()
 
     def _stacked(
-        self, plan: _BatchLayout, lines: list[tuple[Drawn, LineSource | None, bool]]
+        self, plan: _BatchLayout, lines: list[tuple[LineMask, LineSource | None, bool]]
     ) -> dict[str, Array]:
         """`classes` and `others` have the blank in column 0; `slots` are columns of them."""
         shape, size = plan.bucket.shape, len(lines)
@@ -160,7 +160,7 @@ class LineBatches:
 
     def _spellings(self, row: LineSource) -> tuple[str, list[str], bool]:
         """The text; what is also right for the blank and each character; whether its case holds."""
-        spaces, case = row.traits.keeps_spaces, row.traits.case_faithful
+        spaces, case = row.meta.keeps_spaces, row.meta.case_faithful
         if not self._lenient or (spaces and case):
             return row.text, [], True
         text = row.text if spaces else row.text.replace(" ", "")

@@ -9,7 +9,7 @@ import numpy as np
 from inkread.core.arrays import Rgb
 from inkread.core.characters import is_hanzi
 from inkread.core.errors import InputError
-from inkread.datasets import Dataset, LabelledCrop, Traits
+from inkread.datasets import Dataset, DatasetMeta, LabelledCrop
 from inkread.evaluation.metrics import loose
 from inkread.synthesis.texts import PLAIN_LETTERS, ROW_OF_DOTS
 from inkread.training.settings import Settings
@@ -23,7 +23,7 @@ class LineSource(NamedTuple):
     source: LabelledCrop | Rgb
     text: str
     name: str | None  # None where the source has one
-    traits: Traits
+    meta: DatasetMeta
     weight: float
 
     @property
@@ -49,8 +49,8 @@ def rows_of(
         found = [(crop, spelled(crop.text), None) for crop in dataset.crops]
         found += [(image, spelled(text), name) for name, (image, text) in _lines(dataset, complain)]
         usable = [each for each in found if each[1]]
-        weight = dataset.traits.weight * max(len(usable), 1) ** -0.3
-        rows += [LineSource(*each, dataset.traits, weight) for each in usable if weight > 0]
+        weight = dataset.meta.weight * max(len(usable), 1) ** -0.3
+        rows += [LineSource(*each, dataset.meta, weight) for each in usable if weight > 0]
     return rows
 
 

@@ -6,7 +6,7 @@ from inkread.core.arrays import Array
 from inkread.models.paper_anchors import CELL
 from inkread.synthesis.pages import Drawing, add_signs, draw_page, small_print
 from inkread.synthesis.random_values import chance, seed_all
-from inkread.synthesis.supplies import Supplies
+from inkread.synthesis.resources import Resources
 from inkread.training.tasks import fast_targets, page_views, paper_targets
 from inkread.training.tasks.task import Batch, Materials, Stream, first_readable
 
@@ -22,14 +22,14 @@ class PageBatches:
         materials: Materials,
         pages: page_views.TrainingPages,
         weights: list[float],
-        supplies: Supplies | None,
+        resources: Resources | None,
         short_side: int | None,
     ) -> None:
         """With a `short_side`, whole pages for the published CTPN; or else tiles."""
         self._settings, self._synthetic = materials.settings, materials.synthetic
         self._rank, self._processes = materials.team.rank, materials.team.size
         self._pages, self._weights = page_views.PageCache(pages), np.cumsum(weights)
-        self._supplies, self._short_side = supplies, short_side
+        self._resources, self._short_side = resources, short_side
         self.echo = 1 if short_side else self._settings.data.echo  # whole pages differ in size
         self._count = -(-self._settings.batch // self.echo)
 
@@ -54,8 +54,8 @@ class PageBatches:
         kind, pick = np.random.default_rng([seed, Stream.CHOICE, group]).random(2)
         seed_all(seed, Stream.DRAWING, place)
         damaged = chance(data.augment)
-        if self._supplies and kind < self._synthetic:
-            drawing = draw_page(self._supplies, *self.size, plain=data.plain)
+        if self._resources and kind < self._synthetic:
+            drawing = draw_page(self._resources, *self.size, plain=data.plain)
         else:
             drawing = self._view(
                 first_readable(self._pages.__getitem__, self._weights, pick, problems), damaged
@@ -73,7 +73,9 @@ class PageBatches:
             return page_views.whole(page, self._short_side)
         tile = page_views.tile(page, self._settings.data.tile, varied)
         return (
-            add_signs(self._supplies, tile) if self._supplies and varied and chance(SIGNS) else tile
+            add_signs(self._resources, tile)
+            if self._resources and varied and chance(SIGNS)
+            else tile
         )
 
 

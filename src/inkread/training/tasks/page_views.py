@@ -8,7 +8,7 @@ from random import uniform
 import numpy as np
 
 from inkread.core.imaging import paper_colour, resize
-from inkread.datasets import LabelledPage, Traits, regions
+from inkread.datasets import DatasetMeta, LabelledPage, regions
 from inkread.detection.detector import PLAIN_AREA, first_scale
 from inkread.models import paper_anchors
 from inkread.synthesis.page.camera import page_angle, shift, view, warp
@@ -18,10 +18,10 @@ from inkread.synthesis.random_values import chance, log_uniform
 
 LONGEST = 4  # short sides; more of a page would not fit in memory
 
-TrainingPages = list[tuple[LabelledPage, Traits]]
+TrainingPages = list[tuple[LabelledPage, DatasetMeta]]
 
 
-def drawing_of(page: LabelledPage, traits: Traits) -> Drawing:
+def drawing_of(page: LabelledPage, meta: DatasetMeta) -> Drawing:
     """Words are joined into lines. What is no line, or has no label, is ignored."""
     rgb = page.load()
     bands, ignored = [], [label.points for label in page.regions if label.ignore]
@@ -30,9 +30,9 @@ def drawing_of(page: LabelledPage, traits: Traits) -> Drawing:
             bands.append(band)
         else:
             ignored.append(label.points)
-    if traits.words and page.lines is page.regions:
+    if meta.words and page.lines is page.regions:
         bands = regions.join_words(bands)
-    if traits.partial:
+    if meta.partial:
         ignored += regions.unlabelled_ink(rgb, bands)
     return Drawing(rgb, [(band, "") for band in bands], ignored)
 

@@ -49,13 +49,13 @@ class RecognizerTask(Task):
         self.network = cast(
             RecognizerModule, start.network(settings, old, self._from_data(alphabet))
         )
-        self._supplies = materials.supplies(alphabet) if materials.synthetic else None
-        self._painter = Painter(self._supplies, materials.team.device)
+        self._resources = materials.resources(alphabet) if materials.synthetic else None
+        self._painter = Painter(self._resources, materials.team.device)
         self._held = [line for _, line in loaded(held, complain)] or self._drawn(VALIDATION_LINES)
 
         self._objective: FastObjective | PaperObjective
         self.keeps = bool(old and rows and settings.loss.get("keep"))
-        if self.keeps and self._supplies and 2 * len(self._supplies.drawable) < len(alphabet):
+        if self.keeps and self._resources and 2 * len(self._resources.drawable) < len(alphabet):
             raise InputError(
                 "the replay's fonts lack most of the alphabet, which the model would forget; "
                 "install a Chinese font such as Noto Sans CJK, or name one in data.fonts"
@@ -69,7 +69,7 @@ class RecognizerTask(Task):
         buckets = buckets_for(self.network, settings.data.alphabet == "alphanumeric")
         lenient = isinstance(self.network, Scatter)
         self.batch = batches = LineBatches(
-            materials, buckets, self._rows, alphabet, self._supplies, self._news(), lenient
+            materials, buckets, self._rows, alphabet, self._resources, self._news(), lenient
         )
         self.summary = (
             f"{batches.usable} labelled lines, {len(self._held)} to validate on, "
@@ -147,7 +147,7 @@ class RecognizerTask(Task):
         """A new character would take over its look-alikes, unless the replay shows those too."""
         old, new, materials = self._materials.old, set(self._new), self._materials
         rows = spread([row for row in self._rows if new.intersection(row.text)], VALIDATION_LINES)
-        if not (old and rows and self._supplies):
+        if not (old and rows and self._resources):
             return News(self._new, self._new, self.keeps)
         lines = [line for _, line in loaded(rows, materials.complain)]
         readings = Recognizer(*graphs.live(old)).read([line.image for line in lines], PLAIN)
@@ -168,10 +168,10 @@ class RecognizerTask(Task):
         return config
 
     def _drawn(self, count: int) -> list[LabelledLine]:
-        if not self._supplies:
+        if not self._resources:
             return []
         settings = self.settings
         words = settings.design == "scatter-paper" or settings.data.alphabet == "alphanumeric"
         seed = self._materials.validation_seed
-        samples = line_samples(self._supplies, count, seed, words=words, plain=settings.data.plain)
+        samples = line_samples(self._resources, count, seed, words=words, plain=settings.data.plain)
         return [LabelledLine(*sample) for sample in samples]

@@ -11,7 +11,7 @@ from torch import Tensor
 from inkread.core.arrays import Array
 from inkread.core.errors import InputError
 from inkread.datasets import Dataset
-from inkread.synthesis.supplies import Supplies
+from inkread.synthesis.resources import Resources
 from inkread.training.distributed import ProcessGroup
 from inkread.training.export import Samples
 from inkread.training.models import TorchModel
@@ -71,9 +71,9 @@ class Materials(NamedTuple):
     def validation_seed(self) -> int:
         return int(np.random.default_rng([self.settings.seed, Stream.VALIDATION]).integers(1 << 62))
 
-    def supplies(self, alphabet: str) -> Supplies:
+    def resources(self, alphabet: str) -> Resources:
         data = self.settings.data
-        return Supplies(
+        return Resources(
             alphabet,
             fonts=data.fonts,
             texts=data.texts,

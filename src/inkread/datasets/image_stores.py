@@ -17,7 +17,7 @@ is_file = os.path.isfile  # unlike Path's, it does not raise for a name that is 
 
 
 @dataclass(frozen=True)
-class Store(ABC):
+class ImageStore(ABC):
     """Shared by the rows of a label file. It holds nothing open, so it can be pickled."""
 
     labels: Path
@@ -29,7 +29,7 @@ class Store(ABC):
     def pixels(self, row: int, image: str) -> Rgb: ...
 
 
-class ImageFiles(Store):
+class ImageFiles(ImageStore):
     def pixels(self, row: int, image: str) -> Rgb:
         return inputs.first_page(image)
 

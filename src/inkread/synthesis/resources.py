@@ -6,12 +6,12 @@ from pathlib import Path
 from inkread.core.errors import InputError
 from inkread.synthesis import foreign
 from inkread.synthesis.backgrounds import Backgrounds
+from inkread.synthesis.corpus_texts import StockTexts
 from inkread.synthesis.fonts import Fonts
-from inkread.synthesis.stock_texts import StockTexts
 from inkread.synthesis.texts import OwnTexts, Texts
 
 
-class Supplies:
+class Resources:
     """Fonts, text and backgrounds for labels in `alphabet`. Never changes, and can be pickled.
 
     By default they are the system's fonts, the built-in text and made-up textures. `assets` stands

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from inkread.core.characters import is_wide
 from inkread.core.errors import InputError
-from inkread.datasets.labels import LabelledPage, Traits
+from inkread.datasets.labels import DatasetMeta, LabelledPage
 from inkread.datasets.rows import field, json_in
 from inkread.system.files import read_text
 
@@ -14,16 +14,16 @@ META = "meta.json"
 MOST_PHRASES = 0.03  # word-level sets have a few regions with a space or a hanzi
 
 
-def traits_of(folder: Path, pages: Sequence[LabelledPage]) -> Traits:
+def read_meta(folder: Path, pages: Sequence[LabelledPage]) -> DatasetMeta:
     file = next(filter(Path.is_file, (folder / META, folder.resolve().parent / META)), None)
     if file is None:
-        return Traits(words=_are_words(pages))
+        return DatasetMeta(words=_are_words(pages))
     try:
         meta = json_in(read_text(file), "JSON")
         unit, weight = field(meta, "unit", str, ""), meta.get("weight", 1)
         if type(weight) not in (int, float) or not 0 <= weight < math.inf:
             raise ValueError('"weight" must be a number, 0 or more')
-        return Traits(
+        return DatasetMeta(
             case_faithful=field(meta, "case_faithful", bool, True),
             keeps_spaces=field(meta, "keeps_spaces", bool, True),
             words=unit == "word" if unit else _are_words(pages),
