@@ -199,3 +199,14 @@ def test_forms_within_the_limit_are_read(reader):
     pdf.pages[0].Resources.XObject.X = fan(pdf, 10)
     draw(pdf, pdf.pages[0], "/X Do /Removed Do" + " BT /F0 9 Tf ( ) Tj ET" * 8)
     assert reader.read(saved(pdf)).text.splitlines() == pdfs.TYPED
+
+
+@pytest.mark.parametrize("key", ["/Width", "/Height", "/BitsPerComponent"])
+def test_a_mask_of_negative_size_raises_only_our_error(reader, notice, key):
+    pdf = pdfs.scan(notice)
+    facts = {"Subtype": Name.Image, "Width": 8, "Height": 8, "BitsPerComponent": 8, key[1:]: -8}
+    pdf.pages[0].Resources.XObject.Im0.SMask = pdf.make_stream(b"\xff" * 64, **facts)
+    try:
+        assert reader.read(saved(pdf)).text.splitlines() == NOTICE
+    except InputError as error:
+        assert "page 1" in str(error)

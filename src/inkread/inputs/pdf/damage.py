@@ -53,7 +53,7 @@ def _check_samples(image: Stream) -> None:
     width, height = size_of(image)
     wanted = (width * bits + 7) // 8 * (height - 1)  # some programs leave the last row unfinished
     try:
-        with decoding_at_most(min(wanted + height, MOST_UNPACKED)):
+        with decoding_at_most(min(max(wanted + height, 1), MOST_UNPACKED)):
             size = len(image.get_stream_buffer(pikepdf.StreamDecodeLevel.specialized))
     except OverflowError:
         return
