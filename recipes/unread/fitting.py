@@ -44,9 +44,7 @@ class _Recorder(Probe):
 
 def encoded(examples: Sequence[Example], prefix: str) -> list[Line]:
     model, runtime, recorder = model_folder.load(None, "recognizer"), Runtime(), _Recorder()
-    visual = runtime.open_for_lines(model.networks[f"{prefix}visual"])
-    context = runtime.open(model.networks[f"{prefix}context"], coarse=True)
-    encoder = Encoder(visual, context, Classifier(model, runtime), runtime, recorder)
+    encoder = Encoder(model, prefix, Classifier(model, runtime), runtime, recorder)
     lines = []
     for start in range(0, len(examples), 1000):
         some = examples[start : start + 1000]

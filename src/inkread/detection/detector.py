@@ -1,14 +1,14 @@
 """Chooses the scales at which to look at a page, and merges what the looks find."""
 
 import math
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from inkread.core.geometry import Band, coverage
 from inkread.core.imaging import Pyramid
-from inkread.detection.paper import PaperDetector
 from inkread.detection.passes import Window, detection_pass
+from inkread.models.designs import DESIGNS
 from inkread.models.model_folder import Model
 from inkread.runtime import Runtime
 
@@ -25,6 +25,12 @@ SMALL, COMFORTABLE, LARGE = 8, 15, 100
 FARTHER = 3.5
 
 SIMILAR_SIZE, MOST_COVERED = 2.6, 0.6
+
+
+class LineDetector(Protocol):
+    """What each detector design implements."""
+
+    def detect(self, page: Pyramid, thorough: bool = False) -> list[Band]: ...
 
 
 class Detection(NamedTuple):
@@ -83,10 +89,9 @@ class Detector:
         ]
 
 
-def open_detector(model: Model, runtime: Runtime) -> Detector | PaperDetector:
-    if model.design == "ctpn-paper":
-        return PaperDetector(model, runtime)
-    return Detector(model, runtime)
+def open_detector(model: Model, runtime: Runtime) -> LineDetector:
+    detector: LineDetector = DESIGNS[model.design].reader_class()(model, runtime)
+    return detector
 
 
 def first_scale(width: int, height: int, plain_area: int) -> float:

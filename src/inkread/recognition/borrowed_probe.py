@@ -25,10 +25,8 @@ class Examiner:
 
     def __init__(self, runtime: Runtime) -> None:
         model = model_folder.load(None, "recognizer")
-        visual = runtime.open_for_lines(model.networks["visual"])
-        context = runtime.open(model.networks["context"], coarse=True)
         classifier, self._alphabet = Classifier(model, runtime), set(model.alphabet)
-        self._trunk = Encoder(visual, context, classifier, runtime, Probe("", runtime))
+        self._trunk = Encoder(model, "", classifier, runtime, Probe("", runtime))
 
     def __call__(self, lines: Sequence[tuple[Rgb, Transcript]]) -> list[Transcript]:
         transcripts = [transcript for _, transcript in lines]

@@ -16,6 +16,7 @@ from inkread.recognition import ctc
 from inkread.recognition.classifier import Peaks
 from inkread.recognition.encoder import Encoded
 from inkread.recognition.lexicon import Lexicon
+from inkread.recognition.recognizer import LineReader
 from inkread.runtime import Runtime
 
 
@@ -24,16 +25,19 @@ def fit(crop: Rgb) -> Rgb:
     return np.ascontiguousarray(resize(crop, max(width, PAPER_WIDTH), HEIGHT))
 
 
-class CrnnReader:
-    def __init__(self, model: Model, runtime: Runtime, lexicon: Iterable[str] | None) -> None:
+class CrnnReader(LineReader):
+    def __init__(self, model: Model, runtime: Runtime) -> None:
         self._network, self._runtime = runtime.open(model.networks["crnn"]), runtime
-        self._characters = ["", *model.alphabet]
-        self._lexicon = None if lexicon is None else Lexicon(lexicon, model.alphabet)
+        self._alphabet, self._characters = model.alphabet, ["", *model.alphabet]
+        self._lexicon: Lexicon | None = None
+
+    def use_lexicon(self, words: Iterable[str]) -> None:
+        self._lexicon = Lexicon(words, self._alphabet)
 
     def prepare(self) -> None:
         self._runtime.prepare([self._network])
 
-    def read(self, crops: Sequence[Rgb]) -> list[Encoded]:
+    def read(self, crops: Sequence[Rgb], skim: Sequence[bool]) -> list[Encoded]:
         return self._runtime.map(lambda crop: Encoded(self._read(crop)), crops)
 
     def _read(self, crop: Rgb) -> Transcript:

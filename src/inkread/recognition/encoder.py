@@ -13,10 +13,11 @@ from inkread.core.imaging import resize
 from inkread.core.transcript import Transcript
 from inkread.models import frames
 from inkread.models.frames import HEIGHT, PADDING, STRIDE
+from inkread.models.model_folder import Model
 from inkread.recognition import ctc, unread
 from inkread.recognition.classifier import Classifier, Peaks
 from inkread.recognition.probe import NOTHING, Probe
-from inkread.runtime import LineNetwork, Network, Runtime
+from inkread.runtime import Runtime
 from inkread.runtime.packing import PackedRow, deal, room_for
 
 SQUEEZE = 0.9  # lines read as well at this share of their width
@@ -64,14 +65,16 @@ class _ContextOutput(NamedTuple):
 class Encoder:
     def __init__(
         self,
-        visual: LineNetwork,
-        context: Network,
+        model: Model,
+        prefix: str,
         classifier: Classifier,
         runtime: Runtime,
         probe: Probe | None = None,
     ) -> None:
-        self._visual, self._context, self._probe = visual, context, probe
-        self._classifier, self._runtime = classifier, runtime
+        """`prefix` selects the trunk: "" for the full one, or "skimmer_"."""
+        self._visual = runtime.open_for_lines(model.networks[f"{prefix}visual"])
+        self._context = runtime.open(model.networks[f"{prefix}context"], coarse=True)
+        self._classifier, self._runtime, self._probe = classifier, runtime, probe
 
     def prepare(self) -> None:
         self._runtime.prepare([self._visual.network, self._context, *self._classifier.networks])

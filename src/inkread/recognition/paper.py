@@ -14,13 +14,14 @@ from inkread.models.frames import HEIGHT
 from inkread.models.model_folder import Model
 from inkread.recognition.attention import Decoder
 from inkread.recognition.encoder import Encoded
+from inkread.recognition.recognizer import LineReader
 from inkread.runtime import Runtime
 
 WORD_GAP = 0.24  # in heights of the crop
 FAINT = 0.25  # of the usual contrast in a column of the crop
 
 
-class WordReader:
+class PaperScatterReader(LineReader):
     """A crop that is longer than any in training is cut between its words."""
 
     def __init__(self, model: Model, runtime: Runtime) -> None:
@@ -33,7 +34,7 @@ class WordReader:
     def prepare(self) -> None:
         self._runtime.prepare([self._encode, self._rectify])
 
-    def read(self, crops: Sequence[Rgb]) -> list[Encoded]:
+    def read(self, crops: Sequence[Rgb], skim: Sequence[bool]) -> list[Encoded]:
         return self._runtime.map(lambda crop: Encoded(self._read(crop).tidied()), crops)
 
     def _read(self, crop: Rgb) -> Transcript:

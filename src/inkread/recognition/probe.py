@@ -32,7 +32,7 @@ NOTHING = ProbeOutput(0.0, ())
 
 def fits(model: Model) -> bool:
     """The features of any other weights mean something else."""
-    return model.design == "scatter" and model.networks["context"].parent == SHIPPED
+    return "context" in model.networks and model.networks["context"].parent == SHIPPED
 
 
 def file_of(prefix: str) -> Path:

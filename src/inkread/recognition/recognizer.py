@@ -1,5 +1,6 @@
 """Spends on each crop what it needs: the skimmer, the full trunk, then further opinions."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from copy import copy
 from dataclasses import dataclass, replace
@@ -11,24 +12,19 @@ from inkread.core.arrays import Rgb
 from inkread.core.errors import ModelError
 from inkread.core.geometry import Band
 from inkread.core.transcript import Transcript
+from inkread.models.designs import DESIGNS
 from inkread.models.model_folder import Model
 from inkread.recognition.allowed import Allowed
 from inkread.recognition.borrowed_probe import Examiner
-from inkread.recognition.classifier import Classifier
 from inkread.recognition.conventions import Conventions
-from inkread.recognition.crnn import CrnnReader
-from inkread.recognition.encoder import Encoded, Encoder
+from inkread.recognition.encoder import Encoded
 from inkread.recognition.language import Language
-from inkread.recognition.paper import WordReader
-from inkread.recognition.probe import Probe, fits
 from inkread.recognition.rescoring import Rescorer
 from inkread.runtime import Runtime
 
 # The skimmer can read clean print, which shows in the detector's score and the height in pixels.
 # A page needs some length of it, in heights, to repay running a second network.
 CLEAN, SHARP, WORTH_SKIMMING = 0.8, 9, 20
-# The skimmer's reading stands at this probability per height of its length, and at this in all.
-SKIMMED_SURE, SKIMMED_LEAST = 0.9, 0.6
 # Below these probabilities a line gets a second opinion. One that the detector has straightened
 # seldom gains by it, and small print never does: it lacks pixels, not effort.
 CROP_SURE, BAND_SURE = 0.95, 0.3
@@ -80,6 +76,23 @@ class Draft:
         return self.view.transcript
 
 
+class LineReader(ABC):
+    """What each recognizer design implements."""
+
+    rescorer: Rescorer | None = None  # without one, the first reading is final
+
+    @abstractmethod
+    def prepare(self) -> None:
+        """Starts loading the networks that every page needs, without waiting for them."""
+
+    @abstractmethod
+    def read(self, crops: Sequence[Rgb], skim: Sequence[bool]) -> list[Encoded]:
+        """Reads each crop once. `skim` says which ones a skimmer, if there is one, may try."""
+
+    def use_lexicon(self, words: Iterable[str]) -> None:
+        raise ModelError("a lexicon needs a model that was trained with the crnn preset")
+
+
 class Recognizer:
     """The published networks have one way to read, so effort makes no difference to them.
 
@@ -93,32 +106,11 @@ class Recognizer:
         lexicon: Iterable[str] | None = None,
         examiner: Examiner | None = None,
     ) -> None:
-        self._trunk: Encoder | CrnnReader | WordReader
-        self._skimmer: Encoder | None = None
-        self._opinions: Rescorer | None = None
+        self._reader: LineReader = DESIGNS[model.design].reader_class()(model, runtime)
         self._allowed: Allowed | None = None
         self._examiner = examiner
-        if model.design == "crnn":
-            self._trunk = CrnnReader(model, runtime, lexicon)
-        elif lexicon is not None:
-            raise ModelError("a lexicon needs a model that was trained with the crnn preset")
-        elif model.design == "scatter-paper":
-            self._trunk = WordReader(model, runtime)
-        else:
-            self._open_fast(model, runtime)
-
-    def _open_fast(self, model: Model, runtime: Runtime) -> None:
-        classifier = Classifier(model, runtime)
-
-        def encoder(prefix: str) -> Encoder:
-            visual = runtime.open_for_lines(model.networks[f"{prefix}visual"])
-            context = runtime.open(model.networks[f"{prefix}context"], coarse=True)
-            probe = Probe(prefix, runtime) if fits(model) else None
-            return Encoder(visual, context, classifier, runtime, probe)
-
-        self._trunk = trunk = encoder("")
-        self._skimmer = encoder("skimmer_") if "skimmer_visual" in model.networks else None
-        self._opinions = Rescorer(model, trunk, classifier, runtime)
+        if lexicon is not None:
+            self._reader.use_lexicon(lexicon)
 
     def preferring(self, allowed: Allowed | None) -> "Recognizer":
         """One that shares the networks, and settles doubt by `allowed` instead of by language."""
@@ -128,7 +120,7 @@ class Recognizer:
 
     def prepare(self) -> None:
         """Start loading what every page needs, while the caller does something else."""
-        self._trunk.prepare()
+        self._reader.prepare()
 
     def read(self, crops: Sequence[Rgb], effort: Effort = FULL) -> list[Transcript]:
         return self.finish(self.draft(crops, [effort] * len(crops)))
@@ -162,7 +154,7 @@ class Recognizer:
 
     def finish(self, drafts: Sequence[Draft], page: Iterable[str] = ()) -> list[Transcript]:
         """`page` is the text around them, if they share one."""
-        if not (opinions := self._opinions):
+        if not (opinions := self._reader.rescorer):
             return [draft.transcript for draft in drafts]
         habits = Conventions(page)
         cases = {
@@ -180,22 +172,7 @@ class Recognizer:
         return [cases[draft].verdict if draft in cases else draft.transcript for draft in drafts]
 
     def _views(self, crops: Sequence[Rgb], efforts: Sequence[Effort]) -> list[Encoded]:
-        views: dict[int, Encoded] = {}
-        if self._skimmer:
-            easy = [k for k, effort in enumerate(efforts) if effort.skim]
-            skimmed = zip(easy, self._skimmer.read([crops[k] for k in easy]), strict=True)
-            views = {k: view for k, view in skimmed if _stands(view.transcript, crops[k])}
-        hard = [k for k in range(len(crops)) if k not in views]
-        views.update(zip(hard, self._trunk.read([crops[k] for k in hard]), strict=True))
-        return [views[k] for k in range(len(crops))]
-
-
-def _stands(skimmed: Transcript, crop: Rgb) -> bool:
-    """A long line costs more to read again, so it is allowed more doubt."""
-    if skimmed.unread:  # the full trunk's probe is the more exact
-        return False
-    length = max(crop.shape[1] / crop.shape[0], 2)
-    return bool(skimmed.text) and skimmed.probability >= max(SKIMMED_SURE**length, SKIMMED_LEAST)
+        return self._reader.read(crops, [effort.skim for effort in efforts])
 
 
 def _reads_better(turned: Transcript, original: Transcript) -> bool:

@@ -16,7 +16,8 @@ from torch import Tensor, nn
 
 from inkread.core.arrays import Array
 from inkread.models import anchors, frames
-from inkread.models.model_folder import CONTRACTS, Model
+from inkread.models.designs import DESIGNS
+from inkread.models.model_folder import Model
 from inkread.runtime import Runtime
 from inkread.runtime.lines import LineNetwork, OneByOne
 from inkread.training.models import (
@@ -117,7 +118,7 @@ def live(network: TorchModel) -> tuple[Model, TorchRuntime]:
 
 def described(network: TorchModel, graphs: Graphs) -> Model:
     """The network's entry in a manifest."""
-    wanted = CONTRACTS[network.design].settings
+    wanted = DESIGNS[network.design].settings
     return Model(
         network.design,
         {name: Path(f"{name}.onnx") for name in graphs},

@@ -12,7 +12,8 @@ from inkread import datasets
 from inkread.core.errors import TrainingError
 from inkread.datasets import Dataset
 from inkread.models import model_folder
-from inkread.models.model_folder import CONTRACTS, Model
+from inkread.models.designs import DESIGNS
+from inkread.models.model_folder import Model
 from inkread.training import checkpoints, distributed, loop, start
 from inkread.training.export import Folders
 from inkread.training.loop import Report
@@ -51,7 +52,7 @@ def train(
 
     with distributed.assembled(settings.device) as crew:
         _configure_torch(crew)
-        finds = CONTRACTS[settings.design].role == "detector"
+        finds = DESIGNS[settings.design].role == "detector"
         materials = Materials(settings, sets, held, old, crew, report.problem)
         task = DetectorTask(materials) if finds else RecognizerTask(materials)
         torch.backends.cudnn.benchmark = task.few_shapes

@@ -9,6 +9,7 @@ import torch
 
 from inkread.core.errors import OutputError, TrainingError
 from inkread.models import model_folder
+from inkread.models.designs import DESIGNS
 from inkread.system import files
 from inkread.training import checkpoints
 from inkread.training.models import TorchModel
@@ -61,7 +62,7 @@ class RunFolder:
                 torch.save({"version": VERSION, **state._asdict()}, file)
             except RuntimeError as error:  # torch buries a full disk under a complaint of its own
                 raise error.__context__ or error from None
-        role = model_folder.CONTRACTS[network.design].role
+        role = DESIGNS[network.design].role
         checkpoints.save(network, self.path / f"{role}.safetensors")
 
     def install(self, model: Path) -> None:

@@ -14,7 +14,7 @@ import torch
 from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, PositiveInt, ValidationError
 
 from inkread.core.errors import TrainingError
-from inkread.models.model_folder import Design
+from inkread.models.designs import Design
 from inkread.system.files import read_text
 
 PRESETS = Path(__file__).parent / "presets"

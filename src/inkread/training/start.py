@@ -12,7 +12,7 @@ from safetensors.torch import load_file
 
 from inkread.core.errors import ModelError, TrainingError
 from inkread.models import model_folder
-from inkread.models.model_folder import CONTRACTS, Design
+from inkread.models.designs import DESIGNS, Design
 from inkread.training import checkpoints
 from inkread.training.models import PaperCtpn, TorchModel, alphabet_of, build
 from inkread.training.settings import Settings, TomlTable, refusal
@@ -101,4 +101,4 @@ def _grow(new: TorchModel, old: TorchModel) -> None:
 
 
 def _preset(design: Design) -> str:
-    return f"{design}-fast" if f"{design}-paper" in CONTRACTS else design
+    return f"{design}-fast" if f"{design}-paper" in DESIGNS else design

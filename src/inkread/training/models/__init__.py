@@ -4,7 +4,7 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
-from inkread.models.model_folder import Design
+from inkread.models.designs import Design
 from inkread.training.models.crnn import Crnn, CrnnConfig
 from inkread.training.models.ctpn import Ctpn, CtpnConfig
 from inkread.training.models.paper_ctpn import PaperCtpn, PaperCtpnConfig

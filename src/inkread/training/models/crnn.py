@@ -6,7 +6,7 @@ from typing import Annotated, ClassVar
 from pydantic import Field, PositiveInt
 from torch import Tensor, nn
 
-from inkread.models.model_folder import Design
+from inkread.models.designs import Design
 from inkread.training.models.layers import conv, grey, he_initialize
 
 

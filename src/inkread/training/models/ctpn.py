@@ -13,7 +13,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from inkread.models import anchors
-from inkread.models.model_folder import Design
+from inkread.models.designs import Design
 from inkread.training.models.layers import conv, normalize, stage, unmixed
 
 Five = tuple[PositiveInt, PositiveInt, PositiveInt, PositiveInt, PositiveInt]

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from inkread.models import paper_anchors
-from inkread.models.model_folder import Design
+from inkread.models.designs import Design
 from inkread.training.models.ctpn import RowHead
 from inkread.training.models.layers import he_initialize
 

@@ -7,8 +7,8 @@ import torch
 from pydantic import Field, PositiveInt
 from torch import Tensor, nn
 
+from inkread.models.designs import Design
 from inkread.models.frames import PAPER_WIDTH
-from inkread.models.model_folder import Design
 from inkread.training.models.decoder import SelectiveDecoder
 from inkread.training.models.layers import Residual, conv, grey, he_initialize
 from inkread.training.models.tps import paper_rectifier

@@ -12,7 +12,7 @@ from pydantic import PositiveInt
 from torch import Tensor, nn
 from torch.nn import functional
 
-from inkread.models.model_folder import Design
+from inkread.models.designs import Design
 from inkread.training.models.decoder import SelectiveDecoder
 from inkread.training.models.tps import fast_rectifier
 from inkread.training.models.trunk import Stage, Trunk, TrunkConfig

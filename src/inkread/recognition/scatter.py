@@ -1,0 +1,50 @@
+"""Runs the fast SCATTER: the skimmer on clean print, and the full trunk on everything else."""
+
+from collections.abc import Sequence
+
+from inkread.core.arrays import Rgb
+from inkread.core.transcript import Transcript
+from inkread.models.model_folder import Model
+from inkread.recognition.classifier import Classifier
+from inkread.recognition.encoder import Encoded, Encoder
+from inkread.recognition.probe import Probe, fits
+from inkread.recognition.recognizer import LineReader
+from inkread.recognition.rescoring import Rescorer
+from inkread.runtime import Runtime
+
+# The skimmer's reading is accepted from this probability per height of length, and this in all.
+ACCEPT_PER_HEIGHT, ACCEPT_MIN = 0.9, 0.6
+
+
+class ScatterReader(LineReader):
+    def __init__(self, model: Model, runtime: Runtime) -> None:
+        classifier = Classifier(model, runtime)
+
+        def encoder(prefix: str) -> Encoder:
+            probe = Probe(prefix, runtime) if fits(model) else None
+            return Encoder(model, prefix, classifier, runtime, probe)
+
+        self._trunk = encoder("")
+        self._skimmer = encoder("skimmer_") if "skimmer_visual" in model.networks else None
+        self.rescorer = Rescorer(model, self._trunk, classifier, runtime)
+
+    def prepare(self) -> None:
+        self._trunk.prepare()
+
+    def read(self, crops: Sequence[Rgb], skim: Sequence[bool]) -> list[Encoded]:
+        results: dict[int, Encoded] = {}
+        if self._skimmer:
+            easy = [k for k in range(len(crops)) if skim[k]]
+            skimmed = zip(easy, self._skimmer.read([crops[k] for k in easy]), strict=True)
+            results = {k: each for k, each in skimmed if _is_accepted(each.transcript, crops[k])}
+        hard = [k for k in range(len(crops)) if k not in results]
+        results.update(zip(hard, self._trunk.read([crops[k] for k in hard]), strict=True))
+        return [results[k] for k in range(len(crops))]
+
+
+def _is_accepted(skimmed: Transcript, crop: Rgb) -> bool:
+    """A long line costs more to read again, so its threshold is lower."""
+    if skimmed.unread:  # the full trunk's probe is more accurate
+        return False
+    length = max(crop.shape[1] / crop.shape[0], 2)
+    return bool(skimmed.text) and skimmed.probability >= max(ACCEPT_PER_HEIGHT**length, ACCEPT_MIN)
