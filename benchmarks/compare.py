@@ -20,10 +20,10 @@ import numpy as np
 from engines import ENGINES, Engine
 
 from inkread import InkreadError, datasets
+from inkread.cli.terminal import as_table
 from inkread.evaluation import metrics
 from inkread.evaluation.report import SUMMARY_HEADINGS, summary_row
 from inkread.evaluation.scoring import Score
-from inkread.system.terminal import as_table
 
 
 def processor_time() -> float:

@@ -16,9 +16,9 @@ from PIL import Image, ImageDraw, ImageFilter, ImageFont
 
 import inkread
 from inkread import datasets
+from inkread.cli.terminal import as_table
 from inkread.evaluation import metrics, scoring
 from inkread.models import model_folder
-from inkread.system.terminal import as_table
 
 SIZE = 36
 

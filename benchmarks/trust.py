@@ -16,9 +16,9 @@ from PIL import Image, ImageDraw, ImageFilter, ImageFont
 
 import inkread
 from inkread import datasets
+from inkread.cli.terminal import as_table
 from inkread.evaluation.metrics import loose
 from inkread.recognition.language import Language
-from inkread.system.terminal import as_table
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 import drawing

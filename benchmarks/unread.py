@@ -13,9 +13,9 @@ from pathlib import Path
 from PIL import Image, ImageDraw, ImageFilter, ImageFont
 
 import inkread
+from inkread.cli.terminal import as_table
 from inkread.core.characters import UNREAD
 from inkread.synthesis.font_files import given_fonts
-from inkread.system.terminal import as_table
 
 SCRIPTS = "[\u0370-\u0fff\u3041-\u30ff\uac00-\ud7a3]"
 RUN = re.compile(f"{SCRIPTS}+(?: {SCRIPTS}+)*")

@@ -228,7 +228,7 @@ def test_a_write_survives_the_clearing_up_of_another_run(tmp_path, monkeypatch):
         monkeypatch.undo()
         files.remove_partials(tmp_path)
 
-    monkeypatch.setattr(files, "pour", interrupted)
+    monkeypatch.setattr(files, "copy_all", interrupted)
     files.write_whole(tmp_path / "a", b"whole")
     assert os.name == "nt" or outputs(tmp_path) == {"a": b"whole"}
 

@@ -10,8 +10,8 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from inkread.cli.terminal import as_table
 from inkread.datasets import Label
-from inkread.system.terminal import as_table
 
 from .scoring import PageScore, score_page
 

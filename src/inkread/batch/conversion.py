@@ -114,5 +114,5 @@ class Conversion:
 def _reader(**settings: Any) -> "Reader":
     from inkread.reader import Reader
 
-    process.hush_libtiff()
+    process.silence_libtiff()
     return Reader(**settings)

@@ -10,12 +10,13 @@ from typing import IO
 
 from inkread.batch.conversion import ReadOutcome, ReadTask
 from inkread.batch.plan import STDIN, BatchPlan
+from inkread.cli import terminal
 from inkread.core.errors import InkreadError
 from inkread.outputs.formats import Format
 from inkread.outputs.json_lines import from_json
 from inkread.outputs.result import Result, one_line
 from inkread.outputs.saving import render
-from inkread.system import files, terminal
+from inkread.system import files
 
 Arrival = tuple[ReadTask, IO[bytes]]
 
@@ -41,13 +42,13 @@ def deliver(
             if isinstance(outcome, InkreadError):
                 tally.failed += 1
                 with bar.aside():
-                    terminal.complain(outcome)
+                    terminal.print_message(outcome)
             else:
                 tally.read += 1
                 tally.pages += outcome.pages
                 if outcome.hidden:
                     with bar.aside():
-                        terminal.complain(_hidden_text(task, outcome.hidden))
+                        terminal.print_message(_hidden_text(task, outcome.hidden))
                 with outcome.content:
                     if task.target is None:
                         yield task, outcome.content
@@ -59,12 +60,12 @@ def deliver(
         if plan.file:
             with files.writing("the temporary folder"), files.spool() as gathered:
                 for part in parts:
-                    files.pour(part, gathered)
+                    files.copy_all(part, gathered)
                 save(plan.file, gathered)
         else:
             for part in parts:
                 with bar.aside(sys.stdout.isatty()):
-                    terminal.emit(part)
+                    terminal.print_output(part)
     return tally
 
 

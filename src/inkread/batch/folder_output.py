@@ -9,10 +9,11 @@ from inkread.batch import fingerprints
 from inkread.batch.conversion import Conversion, Convert, Converted, ReadTask
 from inkread.batch.fingerprints import Mark, mark
 from inkread.batch.record import Record, RecordEntry
+from inkread.cli import terminal
 from inkread.core.errors import InputError, OutputError
 from inkread.outputs import overwriting
 from inkread.outputs.formats import SEALED, Format
-from inkread.system import files, terminal
+from inkread.system import files
 
 NAMING_THEIR_SOURCE = Format.JSON, Format.HOCR, Format.ALTO
 UNKNOWN = Mark("")  # of an input that cannot be read, or changed while it was read
@@ -48,7 +49,7 @@ class FolderBatch:
                     except (InputError, OutputError) as error:
                         self.refused += not isinstance(error, _EditedError)
                         with bar.aside():
-                            terminal.complain(error)
+                            terminal.print_message(error)
                 bar.advance()
         self._record.tidy()
         return left

@@ -51,7 +51,7 @@ class Record:
 
     def catch_up(self) -> None:
         """Load the lines that this run or another has added since."""
-        if not files.is_plain(self.path):
+        if not files.is_regular(self.path):
             return
         with self._lock, suppress(OSError), self.path.open("rb") as file:
             if (current := files.identity(file.fileno())) == self._file:

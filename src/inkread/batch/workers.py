@@ -149,7 +149,7 @@ def _serve(connection: Connection) -> None:
     with suppress(EOFError, OSError):
         while True:
             _answer(connection, *connection.recv())
-    process.leave(0)
+    process.exit_now(0)
 
 
 def _answer(connection: Connection, work: Work, name: str) -> None:

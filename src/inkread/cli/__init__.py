@@ -5,8 +5,8 @@ from typing import NoReturn
 import click
 
 import inkread
-from inkread.cli import evaluate, export, read, serve, synth, train
-from inkread.system import out_of_memory, process, terminal
+from inkread.cli import evaluate, export, read, serve, synth, terminal, train
+from inkread.system import out_of_memory, process
 
 
 @click.group(
@@ -24,12 +24,12 @@ def main() -> NoReturn:
         # Click would expand passwords too. `options` expands the paths.
         commands.main(prog_name="inkread", windows_expand_args=False)
     except inkread.InkreadError as error:
-        terminal.complain(error)
-        process.leave(1)
+        terminal.print_message(error)
+        process.exit_now(1)
     except SystemExit as ending:
-        process.leave(int(ending.code or 0))
+        process.exit_now(int(ending.code or 0))
     except Exception as error:
         if not out_of_memory.caused(error):
             raise
-        terminal.complain(out_of_memory.MESSAGE)
-        process.leave(1)
+        terminal.print_message(out_of_memory.MESSAGE)
+        process.exit_now(1)

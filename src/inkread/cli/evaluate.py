@@ -6,9 +6,8 @@ from typing import Any
 
 import click
 
-from inkread.cli import options
+from inkread.cli import options, terminal
 from inkread.core.errors import InputError, OutputError
-from inkread.system import terminal
 from inkread.system.files import check_writable, write_whole, writing
 
 REPORT_TITLE = b"<title>inkread evaluation</title>"
@@ -64,13 +63,13 @@ def command(
 
     problems += [failure for score in scores for failure in score.failures]
     for problem in problems:
-        terminal.complain(problem)
+        terminal.print_message(problem)
     if as_json:
         rows = ({"set": s.name, "images": s.images, **s.tally.figures()} for s in scores)
-        terminal.emit("".join(f"{json.dumps(row)}\n" for row in rows).encode())
+        terminal.print_output("".join(f"{json.dumps(row)}\n" for row in rows).encode())
     elif scores:
         table = [reporting.SUMMARY_HEADINGS, *map(reporting.summary_row, scores)]
-        terminal.emit(terminal.as_table(table).encode())
+        terminal.print_output(terminal.as_table(table).encode())
     if report and scores:
         write_whole(report, reporting.as_html(scores))
     if problems:

@@ -4,10 +4,9 @@ from pathlib import Path
 
 import click
 
-from inkread.cli import options
+from inkread.cli import options, terminal
 from inkread.core.errors import ModelError
-from inkread.system import terminal
-from inkread.system.files import check_place
+from inkread.system.files import check_creatable
 
 
 @click.command("export")
@@ -37,7 +36,7 @@ def command(
     """
     if not data and not in_float:
         raise click.UsageError("INT8 needs --data; or give --float")
-    check_place(output)
+    check_creatable(output)
     from inkread import datasets
 
     with options.needing("train", "export"):
@@ -55,8 +54,8 @@ def command(
     sets = [each for path in data for each in datasets.find_training(path)]
     problems = [problem for each in sets for problem in each.problems]
     for problem in problems:
-        terminal.complain(problem)
+        terminal.print_message(problem)
     checks = export(networks, sets, output, int8=not in_float)
-    terminal.emit("".join(f"{check}\n" for check in checks).encode())
+    terminal.print_output("".join(f"{check}\n" for check in checks).encode())
     if problems:
         raise SystemExit(1)

@@ -17,11 +17,11 @@ from inkread.batch.conversion import TIMEOUT, Conversion, Convert, Converted, Re
 from inkread.batch.folder_output import FolderBatch
 from inkread.batch.named_output import NamedOutput
 from inkread.batch.plan import STDIN, BatchPlan, InputFile, make_plan
-from inkread.cli import options, wildcards
+from inkread.cli import options, terminal, wildcards
 from inkread.core.errors import InputError, OutputError
 from inkread.core.selection import Selection
 from inkread.outputs.formats import BINARY, Format
-from inkread.system import out_of_memory, process, terminal
+from inkread.system import out_of_memory, process
 from inkread.system.cores import processes_for, usable_cores
 
 FILES_PER_WORKER = 3  # fewer do not repay starting a process
@@ -96,12 +96,12 @@ def command(
 ) -> None:
     """Read the text in images and PDFs, folders of them, or - for standard input."""
     started = time.monotonic()
-    process.end_on_interrupt()
+    process.exit_on_interrupt()
     plan = make_plan(inputs, format, output and wildcards.with_home(output))
     if plan.format in BINARY and not (plan.folder or plan.file) and sys.stdout.isatty():
         raise click.UsageError(f"{plan.format} is not for a terminal; give --output")
     for problem in plan.problems:
-        terminal.complain(problem)
+        terminal.print_message(problem)
 
     written = Format.JSON if plan.merges else plan.format
     conversion = Conversion(written, threads=threads or usable_cores(), **settings)
@@ -127,7 +127,7 @@ def command(
     tally.failed += refused
     if plan.folder and plan.many:
         skipped = len(plan.jobs) - len(tasks) - refused
-        terminal.complain(_summary(tally, skipped, time.monotonic() - started))
+        terminal.print_message(_summary(tally, skipped, time.monotonic() - started))
     if tally.failed:
         raise SystemExit(1)
 
@@ -198,5 +198,5 @@ def _summary(tally: delivery.BatchSummary, skipped: int, seconds: float) -> str:
     spent = f"{seconds:.1f} s" if seconds < 60 else timedelta(seconds=round(seconds))
     return (
         f"{tally.read:,} read, {skipped:,} skipped, {tally.failed:,} failed; "
-        f"{terminal.counted(tally.pages, 'page')} in {spent}"
+        f"{terminal.plural(tally.pages, 'page')} in {spent}"
     )

@@ -72,4 +72,4 @@ def command(threads: int | None, workers: int | None, **given: Any) -> None:
 
 def _prepare_worker() -> None:
     process.prepare()
-    process.hush_libtiff()
+    process.silence_libtiff()

@@ -7,9 +7,8 @@ from pathlib import Path
 
 import click
 
-from inkread.cli import options
-from inkread.system import terminal
-from inkread.system.files import check_place
+from inkread.cli import options, terminal
+from inkread.system.files import check_creatable
 
 USUAL_COUNTS = {"lines": 1000, "words": 1000, "pages": 50}
 USUAL_SIZE, SHORTEST_SIDE, LONGEST_SIDE = (768, 768), 128, 4096
@@ -104,14 +103,14 @@ def command(
         from inkread.synthesis.resources import Resources
 
     folder.check_replaceable(output)
-    check_place(output)
+    check_creatable(output)
     alphabet = _usual_alphabet(texts) if alphabet is None else alphabet
     resources = Resources(
         alphabet, fonts=fonts, texts=texts, backgrounds=backgrounds, assets=assets
     )
     if missing := "".join(sorted(set(alphabet) - set(resources.drawable))).strip():
         shown = missing[:20] + "..." * (len(missing) > 20)
-        terminal.complain(f"left out, as no font has them: {shown} ({len(missing)} in all)")
+        terminal.print_message(f"left out, as no font has them: {shown} ({len(missing)} in all)")
     count = count or USUAL_COUNTS[kind]
     if kind == "pages":
         size = size or USUAL_SIZE

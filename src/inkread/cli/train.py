@@ -7,8 +7,8 @@ from typing import Any
 
 import click
 
-from inkread.cli import options
-from inkread.system import process, terminal
+from inkread.cli import options, terminal
+from inkread.system import process
 
 PRESETS = "scatter-fast", "ctpn-fast", "scatter-paper", "ctpn-paper", "crnn"
 MOST_PROBLEMS = 20  # that are shown
@@ -74,7 +74,7 @@ def command(
         from inkread.training import settings
         from inkread.training.run import train
 
-    process.hush_libtiff()
+    process.silence_libtiff()
     layers = [settings.read(file)] if file else []
     layers += [settings.assignment(change) for change in changes]
     layers.append({name: value for name, value in given.items() if value is not None})
@@ -82,7 +82,7 @@ def command(
     with _TerminalReport(quiet=os.environ.get("RANK", "0") != "0") as report:
         train(chosen, data, output, report, validation=validation, origin=origin, started=started)
     if report.problems:
-        terminal.complain(f"labelled examples that were left out: {len(report.problems)}")
+        terminal.print_message(f"labelled examples that were left out: {len(report.problems)}")
         raise SystemExit(1)
 
 
@@ -98,7 +98,7 @@ class _TerminalReport(terminal.ProgressBar):
         if not self._quiet:
             self._logged = time.monotonic()
             with self.aside():
-                terminal.complain(message)
+                terminal.print_message(message)
 
     def problem(self, message: str) -> None:
         if message not in self.problems and not self._quiet:

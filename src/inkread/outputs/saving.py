@@ -61,7 +61,7 @@ def write(
             files.write_whole(Path(output), content)
         else:
             with files.writing("the output"):
-                files.pour(content, output)
+                files.copy_all(content, output)
 
 
 def render(results: Iterable[Result], format: Format, path: Path | None = None) -> IO[bytes]:

@@ -18,9 +18,12 @@ from typing import IO
 from inkread.core.errors import InputError, OutputError
 
 IN_MEMORY = 8 << 20
-PART = 1 << 16  # bytes that are read at a time
+CHUNK = 1 << 16  # bytes that are read at a time
 DIGITS = 32  # of a digest
-LITTER = {".DS_Store", "Thumbs.db"}  # what Finder and Explorer leave in a folder that they show
+DESKTOP_FILES = {
+    ".DS_Store",
+    "Thumbs.db",
+}  # what Finder and Explorer leave in a folder that they show
 _PARTIAL = re.compile(r"\.[0-9a-f]{32}\.partial")
 
 
@@ -38,10 +41,10 @@ def read_text(file: Path) -> str:
 
 def contents(folder: Path) -> set[Path]:
     """What would be lost with it."""
-    return {each for each in folder.iterdir() if each.name not in LITTER}
+    return {each for each in folder.iterdir() if each.name not in DESKTOP_FILES}
 
 
-def is_plain(path: Path) -> bool:
+def is_regular(path: Path) -> bool:
     """Whether it is a regular file, or a link to one. Never raises."""
     return os.path.isfile(path)  # noqa: PTH113
 
@@ -71,10 +74,10 @@ def check_writable(path: Path) -> None:
             raise OSError(errno.EACCES, os.strerror(errno.EACCES))
         if not stat.S_ISREG(mode):
             return
-    check_place(path)
+    check_creatable(path)
 
 
-def check_place(path: Path) -> None:
+def check_creatable(path: Path) -> None:
     """Raise unless a file or folder of this name can be made, with the folders above it."""
     with writing(path):
         target = Path(os.path.realpath(path))
@@ -89,7 +92,7 @@ def write_whole(path: Path, content: bytes | IO[bytes]) -> None:
     for last_try in False, False, True:
         try:
             with replacing(path) as file:
-                pour(content, file)
+                copy_all(content, file)
             return
         except OutputError as error:  # `remove_partials` in another process may have come between
             if last_try or not isinstance(error.__cause__, FileNotFoundError):
@@ -157,11 +160,11 @@ def _copy_permissions(old: Path, new: Path) -> None:
         os.utime(new)
 
 
-def pour(content: bytes | IO[bytes], file: IO[bytes]) -> None:
+def copy_all(content: bytes | IO[bytes], file: IO[bytes]) -> None:
     """All of `content`, from its start."""
     source = io.BytesIO(content) if isinstance(content, bytes) else content
     source.seek(0)
-    while part := source.read(PART):
+    while part := source.read(CHUNK):
         # As the disk fills up, a file without a buffer takes less than it is given.
         while isinstance(taken := file.write(part), int) and 0 < taken < len(part):
             part = part[taken:]
@@ -171,7 +174,7 @@ def digest(file: IO[bytes], length: int = sys.maxsize) -> str:
     """Of its first `length` bytes. Leaves the file at their end."""
     hashed = hashlib.sha256()
     file.seek(0)
-    while part := file.read(min(PART, length)):
+    while part := file.read(min(CHUNK, length)):
         hashed.update(part)
         length -= len(part)
     return hashed.hexdigest()[:DIGITS]

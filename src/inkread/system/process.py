@@ -26,7 +26,7 @@ def prepare() -> None:
         logging.getLogger(library).setLevel(logging.CRITICAL)
 
 
-def end_on_interrupt() -> None:
+def exit_on_interrupt() -> None:
     """On Windows, Python notices no Ctrl+C while it waits for a lock, as it does for each file."""
     if os.name == "nt":
         signal.signal(signal.SIGINT, signal.SIG_DFL)
@@ -46,7 +46,7 @@ def _tune_malloc(setting: int, value: int) -> None:
         ctypes.CDLL(None).mallopt(setting, value)
 
 
-def hush_libtiff() -> None:
+def silence_libtiff() -> None:
     """It prints its own complaints about a damaged file, and Pillow has no switch for that."""
     from PIL import _imaging
 
@@ -54,7 +54,7 @@ def hush_libtiff() -> None:
         ctypes.CDLL(_imaging.__file__).TIFFSetErrorHandler(None)
 
 
-def leave(status: int) -> NoReturn:
+def exit_now(status: int) -> NoReturn:
     """End at once: taking the compiled networks apart would be a tenth of a short run."""
     for stream in sys.stdout, sys.stderr:
         with suppress(OSError, AttributeError):

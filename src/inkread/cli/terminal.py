@@ -9,15 +9,15 @@ from typing import IO, Any, Self
 from inkread.outputs.result import one_line
 from inkread.system import files
 
-PATIENCE = 0.7  # seconds of work before a progress bar appears
-BAR = "{desc} {bar:30} {n:.0f}/{total} {remaining}{postfix}"
+BAR_DELAY = 0.7  # seconds of work before a progress bar appears
+BAR_FORMAT = "{desc} {bar:30} {n:.0f}/{total} {remaining}{postfix}"
 
 
-def complain(problem: object) -> None:
+def print_message(problem: object) -> None:
     print(f"inkread: {one_line(str(problem))}", file=sys.stderr, flush=True)
 
 
-def counted(count: int, noun: str) -> str:
+def plural(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
@@ -29,9 +29,9 @@ def as_table(rows: Sequence[Sequence[str]]) -> str:
     return "".join(f"{line}\n" for line in lines)
 
 
-def emit(content: bytes | IO[bytes]) -> None:
+def print_output(content: bytes | IO[bytes]) -> None:
     with files.writing("standard output"):
-        files.pour(content, sys.stdout.buffer)
+        files.copy_all(content, sys.stdout.buffer)
         sys.stdout.buffer.flush()
 
 
@@ -48,8 +48,8 @@ class ProgressBar:
             self._bar = tqdm(
                 desc=description,
                 total=total,
-                bar_format=BAR,
-                delay=PATIENCE,
+                bar_format=BAR_FORMAT,
+                delay=BAR_DELAY,
                 miniters=0,
                 leave=False,
                 nrows=2,  # or a terminal that states no size gets no bar
