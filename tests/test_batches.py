@@ -17,6 +17,7 @@ from drawing import page
 from inkread.batch import fingerprints, plan, record
 from inkread.batch.conversion import Conversion, Converted, ReadTask
 from inkread.batch.folder_output import FolderBatch
+from inkread.cli.terminal import ProgressBar
 from inkread.core.errors import OutputError
 from inkread.models import model_folder
 from inkread.outputs.formats import Format
@@ -55,7 +56,7 @@ def run(tmp_path, monkeypatch):
     def batch(convert=copying, prefix="", redo=False, overwrite=False, **changes):
         tasks = [ReadTask(prefix + name, None, Path("out", name)) for name in "abc"]
         work = FolderBatch(Path("out"), replace(PLAIN, **changes), overwrite)
-        left, batch.refused = work.begin(tasks, redo), work.refused
+        left, batch.refused = work.begin(tasks, redo, ProgressBar("", 3)), work.refused
         for task in left:
             work.finish(convert, task)
         return "".join(task.target.name for task in left)

@@ -7,7 +7,7 @@ from inkread.system import process
 
 process.prepare()  # so that the library runs as it does in the command
 
-from inkread.cli.terminal import as_table
+from inkread.cli.terminal import as_table  # noqa: E402
 
 from . import interfaces, limit, parts  # noqa: E402
 

@@ -6,7 +6,7 @@ from functools import cache
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any, NamedTuple
 
-from inkread.core.errors import InkreadError, InputError, OutputError
+from inkread.core.errors import InputError, OutputError
 from inkread.core.results import Page
 from inkread.core.selection import Pages
 from inkread.outputs.formats import Format
@@ -47,11 +47,9 @@ class Converted(NamedTuple):
     hidden: tuple[int, ...] = ()
 
 
-Convert = Callable[
-    [ReadTask], Converted
-]  # raises an InputError or OutputError that names the input
+# Raises an InputError or OutputError that names the input.
+Convert = Callable[[ReadTask], Converted]
 OnPage = Callable[[int], None]
-ReadOutcome = Converted | InkreadError
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from inkread.batch import fingerprints
 from inkread.batch.conversion import Conversion, Convert, Converted, ReadTask
 from inkread.batch.fingerprints import Mark, mark
 from inkread.batch.record import Record, RecordEntry
-from inkread.cli import terminal
+from inkread.batch.reporter import BatchReporter
 from inkread.core.errors import InputError, OutputError
 from inkread.outputs import overwriting
 from inkread.outputs.formats import SEALED, Format
@@ -31,7 +31,7 @@ class FolderBatch:
         self._ways_to = cache(partial(_ways, folder))
         self.refused = 0
 
-    def begin(self, tasks: list[ReadTask], redo: bool) -> list[ReadTask]:
+    def begin(self, tasks: list[ReadTask], redo: bool, reporter: BatchReporter) -> list[ReadTask]:
         """Clears up after a run that was killed, and returns the tasks that are left to do.
 
         Reports the outputs that it keeps, and counts the tasks that fail by that in `refused`.
@@ -39,18 +39,16 @@ class FolderBatch:
         for folder in {self._folder, *(task.target.parent for task in tasks if task.target)}:
             files.remove_partials(folder)
         left, can_record = [], cache(_check_writable)
-        with terminal.ProgressBar("Comparing", len(tasks)) as bar:
-            for task in tasks:
-                if not self._is_finished(task) or redo or task.copy:
-                    can_record(self._record.path)  # or the whole run ends, with one line
-                    try:
-                        self._check(task)
-                        left.append(task)
-                    except (InputError, OutputError) as error:
-                        self.refused += not isinstance(error, _EditedError)
-                        with bar.aside():
-                            terminal.print_message(error)
-                bar.advance()
+        for task in tasks:
+            if not self._is_finished(task) or redo or task.copy:
+                can_record(self._record.path)  # if this fails, the whole run ends with one message
+                try:
+                    self._check(task)
+                    left.append(task)
+                except (InputError, OutputError) as error:
+                    self.refused += not isinstance(error, _EditedError)
+                    reporter.print_message(error)
+            reporter.advance()
         self._record.tidy()
         return left
 

@@ -35,6 +35,12 @@ class NamedOutput:
             overwriting.check(path, self.format, seals.sources_in(content) or ())
         files.write_whole(path, content)
 
+    def save_parts(self, path: Path, parts: Iterable[IO[bytes]]) -> None:
+        with files.writing("the temporary folder"), files.spool() as joined:
+            for part in parts:
+                files.copy_all(part, joined)
+            self.save(path, joined)
+
 
 def _digests(tasks: Iterable[ReadTask]) -> Iterator[str]:
     for task in tasks:

@@ -10,10 +10,8 @@ from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
-import click
-
 from inkread.batch.record import Record
-from inkread.core.errors import InputError
+from inkread.core.errors import InkreadError, InputError
 from inkread.core.signatures import kind_of
 from inkread.outputs.formats import FORMAT_OF, SUFFIXES, Format
 from inkread.outputs.overwriting import is_sealed
@@ -26,6 +24,10 @@ NAMED_AS_INPUT = re.compile(
     r"\.(jpe?g|jpe|jfif|png|tiff?|webp|avif|bmp|gif|jp2|j2k|p[bgpn]m|hei[cf]|pdf)$", re.IGNORECASE
 )
 RAW = re.compile(r"\.(arw|cr2|dng|nef|nrw|pef|srw)$", re.IGNORECASE)
+
+
+class PlanError(InkreadError):
+    """The inputs, the format and the output do not fit together."""
 
 
 @dataclass(frozen=True)
@@ -57,6 +59,11 @@ class BatchPlan:
         """Whether several inputs make one file of a format whose files cannot just be joined."""
         return self.many and not self.folder and self.format not in (Format.TEXT, Format.JSON)
 
+    @property
+    def format_per_input(self) -> Format:
+        """What each input is converted to. Results that will be merged are first held as JSON."""
+        return Format.JSON if self.merges else self.format
+
 
 def make_plan(arguments: Sequence[str], chosen: Format | None, output: str | None) -> BatchPlan:
     folder, file = _destination(output, chosen)
@@ -67,15 +74,15 @@ def make_plan(arguments: Sequence[str], chosen: Format | None, output: str | Non
     plan = BatchPlan(jobs, problems, chosen or implied, many, folder, file)
     plan, overwritten = _without_own_outputs(plan, arguments)
     if plan.format is Format.OVERLAY and many and not folder:
-        raise click.UsageError("overlays of several images need a folder as --output")
+        raise PlanError("overlays of several images need a folder as --output")
     if plan.merges and plan.format is Format.PDF:
         for job in (job for job in plan.jobs if _kind(Path(job.source)) == "PDF"):
-            raise click.UsageError(
+            raise PlanError(
                 f"{job.source} would lose its bookmarks and encryption in a shared PDF: "
                 "give a folder as --output"
             )
     if overwritten:
-        raise click.UsageError(f"{overwritten[0]} is an input and would be overwritten")
+        raise PlanError(f"{overwritten[0]} is an input and would be overwritten")
     return plan
 
 
@@ -118,7 +125,7 @@ def _destination(output: str | None, chosen: Format | None) -> tuple[Path | None
     if output.endswith(("/", os.sep)) or path.is_dir() or not (path.suffix or path.exists()):
         return path, None
     if chosen is None and path.suffix and path.suffix.lower() not in FORMAT_OF:
-        raise click.UsageError(
+        raise PlanError(
             f"no format writes {path.suffix} files: give --format, or end a folder's name with /"
         )
     return None, path

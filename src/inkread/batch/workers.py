@@ -6,6 +6,7 @@ import signal
 import threading
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from multiprocessing.connection import Connection
 from queue import SimpleQueue
@@ -13,9 +14,11 @@ from queue import SimpleQueue
 from inkread.batch.conversion import Conversion, Converted, OnPage, ReadTask
 from inkread.core.errors import InkreadError, InputError
 from inkread.system import files, out_of_memory, process
+from inkread.system.cores import processes_for
 
 Work = Callable[[OnPage], Converted]  # is pickled
 PART = 1 << 20  # bytes of a result in one message
+FILES_PER_WORKER = 3  # for fewer, starting a process costs more than it saves
 _SPAWN = multiprocessing.get_context("spawn")
 
 
@@ -112,8 +115,12 @@ class Worker:
 class Pool:
     """A file per process, since threads would queue for the interpreter. Threads share it."""
 
-    def __init__(self, conversion: Conversion, count: int, on_page: OnPage) -> None:
-        self._conversion, self._on_page = conversion, on_page
+    def __init__(self, conversion: Conversion, file_count: int, on_page: OnPage) -> None:
+        most = processes_for(conversion.device, conversion.threads)
+        count = max(min(most, file_count // FILES_PER_WORKER), 1)
+        self.at_once = 2 * count  # one file is read while another is saved
+        self._conversion = replace(conversion, threads=conversion.threads // count)
+        self._on_page = on_page
         self._workers = [Worker() for _ in range(count)]
         self._idle: SimpleQueue[Worker] = SimpleQueue()
         for worker in self._workers:

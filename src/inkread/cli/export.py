@@ -6,6 +6,7 @@ import click
 
 from inkread.cli import options, terminal
 from inkread.core.errors import ModelError
+from inkread.system.extras import needing_extra
 from inkread.system.files import check_creatable
 
 
@@ -39,7 +40,7 @@ def command(
     check_creatable(output)
     from inkread import datasets
 
-    with options.needing("train", "export"):
+    with needing_extra("train", "export"):
         from inkread.training.checkpoints import SHIPPED, find, load
         from inkread.training.export import export
         from inkread.training.models import PaperScatter

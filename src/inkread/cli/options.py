@@ -1,14 +1,11 @@
 """Options that several commands share."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import click
 
 from inkread.cli import wildcards
-from inkread.core.errors import InkreadError
 from inkread.system.files import read_text
 
 
@@ -77,12 +74,3 @@ lexicon = click.option(
     callback=_words,
     help="Words, one per line, that a CRNN model is to prefer.",
 )
-
-
-@contextmanager
-def needing(extra: str, command: str) -> Iterator[None]:
-    """Around the imports of what the plain install cannot run."""
-    try:
-        yield
-    except ModuleNotFoundError as error:
-        raise InkreadError(f"{command} needs {error.name}: install the `{extra}` extra") from error

@@ -10,6 +10,7 @@ import click
 from inkread.cli import options
 from inkread.system import process
 from inkread.system.cores import processes_for, usable_cores
+from inkread.system.extras import needing_extra
 
 
 def _checked_token(_context: object, _option: object, token: str | None) -> str | None:
@@ -54,7 +55,7 @@ def _limit(
 @options.lexicon
 def command(threads: int | None, workers: int | None, **given: Any) -> None:
     """Read over HTTP, and in a web page. Needs the `serve` extra."""
-    with options.needing("serve", "serve"):
+    with needing_extra("serve", "serve"):
         from inkread.service.access import is_loopback
         from inkread.service.server import serve
         from inkread.service.settings import ServiceSettings

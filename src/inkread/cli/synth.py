@@ -8,6 +8,7 @@ from pathlib import Path
 import click
 
 from inkread.cli import options, terminal
+from inkread.system.extras import needing_extra
 from inkread.system.files import check_creatable
 
 USUAL_COUNTS = {"lines": 1000, "words": 1000, "pages": 50}
@@ -98,7 +99,7 @@ def command(
         raise click.UsageError("--damage must be a number from 0 to 1")
     # Its tensors are small, and threads that wait for one another crawl on a busy machine.
     os.environ.setdefault("OMP_NUM_THREADS", "1")
-    with options.needing("train", "synth"):
+    with needing_extra("train", "synth"):
         from inkread.synthesis import folder, samples
         from inkread.synthesis.resources import Resources
 

@@ -3,7 +3,7 @@
 import sys
 import threading
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from typing import IO, Any, Self
 
 from inkread.outputs.result import one_line
@@ -15,10 +15,6 @@ BAR_FORMAT = "{desc} {bar:30} {n:.0f}/{total} {remaining}{postfix}"
 
 def print_message(problem: object) -> None:
     print(f"inkread: {one_line(str(problem))}", file=sys.stderr, flush=True)
-
-
-def plural(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def as_table(rows: Sequence[Sequence[str]]) -> str:
@@ -70,12 +66,18 @@ class ProgressBar:
                     self._bar.mininterval = 0
                 self._bar.update(steps)
 
+    def print_message(self, message: object) -> None:
+        with self._cleared():
+            print_message(message)
+
+    def print_output(self, content: IO[bytes]) -> None:
+        with self._cleared() if sys.stdout.isatty() else nullcontext():
+            print_output(content)
+
     @contextmanager
-    def aside(self, needed: bool = True) -> Iterator[None]:
-        """Take the bar off the screen while something is printed. It returns as it advances."""
-        if self._bar is None or not needed:
-            yield
-            return
+    def _cleared(self) -> Iterator[None]:
+        """Erases the bar while something is printed. The next `advance` draws it again."""
         with self._lock:
-            self._bar.clear()
+            if self._bar is not None:
+                self._bar.clear()
             yield

@@ -9,6 +9,7 @@ import click
 
 from inkread.cli import options, terminal
 from inkread.system import process
+from inkread.system.extras import needing_extra
 
 PRESETS = "scatter-fast", "ctpn-fast", "scatter-paper", "ctpn-paper", "crnn"
 MOST_PROBLEMS = 20  # that are shown
@@ -70,7 +71,7 @@ def command(
     if given["steps"] and given["minutes"]:
         raise click.UsageError("give --steps or --minutes, not both")
     process.prepare_training()
-    with options.needing("train", "train"):
+    with needing_extra("train", "train"):
         from inkread.training import settings
         from inkread.training.run import train
 
@@ -97,8 +98,7 @@ class _TerminalReport(terminal.ProgressBar):
     def note(self, message: str) -> None:
         if not self._quiet:
             self._logged = time.monotonic()
-            with self.aside():
-                terminal.print_message(message)
+            self.print_message(message)
 
     def problem(self, message: str) -> None:
         if message not in self.problems and not self._quiet:

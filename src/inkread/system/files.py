@@ -23,7 +23,7 @@ DIGITS = 32  # of a digest
 DESKTOP_FILES = {
     ".DS_Store",
     "Thumbs.db",
-}  # what Finder and Explorer leave in a folder that they show
+}  # created by Finder and Explorer
 _PARTIAL = re.compile(r"\.[0-9a-f]{32}\.partial")
 
 
