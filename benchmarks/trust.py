@@ -18,7 +18,7 @@ import inkread
 from inkread import datasets
 from inkread.cli.terminal import as_table
 from inkread.evaluation.metrics import loose
-from inkread.recognition.language import Language
+from inkread.recognition.language import LanguagePrior
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 import drawing
@@ -45,10 +45,10 @@ def changes(reader: inkread.Reader, make: Callable[[], str], blur: float, count:
     texts = [make() for _ in range(count)]
     crops = [drawn(text, blur) for text in texts]
     with patch.multiple(
-        Language,
-        open_to=lambda _, readings: readings,
-        of_addition=lambda *_: 1,
-        of_line=lambda *_: 1,
+        LanguagePrior,
+        candidates=lambda _, readings: readings,
+        extension_factor=lambda *_: 1,
+        line_factor=lambda *_: 1,
     ):
         without = reader.recognize(crops)
     triples = zip(texts, without, reader.recognize(crops), strict=True)

@@ -21,7 +21,7 @@ from inkread.datasets import LabelledPage
 from inkread.detection.detector import Detector
 from inkread.models import model_folder
 from inkread.recognition.crops import cut
-from inkread.recognition.recognizer import LEAST, Recognizer
+from inkread.recognition.recognizer import SKIM, Recognizer
 from inkread.runtime import Runtime
 from inkread.training.validation import LEAST_HEIGHT, LabelledLine
 
@@ -49,7 +49,7 @@ def _is_same(found: Band, labelled: Band) -> bool:
 
 def doubtful(lines: list[LabelledLine], recognizer: Recognizer) -> list[LabelledLine]:
     """Lines that are read right and surely teach little, so only some of them stay."""
-    readings = recognizer.read([line.image for line in lines], LEAST)
+    readings = recognizer.read([line.image for line in lines], SKIM)
     return [
         line
         for line, read in zip(lines, readings, strict=True)

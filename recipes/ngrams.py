@@ -14,7 +14,7 @@ import numpy as np
 
 from inkread.core.arrays import Array
 from inkread.models import model_folder
-from inkread.models.ngrams import NAT, folded, key
+from inkread.models.ngrams import STEPS_PER_NAT, folded, key
 
 ORDER, DISCOUNT = 7, 0.8
 MOST_CHARACTERS = 12_000_000  # of each file, so that none drowns the others
@@ -65,7 +65,7 @@ def estimate(text: str) -> tuple[dict[str, float], dict[str, float]]:
 
 
 def _costs(chances: list[float]) -> Array:
-    return (-NAT * np.log(chances)).round().clip(0, 255).astype(np.uint8)
+    return (-STEPS_PER_NAT * np.log(chances)).round().clip(0, 255).astype(np.uint8)
 
 
 def main() -> None:

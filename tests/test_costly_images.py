@@ -94,8 +94,8 @@ def test_a_strip_at_the_limit_is_read(reader):
 
 
 def test_a_long_strip_is_not_enlarged_without_bound():
-    assert detector.first_scale(300, 40, detector.PLAIN_AREA) == detector.MOST_ZOOM
-    assert detector.first_scale(360_000, 200, detector.PLAIN_AREA) == 0.7
+    assert detector.first_scale(300, 40, detector.DEFAULT_AREA) == detector.MAX_ZOOM
+    assert detector.first_scale(360_000, 200, detector.DEFAULT_AREA) == 0.7
 
 
 @pytest.mark.parametrize(("shape", "scale"), [((900, 3000), 0.7), ((30, 1500), 2.5)])
@@ -103,9 +103,9 @@ def test_tiles_resampled_alone_match_those_of_the_whole(monkeypatch, shape, scal
     part = np.random.default_rng(0).integers(0, 256, (*shape, 3), np.uint8)
     part[[0, -1]] = part[:, [0, -1]] = 200
     down, across = (cover(side * scale) for side in shape)
-    whole = passes._Fitted(part, scale, across[-1].stop, down[-1].stop)
-    monkeypatch.setattr(passes, "MOST_AT_ONCE", 0)
-    tiled = passes._Fitted(part, scale, across[-1].stop, down[-1].stop)
+    whole = passes._TiledImage(part, scale, across[-1].stop, down[-1].stop)
+    monkeypatch.setattr(passes, "MAX_RESIZED_PIXELS", 0)
+    tiled = passes._TiledImage(part, scale, across[-1].stop, down[-1].stop)
     for x in across:
         assert np.abs(whole.tile(down[0], x).astype(int) - tiled.tile(down[0], x)).max() <= 2
 

@@ -33,7 +33,7 @@ def test_pages_read_as_on_the_cpu(stand_in, reader):
 
 
 def test_every_network_runs(stand_in, monkeypatch):
-    monkeypatch.setattr("inkread.recognition.recognizer.THIRD_SURE", 2)
+    monkeypatch.setattr("inkread.recognition.recognizer.AUGMENT_BELOW", 2)
     words = ["Station", "Coffee", "欢迎光临"]
     crops = [drawing.tight(word, 10, 2).rotate(8, fillcolor="white", expand=True) for word in words]
     readings = stand_in.with_options(accurate=True).recognize(crops)

@@ -17,11 +17,11 @@ from inkread.core.geometry import Band
 from inkread.core.imaging import Pyramid
 from inkread.core.transcript import PlacedText, Transcript
 from inkread.models import ngrams
-from inkread.recognition import beam, ctc, marks
-from inkread.recognition.allowed import Allowed
-from inkread.recognition.classifier import Peaks
+from inkread.recognition import beam, ctc, punctuation
+from inkread.recognition.allowed import AllowList
+from inkread.recognition.classifier import TopClasses
 from inkread.recognition.conventions import Conventions
-from inkread.recognition.language import Language
+from inkread.recognition.language import LanguagePrior
 
 DIGITS = "0123456789"
 SHARP = np.asarray(drawing.tight("Sharp print", 30, 4))
@@ -30,7 +30,7 @@ BLURRED = np.asarray(drawing.tight("Soft print", 30, 4).filter(ImageFilter.Gauss
 
 def chosen(*stretches, crop=BLURRED, page=()):
     pieces = [{each: 1.0} if isinstance(each, str) else each for each in stretches]
-    return next(iter(beam.pooled([beam.likeliest(pieces, Language(crop, Conventions(page)))])))
+    return next(iter(beam.averaged([beam.search(pieces, LanguagePrior(crop, Conventions(page)))])))
 
 
 def transcript(text):
@@ -39,15 +39,15 @@ def transcript(text):
 
 @pytest.mark.parametrize("seed", range(20))
 def test_stretches_give_each_text_the_probability_of_all_its_paths(seed, monkeypatch):
-    monkeypatch.setattr(ctc, "RIVAL", 0)
-    monkeypatch.setattr(ctc, "SETTLED", 1 - 1e-9)
+    monkeypatch.setattr(ctc, "MIN_RELATIVE_PROBABILITY", 0)
+    monkeypatch.setattr(ctc, "CONFIDENT", 1 - 1e-9)
     chances = np.random.default_rng(seed)
     table = np.eye(3)[chances.integers(3, size=9)]
     for frame in chances.choice(9, 2, replace=False):
         table[frame] = 0.1 + 0.7 * chances.dirichlet(np.ones(3))
-    peaks = Peaks(table[:, 0], np.tile([1, 2], (9, 1)), table[:, 1:])
+    peaks = TopClasses(table[:, 0], np.tile([1, 2], (9, 1)), table[:, 1:])
     texts = Counter()
-    for pieces in itertools.product(*(each.items() for each in ctc.stretches(peaks))):
+    for pieces in itertools.product(*(each.items() for each in ctc.segments(peaks))):
         texts[sum((spelled for spelled, _ in pieces), ())] += math.prod(p for _, p in pieces)
     assert list(texts.values()) == pytest.approx(ctc.likelihoods(table, list(texts)))
     assert texts.total() == pytest.approx(1)
@@ -98,8 +98,8 @@ def test_legible_random_strings_are_not_changed_by_language(reader, monkeypatch,
     texts = [unspellable.KINDS[kind]() for _ in range(80)]
     crops = [drawing.tight(text, random.randint(18, 36), 4) for text in texts]
     with_language = reader.recognize(crops)
-    monkeypatch.setattr(Language, "open_to", lambda _, readings: readings)
-    monkeypatch.setattr(Language, "of_addition", lambda *_: 1)
+    monkeypatch.setattr(LanguagePrior, "candidates", lambda _, readings: readings)
+    monkeypatch.setattr(LanguagePrior, "extension_factor", lambda *_: 1)
     right = [k for k, plain in enumerate(reader.recognize(crops)) if plain.text == texts[k]]
     assert len(right) > 70
     assert [with_language[k].text for k in right] == [texts[k] for k in right]
@@ -132,7 +132,7 @@ def test_a_page_keeps_to_its_forms():
 def test_marks_are_settled(text, wanted):
     band = Band(np.array([[[10, 10], [210, 10]], [[10, 30], [210, 30]]], float))
     blank = Pyramid(np.full((40, 400, 3), 255, np.uint8))
-    settled = marks.settled(blank, PlacedText(band, transcript(text))).transcript
+    settled = punctuation.normalized(blank, PlacedText(band, transcript(text))).transcript
     assert settled.text == wanted
     assert len(settled.centres) == len(settled.confidences) == len(wanted)
 
@@ -142,7 +142,8 @@ def test_the_first_dot_of_a_leader_is_no_full_stop(beyond, wanted):
     page = Pyramid(np.asarray(drawing.placed((600, 60), [(10, 30, 26, f"Preface.{beyond}")])))
     end = 10 + drawing.font(26).getlength("Preface.")
     band = Band(np.array([[[10, 18], [end, 18]], [[10, 44], [end, 44]]], float))
-    assert marks.settled(page, PlacedText(band, transcript("Preface."))).transcript.text == wanted
+    line = punctuation.normalized(page, PlacedText(band, transcript("Preface.")))
+    assert line.transcript.text == wanted
 
 
 @pytest.mark.parametrize(
@@ -159,7 +160,7 @@ def test_the_first_dot_of_a_leader_is_no_full_stop(beyond, wanted):
 )
 def test_only_allowed_characters_are_given(allowed, text, wanted):
     alphabet = inkread.models.model_folder.load(None, "recognizer").alphabet
-    assert Allowed(allowed, alphabet).applied(transcript(text)).text == wanted
+    assert AllowList(allowed, alphabet).applied(transcript(text)).text == wanted
 
 
 def test_allow_applies_to_pages_and_crops(notice):

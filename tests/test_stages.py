@@ -15,9 +15,9 @@ from inkread.layout.rows import rows
 from inkread.layout.sifting import sift
 from inkread.models import anchors
 from inkread.recognition import ctc
-from inkread.recognition.classifier import Peaks
+from inkread.recognition.classifier import TopClasses
 from inkread.recognition.crops import cut
-from inkread.runtime.packing import deal, room_for
+from inkread.runtime.packing import pack, padded_length
 
 
 def band(left, top, right, bottom, degrees=0):
@@ -67,7 +67,7 @@ def test_cells_become_lines_with_refined_ends():
 
 def test_best_path_merges_repeats_before_dropping_blanks():
     chance = np.array([0.9, 0.9, 0.0, 0.8, 0.9])
-    path = ctc.best_path(Peaks(1 - chance, np.array([[7, 7, 1, 7, 3]]).T, chance[:, None]))
+    path = ctc.best_path(TopClasses(1 - chance, np.array([[7, 7, 1, 7, 3]]).T, chance[:, None]))
     assert (path.classes.tolist(), path.frames.tolist()) == ([7, 7, 3], [0.5, 3, 4])
 
 
@@ -84,9 +84,9 @@ def test_likelihoods_equal_the_sum_over_all_paths():
 @pytest.mark.parametrize("count", [1, 7, 300])
 def test_dealing_gives_each_line_a_place_with_a_gap_after_it(count):
     lengths = np.random.default_rng(0).integers(8, 300, 200).tolist()
-    dealt, placed, ends = deal(lengths, count), {}, []
+    dealt, placed, ends = pack(lengths, count), {}, []
     for row in dealt:
-        taken = np.zeros(room_for(dealt[0], 16), int)
+        taken = np.zeros(padded_length(dealt[0], 16), int)
         for line, frames in row:
             taken[frames.start : frames.stop + 1] += 1
             placed[line] = frames.stop - frames.start
@@ -96,17 +96,17 @@ def test_dealing_gives_each_line_a_place_with_a_gap_after_it(count):
     assert sum(ends) == sum(lengths) + len(lengths)
     assert len(dealt) == min(count, 200)
     assert max(ends) - min(ends) <= max(lengths)
-    assert room_for(dealt[0], 16) <= 1.125 * max(ends) + 16
+    assert padded_length(dealt[0], 16) <= 1.125 * max(ends) + 16
 
 
 def test_lines_in_a_row_have_the_paths_that_they_have_alone():
     dice = np.random.default_rng(0)
     chance = dice.random(60)
     chance[[20, 21, 45]] = 0
-    peaks = Peaks(1 - chance, dice.integers(1, 3, (60, 1)), chance[:, None])
+    peaks = TopClasses(1 - chance, dice.integers(1, 3, (60, 1)), chance[:, None])
     spans = [slice(22, 45), slice(0, 20), slice(46, 60)]
     for span, path in zip(spans, ctc.best_paths(peaks, spans), strict=True):
-        alone = ctc.best_path(Peaks(*(part[span] for part in peaks)))
+        alone = ctc.best_path(TopClasses(*(part[span] for part in peaks)))
         assert all(map(np.array_equal, path, alone))
 
 

@@ -18,7 +18,7 @@ from inkread.core.imaging import Pyramid
 from inkread.core.transcript import Transcript, UnreadRun
 from inkread.models import model_folder
 from inkread.recognition import probe, unread
-from inkread.recognition.borrowed_probe import Examiner
+from inkread.recognition.borrowed_probe import BorrowedProbe
 from inkread.recognition.crops import cut
 from inkread.runtime import Runtime
 
@@ -159,7 +159,7 @@ def test_a_script_that_another_model_reads_is_not_marked():
     crop = cut(Pyramid(np.asarray(drawing.page([text]))), band)
     read = Transcript(text, 0.1, np.full(5, 0.6), np.linspace(0.13, 0.87, 5))
     nothing = Transcript("", 1, np.zeros(0), np.zeros(0))
-    examined = Examiner(Runtime())([(crop, read), (crop, nothing)])
+    examined = BorrowedProbe(Runtime())([(crop, read), (crop, nothing)])
     assert [unread.marked(each).text for each in examined] == [text, UNREAD]
 
 
@@ -191,7 +191,7 @@ def test_a_run_must_be_surer_to_replace_what_was_read(text, chance, wanted):
     centres = (np.arange(len(text)) + 0.5) / len(text)
     sure = np.array([0.5 if character == "少" else 0.99 for character in text])
     read = Transcript(text, 1, sure, centres, unread=(UnreadRun(0, 1, chance),))
-    assert unread.marked(unread.weighed(read, frame=0.05)).text == wanted
+    assert unread.marked(unread.verified(read, frame=0.05)).text == wanted
 
 
 @pytest.mark.parametrize("prefix", ["", "skimmer_"])

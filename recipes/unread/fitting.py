@@ -15,7 +15,7 @@ from inkread.core.arrays import Array
 from inkread.models import model_folder
 from inkread.recognition.classifier import Classifier
 from inkread.recognition.encoder import Encoder
-from inkread.recognition.probe import NOTHING, TAPS, Probe, ProbeOutput, neighbours
+from inkread.recognition.probe import NO_OUTPUT, TAPS, Probe, ProbeOutput, neighbours
 from inkread.runtime import Runtime
 
 HIDDEN, EPOCHS, LINES_AT_ONCE, RATE, DECAY, DROPOUT = 48, 8, 64, 4e-3, 0.05, 0.1
@@ -39,7 +39,7 @@ class _Recorder(Probe):
     ) -> list[ProbeOutput]:
         first = len(self.records)
         self.records += zip((features[s].astype(np.float16) for s in spans), steps, strict=True)
-        return [NOTHING._replace(writing=k) for k in range(first, len(self.records))]
+        return [NO_OUTPUT._replace(writing=k) for k in range(first, len(self.records))]
 
 
 def encoded(examples: Sequence[Example], prefix: str) -> list[Line]:

@@ -28,11 +28,19 @@ from inkread.layout.boxes import Frame
 from inkread.layout.rows import rows
 from inkread.layout.words import build_line, embedded_line
 from inkread.models import model_folder
-from inkread.recognition import marks, probe, unread
-from inkread.recognition.allowed import Allowed
-from inkread.recognition.borrowed_probe import Examiner
+from inkread.recognition import probe, punctuation, unread
+from inkread.recognition.allowed import AllowList
+from inkread.recognition.borrowed_probe import BorrowedProbe
 from inkread.recognition.crops import cut
-from inkread.recognition.recognizer import FULL, LEAST, PLAIN, UTMOST, Draft, Recognizer, economical
+from inkread.recognition.recognizer import (
+    ACCURATE,
+    RESCORE,
+    SINGLE_PASS,
+    SKIM,
+    Draft,
+    Recognizer,
+    choose_efforts,
+)
 from inkread.runtime import open_runtime
 from inkread.system.cores import usable_cores
 from inkread.system.ordered_map import in_order
@@ -69,7 +77,7 @@ class Reader:
         runtime = open_runtime(device, self._threads)
         self._detector = open_detector(model_folder.load(folder, "detector"), runtime)
         speller = model_folder.load(folder, "recognizer")
-        examiner = None if probe.fits(speller) else Examiner(runtime)
+        examiner = None if probe.is_fitted_to(speller) else BorrowedProbe(runtime)
         self._recognizer = Recognizer(speller, runtime, lexicon, examiner)
         self._alphabet = speller.alphabet
         self._choose(accurate, allow)
@@ -82,7 +90,7 @@ class Reader:
 
     def _choose(self, accurate: bool, allow: str | None) -> None:
         self._accurate = accurate
-        self._allowed = None if allow is None else Allowed(allow, self._alphabet)
+        self._allowed = None if allow is None else AllowList(allow, self._alphabet)
         self._recognizer = self._recognizer.preferring(self._allowed)
 
     def read(
@@ -141,7 +149,7 @@ class Reader:
         if inputs.is_one_image(crops):
             raise InputError("recognize takes a list of crops; put a single one in a list")
         images = map(inputs.first_page, crops)
-        readings, effort = [], UTMOST if self._accurate else FULL
+        readings, effort = [], ACCURATE if self._accurate else RESCORE
         while some := list(islice(images, CROPS_AT_ONCE)):
             for each in self._recognizer.read_any_way(some, effort):
                 read = self._limited(unread.marked_crop(each))
@@ -179,7 +187,7 @@ class Reader:
         if whole and not known:
             for reading in self._finish(self._draft(page, [whole])):
                 lines = tight.choose(reading, lines)
-        lines = [marks.settled(page, line) for line in lines]
+        lines = [punctuation.normalized(page, line) for line in lines]
         lines += _illegible(drafts, [line.band for line in lines])
         limited = (PlacedText(band.mapped(back), self._limited(text)) for band, text in lines)
         return angle, [line for line in limited if line.transcript.text]
@@ -189,11 +197,11 @@ class Reader:
         return self._allowed.applied(transcript) if self._allowed else transcript
 
     def _read_bands(self, page: Pyramid, bands: Sequence[Band]) -> list[Transcript]:
-        return self._recognizer.read([cut(page, band) for band in bands], PLAIN)
+        return self._recognizer.read([cut(page, band) for band in bands], SINGLE_PASS)
 
     def _proofread(self, page: Pyramid, bands: Sequence[Band]) -> list[Transcript]:
         """The skimmer repays loading for a whole OCR layer, but not for a few samples of fonts."""
-        effort = LEAST if len(bands) > FEW_SAMPLES else PLAIN
+        effort = SKIM if len(bands) > FEW_SAMPLES else SINGLE_PASS
         return self._recognizer.read([cut(page, band) for band in bands], effort)
 
     def _draft_unknown(self, page: Pyramid, known: list[Band]) -> list[tuple[Band, Draft]]:
@@ -203,7 +211,7 @@ class Reader:
 
     def _draft(self, page: Pyramid, bands: list[Band]) -> list[tuple[Band, Draft]]:
         """A first reading of each band, with the band turned to match."""
-        efforts = [UTMOST] * len(bands) if self._accurate else economical(bands)
+        efforts = [ACCURATE] * len(bands) if self._accurate else choose_efforts(bands)
         drafts = self._recognizer.draft([cut(page, band) for band in bands], efforts)
         return [
             (band.reversed() if draft.flipped else band, draft)

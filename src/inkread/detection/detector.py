@@ -14,9 +14,9 @@ from inkread.runtime import Runtime
 
 # The first look sees an image of this many pixels as it is. It enlarges smaller ones and shrinks
 # larger ones, but by less than their size, because large images tend to hold finer print.
-PLAIN_AREA, THOROUGH_AREA = 280_000, 800_000
+DEFAULT_AREA, THOROUGH_AREA = 280_000, 800_000
 SHRINKING = 0.27
-MOST_ZOOM = 2.5
+MAX_ZOOM = 2.5
 # A very long strip is enlarged to at most so many pixels, and shrunk no more than this to fit them.
 MOST_SEEN, LEAST_FITTING = 16_000_000, 0.7
 
@@ -52,13 +52,13 @@ class Detection(NamedTuple):
 
 class Detector:
     def __init__(self, model: Model, runtime: Runtime) -> None:
-        self._network = runtime.open(model.networks["detector"], coarse=True, wide=True)
+        self._network = runtime.open(model.networks["detector"], low_precision=True, two_cores=True)
         self._runtime = runtime
 
     def detect(self, page: Pyramid, thorough: bool = False) -> list[Band]:
         width, height = page.width, page.height
         whole = Window(0, 0, width, height)
-        scale = first_scale(width, height, THOROUGH_AREA if thorough else PLAIN_AREA)
+        scale = first_scale(width, height, THOROUGH_AREA if thorough else DEFAULT_AREA)
         first = self._look(page, whole, scale)
         found = first + self._look_closer(page, first, scale)
         latest = first
@@ -76,7 +76,7 @@ class Detector:
         small = [each.band for each in first if each.size < SMALL]
         if not small:
             return []
-        closer = min(COMFORTABLE / float(np.median([band.height for band in small])), MOST_ZOOM)
+        closer = min(COMFORTABLE / float(np.median([band.height for band in small])), MAX_ZOOM)
         if closer < 1.3 * scale:
             return []
         corners = np.concatenate([band.outline for band in small])
@@ -98,7 +98,7 @@ def first_scale(width: int, height: int, plain_area: int) -> float:
     short, long = sorted((width, height))
     area = short * min(long, 2 * short)  # a long strip has the print of any piece of it
     affordable = max(math.sqrt(MOST_SEEN / (short * long)), LEAST_FITTING)
-    return min(math.pow(plain_area / area, SHRINKING), MOST_ZOOM, affordable)
+    return min(math.pow(plain_area / area, SHRINKING), MAX_ZOOM, affordable)
 
 
 def _may_be_huge(found: list[Detection]) -> bool:

@@ -9,7 +9,7 @@ import numpy as np
 from inkread.core.arrays import Array
 from inkread.core.geometry import Band, overlaps, shapes_of
 from inkread.core.imaging import Pyramid, resize
-from inkread.detection.tiling import MOST_SHRINK, TileSpan, cover
+from inkread.detection.tiling import MAX_SHRINK, TileSpan, cover
 from inkread.models import paper_anchors as anchors
 from inkread.models.model_folder import Model
 from inkread.models.paper_anchors import CELL
@@ -50,7 +50,7 @@ class PaperDetector:
             own = cells[y.cells(CELL), x.cells(CELL)]
             return from_cells(own, y.keep_start // CELL, x.keep_start // CELL)
 
-        tiles = product(cover(rows * MOST_SHRINK), cover(columns * MOST_SHRINK))
+        tiles = product(cover(rows * MAX_SHRINK), cover(columns * MAX_SHRINK))
         fields = zip(*self._runtime.map(propose, tiles), strict=True)
         bands = build_lines(Proposals(*map(np.concatenate, fields)), self._refine_sides)
         to_page = np.array([[width / columns, 0, 0], [0, height / rows, 0]])

@@ -16,7 +16,7 @@ from inkread.models.anchors import ROW, SLICE
 from inkread.runtime import Network, Runtime
 
 MOST_STRETCH = 1.15
-MOST_AT_ONCE = 16_000_000  # pixels; a larger image is resampled a tile at a time
+MAX_RESIZED_PIXELS = 16_000_000  # pixels; a larger image is resampled a tile at a time
 
 
 class Window(NamedTuple):
@@ -36,7 +36,7 @@ def detection_pass(
     if not part.size:
         return []
     down, across = (cover(side * scale) for side in part.shape[:2])
-    fitted = _Fitted(part, scale, across[-1].stop, down[-1].stop)
+    fitted = _TiledImage(part, scale, across[-1].stop, down[-1].stop)
     zoom_x, zoom_y = fitted.zoom
 
     def propose(tile: tuple[TileSpan, TileSpan]) -> tuple[Array, Array]:
@@ -54,7 +54,7 @@ def detection_pass(
     return [band.mapped(to_page) for band in rows + columns]
 
 
-class _Fitted:
+class _TiledImage:
     """An image stretched to the size of the tiles, and padded where that would distort it."""
 
     def __init__(self, part: Rgb, scale: float, width: int, height: int) -> None:
@@ -64,7 +64,7 @@ class _Fitted:
             for size, side in ((width, columns), (height, rows))
         )
         self.zoom = self._width / columns, self._height / rows
-        self._resized = self._width * self._height <= MOST_AT_ONCE
+        self._resized = self._width * self._height <= MAX_RESIZED_PIXELS
         self._image = resize(part, self._width, self._height) if self._resized else part
 
     def tile(self, y: TileSpan, x: TileSpan) -> Rgb:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 # Each new shape costs the runtime about as much as a page does, so tile sides are few.
 SIDE_STEP, LONGEST_TILE = 128, 1280
-MOST_SHRINK = 1.12
+MAX_SHRINK = 1.12
 OVERLAP = 128  # text too large to be judged across this is found by a look from farther away
 
 
@@ -24,7 +24,7 @@ class TileSpan(NamedTuple):
 
 def cover(length: float) -> list[TileSpan]:
     """Equal tiles whose whole is about `length` px; the image is stretched or padded to fit."""
-    least = length / MOST_SHRINK
+    least = length / MAX_SHRINK
     count = max(math.ceil((least - OVERLAP) / (LONGEST_TILE - OVERLAP)), 1)
     size = SIDE_STEP * math.ceil((least + (count - 1) * OVERLAP) / count / SIDE_STEP)
     starts = [index * (size - OVERLAP) for index in range(count)]

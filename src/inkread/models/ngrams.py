@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 FILE = Path(__file__).with_name("ngrams.npz")
-NAT = 4  # steps of a stored cost
+STEPS_PER_NAT = 4  # steps of a stored cost
 
 _SAME = str.maketrans("123456789‘’“”–—İ\n", "000000000''\"\"--i ")
 
@@ -38,7 +38,7 @@ class Ngrams:
         for start in range(len(context) + 1):
             ngram = context[start:] + character
             if (row := self._row(ngram)) is not None:
-                return ngram, (backed_off + self._costs[row]) / NAT
+                return ngram, (backed_off + self._costs[row]) / STEPS_PER_NAT
             if (row := self._row(context[start:])) is not None:
                 backed_off += self._backoffs[row]
         return "", None

@@ -14,12 +14,14 @@ CELL = 16
 HEIGHTS = (11 / 0.7 ** np.arange(10)).astype(np.float32)
 BACKGROUND, TEXT, V_C, V_H, SIDE = range(5)  # the first two are logits
 VALUES = 5
-MOST_ENLARGED = 4_000_000  # pixels; a thin strip would otherwise grow without bound
+MAX_ENLARGED_PIXELS = 4_000_000  # pixels; a thin strip would otherwise grow without bound
 
 
 def input_size(width: int, height: int, short_side: int) -> tuple[int, int]:
     """The aspect is kept, to the nearest whole cell."""
-    scale = min(short_side / min(width, height), max(math.sqrt(MOST_ENLARGED / width / height), 1))
+    scale = min(
+        short_side / min(width, height), max(math.sqrt(MAX_ENLARGED_PIXELS / width / height), 1)
+    )
     return max(round(width * scale / CELL), 1) * CELL, max(round(height * scale / CELL), 1) * CELL
 
 

@@ -6,14 +6,14 @@ import unicodedata
 from inkread.core.characters import UNREAD
 from inkread.core.errors import ModelError
 from inkread.core.transcript import Transcript
-from inkread.recognition.beam import Readings
+from inkread.recognition.beam import Hypotheses
 
 UNWANTED = 0.01  # factor on the odds of a character that is not allowed
 LOOK_ALIKES = "0Oo", "1Il|", "-–—", "'’‘", '"”“'
 RUN = re.compile(r"[^\W_]+|.")
 
 
-class Allowed:
+class AllowList:
     """Other characters are left out, never forced into the nearest allowed one."""
 
     def __init__(self, characters: str, alphabet: str) -> None:
@@ -33,10 +33,10 @@ class Allowed:
         if unknown := "".join(sorted(wanted - readable)):
             raise ModelError(f"the model cannot read these allowed characters: {unknown}")
 
-    def open_to(self, readings: Readings) -> Readings:
+    def candidates(self, readings: Hypotheses) -> Hypotheses:
         return readings
 
-    def of_addition(self, before: str, addition: str) -> float:
+    def extension_factor(self, before: str, addition: str) -> float:
         """Once a word has a letter that is not allowed, its others are left to be letters too."""
         factor = 1.0
         for previous, character in zip(before[-1] + addition, addition, strict=False):
@@ -44,7 +44,7 @@ class Allowed:
                 factor *= UNWANTED
         return factor
 
-    def of_line(self, text: str) -> float:
+    def line_factor(self, text: str) -> float:
         return 1.0
 
     def applied(self, transcript: Transcript) -> Transcript:

@@ -10,7 +10,7 @@ from inkread.models.frames import BLANK
 from inkread.models.model_folder import Model
 from inkread.runtime import Runtime
 
-LONGEST = 25  # characters that the decoder was trained to read
+MAX_LENGTH = 25  # characters that the decoder was trained to read
 
 
 class Decoding(NamedTuple):
@@ -29,12 +29,12 @@ class Decoder:
         """The `given` readings with their chances, then the greedy one unless it never ends."""
         rows = len(given) + 1
         values, keys, state = (part.repeat(rows, 0) for part in self._select(features[None]))
-        wanted = np.full((rows, LONGEST + 1), BLANK, np.int64)
+        wanted = np.full((rows, MAX_LENGTH + 1), BLANK, np.int64)
         for row, classes in zip(wanted, given, strict=False):
             row[: len(classes)] = classes
         chances = np.zeros(wanted.shape)
         previous, ended = np.full(rows, BLANK, np.int64), np.zeros(rows, bool)
-        for step in range(LONGEST + 1):
+        for step in range(MAX_LENGTH + 1):
             embeddings, state = self._step(values, keys, state, previous)
             table = self._classify(embeddings)
             wanted[-1, step] = BLANK if ended[-1] else table[-1].argmax()

@@ -12,7 +12,7 @@ from inkread.models.frames import HEIGHT
 CONTRAST = 55  # the standard deviation of a stark crop
 
 
-def stark(crop: Rgb) -> Rgb:
+def high_contrast(crop: Rgb) -> Rgb:
     """Grey, along the mix of colours in which the crop varies most."""
     pixels = crop.reshape(-1, 3).astype(np.float32)
     pixels -= pixels.mean(0)
@@ -22,7 +22,7 @@ def stark(crop: Rgb) -> Rgb:
     return levels.reshape(*crop.shape[:2], 1).repeat(3, 2)
 
 
-def roomy(crop: Rgb) -> Rgb:
+def with_margin(crop: Rgb) -> Rgb:
     """With more margin, which a tight crop lacks."""
     height = 3 * HEIGHT // 2
     even = resize(crop, max(round(crop.shape[1] * height / len(crop)), 1), height)

@@ -20,7 +20,7 @@ EM = 0.75  # of a crop's height
 ROOM = 0.6  # ems without such a character, from which there may be an unread one
 
 
-class Examiner:
+class BorrowedProbe:
     """Reads only the crops with room for unread writing, and leaves what the model is sure of."""
 
     def __init__(self, runtime: Runtime) -> None:

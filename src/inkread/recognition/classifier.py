@@ -11,11 +11,11 @@ from inkread.models.model_folder import Model
 from inkread.runtime import Network, Runtime, padded
 
 MAYBE_HANZI = -4.5  # logit
-RIVALS, PLAUSIBLE = 4, 0.01  # characters kept for a frame, and the least chance of one
+TOP_K, MIN_PROBABILITY = 4, 0.01  # characters kept for a frame, and the least chance of one
 CACHED_VALUES = 150_000  # about as many probabilities per call stay in the processor's cache
 
 
-class Peaks(NamedTuple):
+class TopClasses(NamedTuple):
     """For each frame: the chance of the blank, then the likeliest characters and their chances."""
 
     blank: Array
@@ -42,10 +42,10 @@ class Classifier:
         """(rows, embedding) to (rows, classes)."""
         return _run(self._whole, embeddings)
 
-    def peaks(self, embeddings: Array, hanzi_cues: Array, wanted: Array) -> Peaks:
+    def peaks(self, embeddings: Array, hanzi_cues: Array, wanted: Array) -> TopClasses:
         """For the `wanted` frames. Most hold no hanzi, and are spared those classes."""
-        shape = *wanted.shape, RIVALS
-        peaks = Peaks(np.ones(wanted.shape), np.zeros(shape, int), np.zeros(shape))
+        shape = *wanted.shape, TOP_K
+        peaks = TopClasses(np.ones(wanted.shape), np.zeros(shape, int), np.zeros(shape))
         maybe = hanzi_cues > MAYBE_HANZI
         for network, classes, chosen in (
             (self._whole, np.arange(len(self._characters)), wanted & maybe),
@@ -64,14 +64,14 @@ class Classifier:
 
 def _likeliest(table: Array) -> tuple[Array, Array]:
     """Each row's best characters, until the others have no plausible chance. Spoils `table`."""
-    best, chances = np.zeros((len(table), RIVALS), int), np.zeros((len(table), RIVALS))
+    best, chances = np.zeros((len(table), TOP_K), int), np.zeros((len(table), TOP_K))
     rows, left = np.arange(len(table)), 1 - table[:, frames.BLANK]
     table[:, frames.BLANK] = -1
-    for rank in range(RIVALS):
+    for rank in range(TOP_K):
         best[rows, rank] = found = (table[rows] if rank else table).argmax(1)
         chances[rows, rank], table[rows, found] = table[rows, found], -1
         left -= chances[:, rank]
-        if not len(rows := np.flatnonzero(left > PLAUSIBLE)):
+        if not len(rows := np.flatnonzero(left > MIN_PROBABILITY)):
             break
     return best, chances
 

@@ -13,7 +13,7 @@ from inkread.core.transcript import Transcript
 from inkread.models.frames import BLANK, HEIGHT, PAPER_WIDTH, STRIDE
 from inkread.models.model_folder import Model
 from inkread.recognition import ctc
-from inkread.recognition.classifier import Peaks
+from inkread.recognition.classifier import TopClasses
 from inkread.recognition.encoder import Encoded
 from inkread.recognition.lexicon import Lexicon
 from inkread.recognition.recognizer import LineReader
@@ -43,7 +43,7 @@ class CrnnReader(LineReader):
     def _read(self, crop: Rgb) -> Transcript:
         table = self._network(fit(crop)[None])[0][0]
         best = table[:, 1:].argmax(1)[:, None] + 1
-        path = ctc.best_path(Peaks(table[:, BLANK], best, np.take_along_axis(table, best, 1)))
+        path = ctc.best_path(TopClasses(table[:, BLANK], best, np.take_along_axis(table, best, 1)))
         text = "".join(self._characters[index] for index in path.classes)
         free = Transcript(
             text, path.probability, path.confidences, (path.frames + 0.5) / len(table)

@@ -11,11 +11,12 @@ import numpy as np
 
 from inkread.core.arrays import Array
 from inkread.models.frames import BLANK
-from inkread.recognition.classifier import PLAUSIBLE, Peaks
+from inkread.recognition.classifier import MIN_PROBABILITY, TopClasses
 
 BEAM = 16
-SETTLED = 0.95  # a frame with this much support has no rival worth following
-RIVAL = 0.03  # the least probability of a stretch's reading, against that of its best
+CONFIDENT = 0.95  # a frame with this probability is not searched for alternatives
+MIN_RELATIVE_PROBABILITY = 0.03  # of a segment's hypothesis, against its best one
+)
 
 Classes = tuple[int, ...]
 
@@ -36,11 +37,11 @@ class _Frames(NamedTuple):
     ends: Array
 
 
-def best_path(peaks: Peaks) -> BestPath:
+def best_path(peaks: TopClasses) -> BestPath:
     return best_paths(peaks, [slice(0, len(peaks.blank))])[0]
 
 
-def best_paths(peaks: Peaks, lines: Sequence[slice]) -> list[BestPath]:
+def best_paths(peaks: TopClasses, lines: Sequence[slice]) -> list[BestPath]:
     """Take the best class of each frame, merge repeats, then drop blanks.
 
     `lines` are spans of the frames, with blanks between them.
@@ -59,7 +60,7 @@ def best_paths(peaks: Peaks, lines: Sequence[slice]) -> list[BestPath]:
     ]
 
 
-def _best(peaks: Peaks) -> _Frames:
+def _best(peaks: TopClasses) -> _Frames:
     blank, best, chance = peaks.blank, peaks.classes[:, 0], peaks.chances[:, 0]
     labels = np.zeros(len(best) + 2, int)
     labels[1:-1] = np.where(chance > blank, best, BLANK)
@@ -71,7 +72,7 @@ def _best(peaks: Peaks) -> _Frames:
     return _Frames(label, support, written & (label != before), written & (label != after))
 
 
-def stretches(peaks: Peaks) -> Iterator[dict[Classes, float]]:
+def segments(peaks: TopClasses) -> Iterator[dict[Classes, float]]:
     """The line piece by piece: what each may spell, and how likely that is.
 
     Only the frames around a doubt are searched, each such stretch by itself. That is quick, and
@@ -79,11 +80,11 @@ def stretches(peaks: Peaks) -> Iterator[dict[Classes, float]]:
     """
     labels, support, starts, _ = _best(peaks)
     # A stretch runs from the frame before a doubt to a last frame, which keeps its best class.
-    searched = np.convolve(support < SETTLED, np.ones(4))[1 : len(labels) + 1] > 0
+    searched = np.convolve(support < CONFIDENT, np.ones(4))[1 : len(labels) + 1] > 0
     bounds = [0, *(np.flatnonzero(np.diff(searched)) + 1).tolist(), len(labels)]
     for start, stop in pairwise(bounds):
         if searched[start]:
-            options = _options(Peaks(*(part[start:stop] for part in peaks)))
+            options = _options(TopClasses(*(part[start:stop] for part in peaks)))
             if stop < len(labels):
                 options[-1] = [(int(labels[stop - 1]), float(support[stop - 1]))]
             yield _spellings(int(labels[start - 1]) if start else BLANK, options)
@@ -92,11 +93,11 @@ def stretches(peaks: Peaks) -> Iterator[dict[Classes, float]]:
             yield {tuple(spelled.tolist()): float(support[start:stop].prod())}
 
 
-def _options(peaks: Peaks) -> list[list[tuple[int, float]]]:
+def _options(peaks: TopClasses) -> list[list[tuple[int, float]]]:
     """The plausible classes of each frame."""
     options = []
     for blank, classes, chances in zip(*(part.tolist() for part in peaks), strict=True):
-        least = min(PLAUSIBLE, max(blank, chances[0]))
+        least = min(MIN_PROBABILITY, max(blank, chances[0]))
         rivals = (BLANK, blank), *zip(classes, chances, strict=True)
         options.append([rival for rival in rivals if rival[1] >= least])
     return options
@@ -115,7 +116,7 @@ def _spellings(before: int, frames: list[list[tuple[int, float]]]) -> dict[Class
     totals: dict[Classes, float] = defaultdict(float)
     for (spelled, _), chance in beam:
         totals[spelled] += chance
-    least = RIVAL * max(totals.values())
+    least = MIN_RELATIVE_PROBABILITY * max(totals.values())
     return {spelled: chance for spelled, chance in totals.items() if chance >= least}
 
 

@@ -15,10 +15,10 @@ from inkread.models import frames
 from inkread.models.frames import HEIGHT, PADDING, STRIDE
 from inkread.models.model_folder import Model
 from inkread.recognition import ctc, unread
-from inkread.recognition.classifier import Classifier, Peaks
-from inkread.recognition.probe import NOTHING, Probe
+from inkread.recognition.classifier import Classifier, TopClasses
+from inkread.recognition.probe import NO_OUTPUT, Probe
 from inkread.runtime import Runtime
-from inkread.runtime.packing import PackedRow, deal, room_for
+from inkread.runtime.packing import PackedRow, pack, padded_length
 
 SQUEEZE = 0.9  # lines read as well at this share of their width
 STRETCH, SHORT = 1.15, 96  # but a word gains by more frames, up to this width
@@ -42,7 +42,7 @@ class Encoded:
     """
 
     transcript: Transcript
-    peaks: Peaks | None = None
+    peaks: TopClasses | None = None
     features: Array = field(default_factory=lambda: np.zeros(0))
 
 
@@ -73,7 +73,7 @@ class Encoder:
     ) -> None:
         """`prefix` selects the trunk: "" for the full one, or "skimmer_"."""
         self._visual = runtime.open_for_lines(model.networks[f"{prefix}visual"])
-        self._context = runtime.open(model.networks[f"{prefix}context"], coarse=True)
+        self._context = runtime.open(model.networks[f"{prefix}context"], low_precision=True)
         self._classifier, self._runtime, self._probe = classifier, runtime, probe
 
     def prepare(self) -> None:
@@ -93,7 +93,7 @@ class Encoder:
         lengths = [HEIGHT * crop.shape[1] // (STRIDE * len(crop)) for crop in crops]
         threads = self._runtime.threads
         count = threads * math.ceil((sum(lengths) + len(crops)) / FRAMES_AT_ONCE / threads)
-        parts = [[slot.line for slot in row] for row in deal(lengths, count)]
+        parts = [[slot.line for slot in row] for row in pack(lengths, count)]
         found = self._runtime.map(lambda part: self._read([fit(crops[k]) for k in part]), parts)
         views = dict(zip(chain(*parts), chain(*found), strict=True))
         return [views[index] for index in range(len(crops))]
@@ -104,7 +104,7 @@ class Encoder:
         spans, in_lines, embeddings, cues, features = self._relate(visuals)
         peaks = self._classifier.peaks(embeddings, cues[:, frames.HANZI], in_lines)
         steps = [STRIDE / line.filled for line in lines]
-        findings = self._probe(features, spans, steps) if self._probe else [NOTHING] * len(lines)
+        findings = self._probe(features, spans, steps) if self._probe else [NO_OUTPUT] * len(lines)
         paths, views = ctc.best_paths(peaks, spans), []
         for line, span, step, path, finding in zip(
             lines, spans, steps, paths, findings, strict=True
@@ -120,9 +120,9 @@ class Encoder:
                 means[frames.SIDEWAYS],
                 *finding,
             )
-            transcript = unread.weighed(transcript, step)
+            transcript = unread.verified(transcript, step)
             needed = line.rectified or (length <= LONG and path.probability < CERTAIN)
-            own = Peaks(*(part[span] for part in peaks))
+            own = TopClasses(*(part[span] for part in peaks))
             views.append(
                 Encoded(transcript.tidied(), own, features[span if needed else slice(0)].copy())
             )
@@ -131,8 +131,8 @@ class Encoder:
     def _relate(self, visuals: list[Array]) -> _ContextOutput:
         """A gap frame resets the state, so a line reads the same whatever shares its row."""
         lengths = [len(visual) for visual in visuals]
-        rows = min((deal(lengths, count) for count in ROW_COUNTS), key=_cost)
-        shape = len(rows), room_for(rows[0], ROW_STEP), -1
+        rows = min((pack(lengths, count) for count in ROW_COUNTS), key=_cost)
+        shape = len(rows), padded_length(rows[0], ROW_STEP), -1
         spans = [slice(0)] * len(visuals)
         packed = np.zeros((shape[0] * shape[1], visuals[0].shape[1]), np.float32)
         gaps = np.ones(len(packed), np.float32)
@@ -159,7 +159,7 @@ class Encoder:
 
 
 def _cost(rows: list[PackedRow]) -> float:
-    return (len(rows) + ROW_OVERHEAD) * room_for(rows[0], ROW_STEP)
+    return (len(rows) + ROW_OVERHEAD) * padded_length(rows[0], ROW_STEP)
 
 
 def _joined(parts: list[Array]) -> Array:

@@ -12,7 +12,7 @@ from inkread.core.characters import is_hanzi, is_wide
 from inkread.core.imaging import resize
 from inkread.models import ngrams
 from inkread.models.frames import HEIGHT
-from inkread.recognition.beam import Readings
+from inkread.recognition.beam import Hypotheses
 from inkread.recognition.conventions import Conventions
 
 LEGIBLE = 0.8  # probability
@@ -35,13 +35,13 @@ MISMATCHED = re.compile(
 )
 
 
-class Language:
+class LanguagePrior:
     """What is expected of one crop."""
 
     def __init__(self, crop: Rgb, habits: Conventions) -> None:
         self._crop, self._habits = crop, habits
 
-    def open_to(self, readings: Readings) -> Readings:
+    def candidates(self, readings: Hypotheses) -> Hypotheses:
         """Of what is legible, only readings that look the same remain."""
         if len(readings) == 1:
             return readings
@@ -64,10 +64,10 @@ class Language:
         darkest, lightest = _ranked(grey, 0.02, 0.98)
         return _ranked(np.abs(np.diff(grey)), 0.99)[0] > CRISP * (lightest - darkest)
 
-    def of_addition(self, before: str, addition: str) -> float:
+    def extension_factor(self, before: str, addition: str) -> float:
         return _spelling(before, addition) * self._habits.factor(before[-1], addition)
 
-    def of_line(self, text: str) -> float:
+    def line_factor(self, text: str) -> float:
         return math.exp(-WEIGHT * MISMATCH * len(MISMATCHED.findall(text)))
 
 

@@ -19,7 +19,7 @@ from inkread.runtime import Runtime
 TAPS = np.array([-16, -8, -4, -2, 0, 2, 4, 8, 16])  # the frames that an output sees
 FOREIGN, WRITING = 0, 1  # the logits of a frame
 # A run is the frames above EDGE. It counts if their logits add up to EVIDENCE, and one is SURE.
-EDGE, SURE, EVIDENCE = 0.0, 3.0, 8.0
+EDGE, MIN_PEAK, EVIDENCE = 0.0, 3.0, 8.0
 
 
 class ProbeOutput(NamedTuple):
@@ -27,10 +27,10 @@ class ProbeOutput(NamedTuple):
     unread: tuple[UnreadRun, ...]
 
 
-NOTHING = ProbeOutput(0.0, ())
+NO_OUTPUT = ProbeOutput(0.0, ())
 
 
-def fits(model: Model) -> bool:
+def is_fitted_to(model: Model) -> bool:
     """The features of any other weights mean something else."""
     return "context" in model.networks and model.networks["context"].parent == SHIPPED
 
@@ -64,10 +64,10 @@ class Probe:
 def probe_output(logits: Array, step: float) -> ProbeOutput:
     """From the logits (frames, 2) of one line."""
     foreign, runs = logits[:, FOREIGN], []
-    if foreign.max() >= SURE:
+    if foreign.max() >= MIN_PEAK:
         bounds = np.flatnonzero(np.diff(foreign > EDGE, prepend=False, append=False))
         for start, stop in bounds.reshape(-1, 2).tolist():
             peak = float(foreign[start:stop].max())
-            if peak >= SURE and foreign[start:stop].sum() >= EVIDENCE:
+            if peak >= MIN_PEAK and foreign[start:stop].sum() >= EVIDENCE:
                 runs.append(UnreadRun(start * step, stop * step, 1 / (1 + math.exp(-peak))))
     return ProbeOutput(float(logits[:, WRITING].sum()) / len(logits), tuple(runs))

@@ -14,11 +14,11 @@ from inkread.core.geometry import Band
 from inkread.core.transcript import Transcript
 from inkread.models.designs import DESIGNS
 from inkread.models.model_folder import Model
-from inkread.recognition.allowed import Allowed
-from inkread.recognition.borrowed_probe import Examiner
+from inkread.recognition.allowed import AllowList
+from inkread.recognition.borrowed_probe import BorrowedProbe
 from inkread.recognition.conventions import Conventions
 from inkread.recognition.encoder import Encoded
-from inkread.recognition.language import Language
+from inkread.recognition.language import LanguagePrior
 from inkread.recognition.rescoring import Rescorer
 from inkread.runtime import Runtime
 
@@ -29,7 +29,7 @@ CLEAN, SHARP, WORTH_SKIMMING = 0.8, 9, 20
 # seldom gains by it, and small print never does: it lacks pixels, not effort.
 CROP_SURE, BAND_SURE = 0.95, 0.3
 DOUBTFUL = 0.97  # below this, the network's rival readings are weighed
-THIRD_SURE = 0.8
+AUGMENT_BELOW = 0.8
 TALL = 1.3  # height over width, from which a crop may be a line on its side
 LARGE, SURELY_TEXT = 40, 0.8
 SUSPECT = 1.0  # logit from which a line is also tried upside down
@@ -46,15 +46,18 @@ class Effort(NamedTuple):
     thorough: bool = False
 
 
-FULL, LEAST = Effort(skim=False, sure=CROP_SURE), Effort(skim=True, sure=0)
-PLAIN, UTMOST = Effort(skim=False, sure=0), Effort(skim=False, sure=CROP_SURE, thorough=True)
+RESCORE, SKIM = Effort(skim=False, sure=CROP_SURE), Effort(skim=True, sure=0)
+SINGLE_PASS, ACCURATE = (
+    Effort(skim=False, sure=0),
+    Effort(skim=False, sure=CROP_SURE, thorough=True),
+)
 
 
-def economical(bands: Sequence[Band]) -> list[Effort]:
+def choose_efforts(bands: Sequence[Band]) -> list[Effort]:
     """The effort that each line of a page repays."""
     clean = {band for band in bands if band.score >= CLEAN and band.height >= SHARP}
     skim = sum(band.length / band.height for band in clean) >= WORTH_SKIMMING
-    return [LEAST if skim and band in clean else _unskimmed(band) for band in bands]
+    return [SKIM if skim and band in clean else _unskimmed(band) for band in bands]
 
 
 def _unskimmed(band: Band) -> Effort:
@@ -104,15 +107,15 @@ class Recognizer:
         model: Model,
         runtime: Runtime,
         lexicon: Iterable[str] | None = None,
-        examiner: Examiner | None = None,
+        examiner: BorrowedProbe | None = None,
     ) -> None:
         self._reader: LineReader = DESIGNS[model.design].reader_class()(model, runtime)
-        self._allowed: Allowed | None = None
+        self._allowed: AllowList | None = None
         self._examiner = examiner
         if lexicon is not None:
             self._reader.use_lexicon(lexicon)
 
-    def preferring(self, allowed: Allowed | None) -> "Recognizer":
+    def preferring(self, allowed: AllowList | None) -> "Recognizer":
         """One that shares the networks, and settles doubt by `allowed` instead of by language."""
         other = copy(self)
         other._allowed = allowed
@@ -122,7 +125,7 @@ class Recognizer:
         """Start loading what every page needs, while the caller does something else."""
         self._reader.prepare()
 
-    def read(self, crops: Sequence[Rgb], effort: Effort = FULL) -> list[Transcript]:
+    def read(self, crops: Sequence[Rgb], effort: Effort = RESCORE) -> list[Transcript]:
         return self.finish(self.draft(crops, [effort] * len(crops)))
 
     def read_any_way(self, crops: Sequence[Rgb], effort: Effort) -> list[Transcript]:
@@ -159,7 +162,7 @@ class Recognizer:
         habits = Conventions(page)
         cases = {
             draft: opinions.first(
-                draft.crop, draft.view, self._allowed or Language(draft.crop, habits)
+                draft.crop, draft.view, self._allowed or LanguagePrior(draft.crop, habits)
             )
             for draft in drafts
             if draft.transcript.probability < DOUBTFUL
@@ -168,7 +171,7 @@ class Recognizer:
             [case for one, case in cases.items() if one.transcript.probability < one.effort.sure]
         )
         thorough = (case for draft, case in cases.items() if draft.effort.thorough)
-        opinions.third([case for case in thorough if case.probability < THIRD_SURE])
+        opinions.third([case for case in thorough if case.probability < AUGMENT_BELOW])
         return [cases[draft].verdict if draft in cases else draft.transcript for draft in drafts]
 
     def _views(self, crops: Sequence[Rgb], efforts: Sequence[Effort]) -> list[Encoded]:

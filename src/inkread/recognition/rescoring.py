@@ -16,9 +16,9 @@ from inkread.core.transcript import Transcript
 from inkread.models.frames import WIDEST_ASPECT, WORD_INPUT
 from inkread.models.model_folder import Model
 from inkread.recognition import beam, ctc
-from inkread.recognition.attention import LONGEST, Decoder
-from inkread.recognition.augmentation import roomy, stark, widened
-from inkread.recognition.beam import Expectation, Readings
+from inkread.recognition.attention import MAX_LENGTH, Decoder
+from inkread.recognition.augmentation import high_contrast, widened, with_margin
+from inkread.recognition.beam import Hypotheses, Prior
 from inkread.recognition.classifier import Classifier
 from inkread.recognition.encoder import Encoded, Encoder
 from inkread.runtime import Runtime
@@ -28,30 +28,30 @@ NUMBER = re.compile(r"\d\D?\d")
 
 Glance = Callable[[Rgb], Rgb]
 AS_LINES: tuple[Glance, ...] = (
-    lambda crop: widened(stark(crop), 1.2),
-    lambda crop: widened(roomy(crop), 1.3),
+    lambda crop: widened(high_contrast(crop), 1.2),
+    lambda crop: widened(with_margin(crop), 1.3),
 )
-AS_WORDS: tuple[Glance, ...] = (stark, roomy)
+AS_WORDS: tuple[Glance, ...] = (high_contrast, with_margin)
 
 
-class Candidates:
+class UncertainLine:
     """A doubtful crop, with the opinions so far."""
 
-    def __init__(self, crop: Rgb, view: Encoded, expected: Expectation) -> None:
+    def __init__(self, crop: Rgb, view: Encoded, expected: Prior) -> None:
         self.crop, self.view, self._expected = crop, view, expected
-        self._ballots: list[Readings] = []
+        self._ballots: list[Hypotheses] = []
 
-    def hear(self, stretches: Iterable[Readings]) -> None:
-        self._ballots.append(beam.likeliest(stretches, self._expected))
+    def hear(self, stretches: Iterable[Hypotheses]) -> None:
+        self._ballots.append(beam.search(stretches, self._expected))
 
     @property
-    def readings(self) -> Readings:
+    def readings(self) -> Hypotheses:
         """Best first."""
-        return beam.pooled(self._ballots)
+        return beam.averaged(self._ballots)
 
     @property
     def is_word(self) -> bool:
-        short = len(self.view.transcript.text) <= LONGEST
+        short = len(self.view.transcript.text) <= MAX_LENGTH
         return short and self.crop.shape[1] <= WIDEST_ASPECT * len(self.crop)
 
     @property
@@ -72,17 +72,17 @@ class Rescorer:
         self._decoder = Decoder(model, classifier.probabilities, runtime)
         self._trunk, self._classifier, self._runtime = trunk, classifier, runtime
 
-    def first(self, crop: Rgb, view: Encoded, expected: Expectation) -> Candidates:
+    def first(self, crop: Rgb, view: Encoded, expected: Prior) -> UncertainLine:
         """From the frames that have been read already."""
-        case = Candidates(crop, view, expected)
+        case = UncertainLine(crop, view, expected)
         case.hear(self._stretches(view))
         return case
 
-    def second(self, cases: Sequence[Candidates]) -> None:
+    def second(self, cases: Sequence[UncertainLine]) -> None:
         """Straighten the words, and let the decoder read them both ways."""
         words = [case for case in cases if case.is_word]
 
-        def add(case: Candidates, straightened: Encoded) -> None:
+        def add(case: UncertainLine, straightened: Encoded) -> None:
             case.hear(self._stretches(straightened))
             self._decode(case, straightened)
             self._decode(case, case.view)
@@ -90,7 +90,7 @@ class Rescorer:
         views = self._as_words([case.crop for case in words])
         self._runtime.map(lambda job: add(*job), zip(words, views, strict=True))
 
-    def third(self, cases: Sequence[Candidates]) -> None:
+    def third(self, cases: Sequence[UncertainLine]) -> None:
         """Look again at another scale, margin and contrast."""
         words = [case for case in cases if case.is_word]
         rounds = (cases, AS_LINES, self._trunk.read), (words, AS_WORDS, self._as_words)
@@ -104,15 +104,15 @@ class Rescorer:
         words = [np.ascontiguousarray(resize(crop, *WORD_INPUT[::-1])) for crop in crops]
         return self._trunk.read_rectified(self._runtime.each(self._rectifier, words))
 
-    def _stretches(self, view: Encoded) -> Iterable[Readings]:
-        for stretch in ctc.stretches(view.peaks) if view.peaks else ():
+    def _stretches(self, view: Encoded) -> Iterable[Hypotheses]:
+        for stretch in ctc.segments(view.peaks) if view.peaks else ():
             yield {self._classifier.text(classes): chance for classes, chance in stretch.items()}
 
-    def _decode(self, case: Candidates, view: Encoded) -> None:
+    def _decode(self, case: UncertainLine, view: Encoded) -> None:
         """The decoder miscounts repeated digits, so it has no say on numbers."""
         if NUMBER.search(case.view.transcript.text):
             return
-        texts = (text for text in case.readings if len(text) <= LONGEST)
+        texts = (text for text in case.readings if len(text) <= MAX_LENGTH)
         proposals = list(map(self._classifier.classes, islice(texts, PROPOSALS)))
         readings = {
             self._classifier.text(each.classes): math.prod(each.chances)

@@ -7,7 +7,7 @@ from inkread.core.transcript import Transcript
 from inkread.models.model_folder import Model
 from inkread.recognition.classifier import Classifier
 from inkread.recognition.encoder import Encoded, Encoder
-from inkread.recognition.probe import Probe, fits
+from inkread.recognition.probe import Probe, is_fitted_to
 from inkread.recognition.recognizer import LineReader
 from inkread.recognition.rescoring import Rescorer
 from inkread.runtime import Runtime
@@ -21,7 +21,7 @@ class ScatterReader(LineReader):
         classifier = Classifier(model, runtime)
 
         def encoder(prefix: str) -> Encoder:
-            probe = Probe(prefix, runtime) if fits(model) else None
+            probe = Probe(prefix, runtime) if is_fitted_to(model) else None
             return Encoder(model, prefix, classifier, runtime, probe)
 
         self._trunk = encoder("")

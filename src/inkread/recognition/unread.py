@@ -12,7 +12,7 @@ import numpy as np
 from inkread.core.arrays import Array
 from inkread.core.characters import UNREAD, is_hanzi, is_wide, usual_width
 from inkread.core.transcript import Transcript, UnreadRun
-from inkread.recognition.probe import SURE
+from inkread.recognition.probe import MIN_PEAK
 
 WRITING = 3.0  # logit from which a crop is surely writing
 OVERRULING = 6.0  # added to the logit that a run needs, if all of it was read as something
@@ -43,7 +43,7 @@ def gaps(taken: Sequence[tuple[float, float]]) -> Array:
     return np.reshape([0.0, *chain(*taken), 1.0], (-1, 2))
 
 
-def weighed(transcript: Transcript, frame: float) -> Transcript:
+def verified(transcript: Transcript, frame: float) -> Transcript:
     """The probe's runs, checked against what CTC read. `frame` is one's share of the crop.
 
     A run may spill over the hanzi beside it, and stylized letters may pass for another script.
@@ -104,7 +104,7 @@ def _is_firm(run: UnreadRun, transcript: Transcript, em: float) -> bool:
         for character, confidence, centre in read
         if character != " " and run.start <= centre <= run.end
     )
-    logit = SURE + OVERRULING * min(spelled / (run.end - run.start), 1)
+    logit = MIN_PEAK + OVERRULING * min(spelled / (run.end - run.start), 1)
     return run.chance >= 1 / (1 + math.exp(-logit))
 
 

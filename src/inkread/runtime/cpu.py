@@ -28,27 +28,29 @@ class Runtime:
         self.threads = threads
         self._pool = per_process(lambda: ThreadPoolExecutor(threads, "inkread"))
 
-    def open(self, file: Path | bytes, *, coarse: bool = False, wide: bool = False) -> Network:
-        """If `coarse`, the layers that are not INT8 run in 16 bits on CPUs that gain by it.
+    def open(
+        self, file: Path | bytes, *, low_precision: bool = False, two_cores: bool = False
+    ) -> Network:
+        """With `low_precision`, layers that are not INT8 run in 16 bits where that is faster.
 
-        A call takes one core, or two if `wide`: for networks that a small page calls only once.
+        A call uses one core. `two_cores` suits a network that a small page calls only once.
         """
-        options = self._options(coarse, wide)
+        options = self._options(low_precision, two_cores)
         return ForkSafe(lambda: _OpenVinoNetwork(file, options))
 
     def open_for_lines(self, file: Path) -> LineNetwork:
-        options = self._options(coarse=False, wide=False)
+        options = self._options(low_precision=False, two_cores=False)
         return InStrips(ForkSafe(lambda: _OpenVinoNetwork(file, options, add_mask)))
 
-    def _options(self, coarse: bool, wide: bool) -> dict[str, Any]:
+    def _options(self, low_precision: bool, two_cores: bool) -> dict[str, Any]:
         options: dict[str, Any] = {
             "INFERENCE_NUM_THREADS": self.threads,
-            "NUM_STREAMS": max(self.threads // (2 if wide else 1), 1),
+            "NUM_STREAMS": max(self.threads // (2 if two_cores else 1), 1),
             "ENABLE_HYPER_THREADING": True,
             "ENABLE_CPU_PINNING": False,  # else separate processes end up on the same core
             "DYNAMIC_QUANTIZATION_GROUP_SIZE": 0,
         }
-        if not (coarse and _may_be_coarse()):
+        if not (low_precision and _allows_low_precision()):
             options["INFERENCE_PRECISION_HINT"] = "f32"
         return options
 
@@ -125,7 +127,7 @@ class _OpenVinoNetwork:
         return outputs
 
 
-def _may_be_coarse() -> bool:
+def _allows_low_precision() -> bool:
     """On Arm, OpenVINO would take float16, which these networks were never tried in.
 
     With its instruction set capped, it still picks bfloat16, and then finds no kernel.

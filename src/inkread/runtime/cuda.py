@@ -40,7 +40,9 @@ class CudaRuntime(Runtime):
                 cause = "there is no NVIDIA GPU, or its driver, CUDA or cuDNN is missing"
             raise ModelError(f"ONNX Runtime cannot use device cuda: {cause}") from error
 
-    def open(self, file: Path | bytes, *, coarse: bool = False, wide: bool = False) -> Network:
+    def open(
+        self, file: Path | bytes, *, low_precision: bool = False, two_cores: bool = False
+    ) -> Network:
         network = ForkSafe(lambda: _OnnxNetwork(file))
         self._batchers[network] = Batcher(network)
         return network

@@ -10,7 +10,7 @@ from inkread.core.arrays import Array, Rgb
 from inkread.core.imaging import nearest_size
 from inkread.models.frames import HEIGHT, PADDING, STRIDE
 from inkread.runtime.networks import Network
-from inkread.runtime.packing import deal, room_for
+from inkread.runtime.packing import pack, padded_length
 
 STRIP, STRIP_STEP = 512, 16  # in frames
 WIDTH_STEP = 16
@@ -57,8 +57,8 @@ class InStrips:
     def __call__(self, lines: Sequence[Rgb]) -> list[Array]:
         lengths = [line.shape[1] // STRIDE for line in lines]
         features = {}
-        for row in deal(lengths, math.ceil((sum(lengths) + len(lengths)) / STRIP)):
-            width = room_for(row, STRIP_STEP) * STRIDE
+        for row in pack(lengths, math.ceil((sum(lengths) + len(lengths)) / STRIP)):
+            width = padded_length(row, STRIP_STEP) * STRIDE
             strip = np.full((1, HEIGHT, width, 3), PADDING, np.uint8)
             mask = np.zeros(width, np.uint8)
             for line, frames in row:

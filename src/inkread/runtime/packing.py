@@ -14,7 +14,7 @@ class RowSlot(NamedTuple):
 PackedRow = list[RowSlot]
 
 
-def deal(lengths: Sequence[int], count: int) -> list[PackedRow]:
+def pack(lengths: Sequence[int], count: int) -> list[PackedRow]:
     """At most `count` rows of about one length, the longest first. A gap frame ends a line."""
     rows: list[PackedRow] = [[] for _ in range(min(count, len(lengths)))]
     ends = [(0, row) for row in range(len(rows))]
@@ -25,7 +25,7 @@ def deal(lengths: Sequence[int], count: int) -> list[PackedRow]:
     return sorted(rows, key=lambda row: -row[-1].frames.stop)
 
 
-def room_for(row: PackedRow, step: int) -> int:
+def padded_length(row: PackedRow, step: int) -> int:
     """Its length, rounded up to 1 to 16, 18, 20... 32, 36... steps, which keeps the shapes few."""
     length: int = row[-1].frames.stop + 1
     step <<= max(int(math.log2(max(length / step, 1))) - 3, 0)

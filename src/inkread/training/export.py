@@ -17,7 +17,7 @@ from inkread.datasets import Dataset, LabelledPage, spread
 from inkread.models import frames, model_folder, paper_anchors
 from inkread.models.model_folder import Model
 from inkread.recognition import crnn
-from inkread.recognition.recognizer import FULL, LEAST
+from inkread.recognition.recognizer import RESCORE, SKIM
 from inkread.runtime import Runtime
 from inkread.system.cores import usable_cores
 from inkread.system.files import contents, replacing_folder, write_whole
@@ -127,8 +127,8 @@ def _figures(
         yield f"detection H-mean on {len(samples.pages)} pages", figures["detection_hmean"]
         return
     name = f"exact readings of {len(samples.lines)} lines"
-    skimmed = {f"{name}, skimmed first": LEAST} if "skimmer_visual" in model.networks else {}
-    for title, effort in ({name: FULL} | skimmed).items():
+    skimmed = {f"{name}, skimmed first": SKIM} if "skimmer_visual" in model.networks else {}
+    for title, effort in ({name: RESCORE} | skimmed).items():
         tally = validation.on_lines(model, runtime, samples.lines, effort)
         yield title, tally.figures()["exact_lines"]
 

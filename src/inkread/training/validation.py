@@ -10,7 +10,7 @@ from inkread.detection.detector import open_detector
 from inkread.evaluation import metrics
 from inkread.models.model_folder import Model
 from inkread.recognition.crops import cut
-from inkread.recognition.recognizer import FULL, Effort, Recognizer
+from inkread.recognition.recognizer import RESCORE, Effort, Recognizer
 from inkread.runtime import Runtime
 
 LEAST_HEIGHT = 4  # px
@@ -34,7 +34,7 @@ def on_lines(
     model: Model,
     runtime: Runtime,
     lines: Sequence[LabelledLine],
-    effort: Effort = FULL,
+    effort: Effort = RESCORE,
 ) -> metrics.Tally:
     transcripts = Recognizer(model, runtime).read([line.image for line in lines], effort)
     pairs = zip(lines, transcripts, strict=True)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from inkread.models.frames import HEIGHT, PAPER_WIDTH, WORD_INPUT
-from inkread.recognition.attention import LONGEST
+from inkread.recognition.attention import MAX_LENGTH
 from inkread.synthesis.lines import LINE_SHAPES, Shape
 from inkread.training.models import Crnn, PaperScatter, RecognizerModule
 
@@ -55,4 +55,4 @@ def buckets_for(network: RecognizerModule, words_only: bool) -> tuple[Bucket, ..
 
 
 def _words(width: int, aspects: tuple[float, float]) -> Bucket:
-    return Bucket(Shape(HEIGHT, width, 24, LONGEST, 0.7, word=True), 1, 1, aspects)
+    return Bucket(Shape(HEIGHT, width, 24, MAX_LENGTH, 0.7, word=True), 1, 1, aspects)

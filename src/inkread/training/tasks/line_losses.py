@@ -4,7 +4,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from inkread.recognition.attention import LONGEST
+from inkread.recognition.attention import MAX_LENGTH
 from inkread.training.tasks.task import ON_HOST, Tensors
 
 
@@ -33,8 +33,8 @@ def spelling_steps(batch: Tensors) -> tuple[Tensor, Tensor, Tensor]:
     """For each step of a decoder: the character before, the one wanted, and whether it counts."""
     lengths = batch["length"]
     # A GPU replays fixed shapes, but a CPU need not run past the longest label.
-    longest = int(lengths.max()) if lengths.device.type == "cpu" else LONGEST
-    classes = functional.pad(batch["classes"], (0, 1))[:, : min(longest, LONGEST) + 2]
+    longest = int(lengths.max()) if lengths.device.type == "cpu" else MAX_LENGTH
+    classes = functional.pad(batch["classes"], (0, 1))[:, : min(longest, MAX_LENGTH) + 2]
     steps = torch.arange(classes.shape[1] - 1, device=classes.device)
     return classes[:, :-1], classes[:, 1:], (steps <= lengths[:, None]).float()
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from inkread.core.imaging import paper_colour, resize
 from inkread.datasets import DatasetMeta, LabelledPage, regions
-from inkread.detection.detector import PLAIN_AREA, first_scale
+from inkread.detection.detector import DEFAULT_AREA, first_scale
 from inkread.models import paper_anchors
 from inkread.synthesis.page.camera import page_angle, shift, view, warp
 from inkread.synthesis.page.colours import any_colour, flat
@@ -62,7 +62,7 @@ def tile(page: Drawing, side: int, varied: bool) -> Drawing:
     """If not `varied`, it is upright and at the scale of reading's first look."""
     height, width = page.rgb.shape[:2]
     size = np.array([width, height], float)
-    scale = _any_scale(page) if varied else first_scale(width, height, PLAIN_AREA)
+    scale = _any_scale(page) if varied else first_scale(width, height, DEFAULT_AREA)
     focus = np.random.uniform(0, size)
     if page.lines and chance(0.85):
         band = random.choice(page.lines)[0]

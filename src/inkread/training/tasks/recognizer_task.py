@@ -9,7 +9,7 @@ from rapidfuzz.distance import Levenshtein
 from inkread.core.errors import InputError
 from inkread.datasets import spread
 from inkread.models.frames import PADDING
-from inkread.recognition.recognizer import PLAIN, Recognizer
+from inkread.recognition.recognizer import SINGLE_PASS, Recognizer
 from inkread.synthesis.painter import Painter
 from inkread.synthesis.samples import line_samples
 from inkread.training import graphs, start, validation
@@ -150,7 +150,7 @@ class RecognizerTask(Task):
         if not (old and rows and self._resources):
             return News(self._new, self._new, self.keeps)
         lines = [line for _, line in loaded(rows, materials.complain)]
-        readings = Recognizer(*graphs.live(old)).read([line.image for line in lines], PLAIN)
+        readings = Recognizer(*graphs.live(old)).read([line.image for line in lines], SINGLE_PASS)
         rivals = {
             read.text[edit.dest_pos]
             for line, read in zip(lines, readings, strict=True)

@@ -25,7 +25,7 @@ STUBS = re.compile(r"^[.·… ]+(?=[^.·… ])"), re.compile(r"(?<=[^.·… ])[.
 LEADER_LENGTH, LEAST_DOTS, FAINT = 4, 4, 12  # in heights, in that length, and in grey levels
 
 
-def settled(page: Pyramid, line: PlacedText) -> PlacedText:
+def normalized(page: Pyramid, line: PlacedText) -> PlacedText:
     band, transcript = line
     if transcript.is_column:
         transcript = _with_column_marks(transcript)
