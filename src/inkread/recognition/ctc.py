@@ -16,7 +16,6 @@ from inkread.recognition.classifier import MIN_PROBABILITY, TopClasses
 BEAM = 16
 CONFIDENT = 0.95  # a frame with this probability is not searched for alternatives
 MIN_RELATIVE_PROBABILITY = 0.03  # of a segment's hypothesis, against its best one
-)
 
 Classes = tuple[int, ...]
 
