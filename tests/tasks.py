@@ -60,8 +60,8 @@ def chosen(preset, *changes, tuning=False):
 def trained(preset, data, output, *changes, **options):
     """Returns what the run reported."""
     small = [] if "origin" in options else SMALL[preset]
-    notes, wishes = Notes(), chosen(preset, *small, *changes, tuning="origin" in options)
-    train(wishes, [data] if data else [], output, notes, **options)
+    notes, overrides = Notes(), chosen(preset, *small, *changes, tuning="origin" in options)
+    train(overrides, [data] if data else [], output, notes, **options)
     return notes
 
 

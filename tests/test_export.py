@@ -12,7 +12,8 @@ import inkread
 from inkread import ModelError, OutputError, datasets
 from inkread.models import model_folder
 from inkread.runtime import Runtime
-from inkread.training import checkpoints, export, graphs, quantization
+from inkread.training import checkpoints, designs, export, quantization
+from inkread.training.designs import scatter_graphs
 from inkread.training.models.scatter import Scatter, ScatterConfig
 from inkread.training.models.tps import fast_rectifier
 from inkread.training.models.trunk import Stage, TrunkConfig, join
@@ -28,7 +29,7 @@ def scatter():
 
 @pytest.fixture(scope="module")
 def networks(scatter):
-    return {name: opened(graph) for name, graph in graphs.cut(scatter).items()}
+    return {name: opened(graph) for name, graph in scatter_graphs.graphs(scatter).items()}
 
 
 @pytest.fixture
@@ -86,7 +87,7 @@ def test_lines_in_a_strip_give_the_frames_that_they_give_alone(kind, tmp_path):
         for norm in (each for each in model.modules() if isinstance(each, torch.nn.BatchNorm2d)):
             torch.nn.init.ones_(norm.bias)
         file = tmp_path / "visual.onnx"
-        file.write_bytes(graphs.cut(model)["visual"].traced().SerializeToString())
+        file.write_bytes(scatter_graphs.graphs(model)["visual"].traced().SerializeToString())
     lines = [images(3, 32, width)[0][width % 3] for width in (32, 36, 200, 1000, 2048, 92)]
     alone = Runtime().each(Runtime().open(file), lines)
     for frames, wanted in zip(Runtime().open_for_lines(file)(lines), alone, strict=True):
@@ -100,7 +101,7 @@ def test_skimmer_graphs_equal_torch(scatter, networks):
 
 def test_detector_graph_equals_torch():
     ctpn, (pixels, planes) = checkpoints.load(DETECTOR), images(1, 96, 416)
-    outputs = opened(graphs.cut(ctpn)["detector"])(pixels)
+    outputs = opened(designs.get("ctpn").graphs(ctpn)["detector"])(pixels)
     assert_close(outputs[::2], ctpn(planes))
 
 

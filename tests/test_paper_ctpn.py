@@ -12,16 +12,16 @@ from inkread.core.geometry import Band
 from inkread.detection import paper
 from inkread.models import paper_anchors
 from inkread.synthesis.pages import Drawing
-from inkread.training import models, settings, start
+from inkread.training import designs, settings
+from inkread.training.designs import ctpn_paper as targets
 from inkread.training.models.paper_ctpn import windows
 from inkread.training.optimizers import Optimizer, schedule
-from inkread.training.tasks import paper_targets as targets
 
 
 @pytest.fixture(scope="module")
 def network():
     torch.manual_seed(0)
-    return models.build("ctpn-paper", {})
+    return designs.build("ctpn-paper", {})
 
 
 def page(*boxes, ignored=()):
@@ -51,7 +51,7 @@ def test_size_and_stride(network):
 
 
 def test_the_receptive_field_is_228_px():
-    small = models.build("ctpn-paper", {"channels": 8})
+    small = designs.build("ctpn-paper", {"channels": 8})
     pools = [isinstance(layer, torch.nn.MaxPool2d) for layer in small.features]
     layers = [
         torch.nn.AvgPool2d(2) if pool else x for pool, x in zip(pools, small.features, strict=True)
@@ -155,7 +155,7 @@ def test_sgd_as_published():
         for k in (0, 15_999, 16_000)
     ]
     assert (chosen.steps, chosen.batch, rates) == (20_000, 1, pytest.approx([1e-3, 1e-3, 1e-4]))
-    small = models.build("ctpn-paper", {"channels": 8})
+    small = designs.build("ctpn-paper", {"channels": 8})
     optimizer = Optimizer(small, chosen.optimizer, half=False)
     frozen = [name for name, weight in small.named_parameters() if not weight.requires_grad]
     assert frozen == [f"features.{k}.{part}" for k in (0, 2) for part in ("weight", "bias")]
@@ -169,12 +169,12 @@ def test_sgd_as_published():
 
 @pytest.mark.parametrize("name", ["vgg.safetensors", "vgg.pth"])
 def test_imagenet_weights_come_from_a_file(tmp_path, name):
-    source, small = (models.build("ctpn-paper", {"channels": 8}) for _ in range(2))
+    source, small = (designs.build("ctpn-paper", {"channels": 8}) for _ in range(2))
     (save_file if name.endswith("tensors") else torch.save)(source.state_dict(), tmp_path / name)
-    start.load_imagenet(small, str(tmp_path / name))
+    targets.load_imagenet(small, str(tmp_path / name))
     torch.testing.assert_close(small.features.state_dict(), source.features.state_dict())
     with pytest.raises(ModelError, match="not the weights of a VGG16 of 16 channels"):
-        start.load_imagenet(models.build("ctpn-paper", {"channels": 16}), str(tmp_path / name))
+        targets.load_imagenet(designs.build("ctpn-paper", {"channels": 16}), str(tmp_path / name))
 
 
 def test_only_scores_over_07_are_proposed():

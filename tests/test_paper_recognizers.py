@@ -17,12 +17,13 @@ from inkread.recognition.lexicon import BkTree, Lexicon
 from inkread.recognition.paper import pieces
 from inkread.recognition.recognizer import Recognizer
 from inkread.synthesis.lines import Shape
-from inkread.training import graphs, models, settings
+from inkread.training import designs, graphs, settings
+from inkread.training.designs.scatter_paper import loss_terms
+from inkread.training.models import paper_scatter, tps
 from inkread.training.models.decoder import SelectiveDecoder
 from inkread.training.models.layers import grey
 from inkread.training.start import ALPHANUMERIC
 from inkread.training.tasks import line_losses
-from inkread.training.tasks.paper_objectives import PaperObjective
 
 
 def size(module):
@@ -32,7 +33,7 @@ def size(module):
 def small_scatter(blocks=3):
     torch.manual_seed(0)
     config = {"alphabet": "abc", "blocks": blocks, "channels": 16, "state": 8}
-    return models.build("scatter-paper", config).eval()
+    return designs.build("scatter-paper", config).eval()
 
 
 def batch_of(*texts):
@@ -47,7 +48,7 @@ def batch_of(*texts):
 
 
 def recognizer(network, lexicon=None, **replaced):
-    parts = graphs.cut(network.eval())
+    parts = designs.get(network.design).graphs(network.eval())
     runtime = graphs.TorchRuntime(parts | replaced)
     return Recognizer(graphs.described(network, parts), runtime, lexicon)
 
@@ -71,13 +72,13 @@ def table_of(alphabet, *frames):
 
 
 def crnn_reading(table, alphabet, lexicon=None):
-    network = models.build("crnn", {"alphabet": alphabet, "channels": 8, "state": 4})
+    network = designs.build("crnn", {"alphabet": alphabet, "channels": 8, "state": 4})
     reader = recognizer(network, lexicon, crnn=lambda _: [table[None]])
     return reader.read([np.zeros((32, 100, 3), np.uint8)])[0]
 
 
 def test_crnn_has_the_published_size_and_frames():
-    network = models.build("crnn", {"alphabet": ALPHANUMERIC})
+    network = designs.build("crnn", {"alphabet": ALPHANUMERIC})
     convolutions = [m for m in network.modules() if isinstance(m, nn.Conv2d)]
     assert [m.out_channels for m in convolutions] == [64, 128, 256, 256, 512, 512, 512]
     assert [m.bias is None for m in convolutions] == [0, 0, 0, 0, 1, 1, 0]  # normalized ones
@@ -151,11 +152,11 @@ def test_a_word_far_from_the_lexicon_stays_as_it_was_read():
 
 def test_scatter_has_the_published_parts():
     with torch.device("meta"):
-        resnet = models.paper_scatter._resnet(512)
+        resnet = paper_scatter._resnet(512)
     layers = [m for m in resnet.modules() if isinstance(m, nn.Conv2d) and m.kernel_size != (1, 1)]
     assert (len(layers), round(size(resnet), -6)) == (29, 44_000_000)
     assert resnet(torch.zeros(1, 1, 32, 100, device="meta")).shape == (1, 512, 1, 26)
-    rectifier = models.tps.paper_rectifier(512, 100)
+    rectifier = tps.paper_rectifier(512, 100)
     widths = [len(w) for w in rectifier.parameters() if w.ndim > 1]
     assert widths == [64, 128, 256, 512, 256, 40]
     assert [block.num_layers for block in small_scatter().blocks] == [2, 2, 2]
@@ -211,8 +212,8 @@ def test_the_loss_has_ctc_and_a_term_for_each_decoder(intermediate):
         layer.weight.data.zero_(), layer.bias.data.zero_()
     weights = settings.resolve("scatter-paper").loss
     assert weights == {"visual": 0.1, "intermediate": 1, "decoder": 1}
-    objective = PaperObjective(network, weights | {"intermediate": intermediate})
-    means = objective.losses(objective.forward(batch), batch)
+    terms = loss_terms(network, weights | {"intermediate": intermediate}, batch)
+    means = line_losses.means_per_word(terms, batch)
     # All four classes are equally likely. A text of n distinct letters has C(26 + n, 2n) paths.
     paths = math.comb(27, 2) * math.comb(28, 4)
     wanted = {"visual": 26 * math.log(4) - math.log(paths) / 2, "decoder": 2.5 * math.log(4)}
@@ -225,7 +226,7 @@ def test_only_the_last_decoder_reads_and_pruning_keeps_an_earlier_one():
     word = word.astype(np.uint8)
 
     def first_step(network):
-        parts = graphs.cut(network)
+        parts = designs.get(network.design).graphs(network)
         return parts["decoder"](*parts["selector"](*parts["encoder"](word)), np.zeros(1, int))[0]
 
     visual, contexts = network(torch.tensor(word).permute(0, 3, 1, 2).float())

@@ -17,13 +17,11 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 import inkread
 from inkread import InkreadError, InputError, ModelError, OutputError, datasets
-from inkread.training import checkpoints, loader, models, settings, start
+from inkread.training import checkpoints, designs, loader, settings, start
 from inkread.training.distributed import ProcessGroup
 from inkread.training.run_folder import RunFolder
-from inkread.training.tasks.detector_task import DetectorTask
-from inkread.training.tasks.recognizer_task import RecognizerTask
-from inkread.training.tasks.sampled_softmax import contest
-from inkread.training.tasks.task import ON_HOST, Batch, Materials
+from inkread.training.tasks.sampled_softmax import sample_classes
+from inkread.training.tasks.task import ON_HOST, Batch, TaskInputs
 from inkread.training.trainer import Trainer, has_bfloat16
 
 SHIPPED = Path("shipped")
@@ -50,13 +48,13 @@ def state(folder):
 
 def task_for(preset, data, *changes, device="cpu", old=None):
     small = [] if old else tasks.SMALL[preset]
-    chosen, team = (
+    chosen, group = (
         tasks.chosen(preset, *small, *changes, tuning=bool(old)),
         ProcessGroup(torch.device(device)),
     )
-    materials = Materials(chosen, [datasets.load(data)], [], old, team, print)
-    task = (DetectorTask if "ctpn" in preset else RecognizerTask)(materials)
-    return task, Trainer(task, chosen, team)
+    inputs = TaskInputs(chosen, [datasets.load(data)], [], old, group, print)
+    task = designs.get(chosen.design).task(inputs)
+    return task, Trainer(task, chosen, group)
 
 
 @pytest.mark.parametrize("preset", ["scatter-fast", "ctpn-fast"])
@@ -110,10 +108,13 @@ def test_a_softmax_over_the_contenders_is_close_to_the_whole_one(sharpness):
     torch.manual_seed(0)
     classifier, embeddings = torch.nn.Linear(16, 5000), sharpness * torch.randn(2, 6, 16)
     labels = torch.randint(5000, (2, 6))
-    among = contest(classifier, [embeddings], {"classes": labels, "others": 0 * labels}, 200)
-    assert len(among.classes) < 420
-    assert among.classes[among.batch["classes"]].equal(labels)
-    part = among.logits(embeddings).log_softmax(2).gather(2, among.batch["classes"][..., None])
+    batch = {"classes": labels, "others": 0 * labels}
+    sampled = sample_classes(classifier, [embeddings], batch, 200)
+        classifier, [embeddings], {"classes": labels, "others": 0 * labels}, 200
+    )
+    assert len(sampled.classes) < 420
+    assert sampled.classes[sampled.batch["classes"]].equal(labels)
+    part = sampled.logits(embeddings).log_softmax(2).gather(2, sampled.batch["classes"][..., None])
     whole = classifier(embeddings).log_softmax(2).gather(2, labels[..., None])
     torch.testing.assert_close(part, whole, atol=0.3, rtol=0)
 
@@ -139,7 +140,7 @@ def test_mixed_precision_gives_about_the_same_gradients(preset, crops, pages):
         task, trainer = task_for(
             preset, data, f"precision={precision}", "batch=2", "freeze_norms=0"
         )
-        trainer.differentiate(
+        trainer.compute_gradients(
             next(loader.batches(task.batch, 0, torch.device("cpu"), 0, 1, print)), 0
         )
         return trainer.optimizer.gradients
@@ -207,12 +208,10 @@ def test_the_recipes_train_all_of_the_shipped_networks(recipe, preset, summary, 
     )
     lines = tasks.write_crops(tmp_path, [(tight(text), text) for text in ("中文", "のに")])
     data = datasets.load(pages if recipe == "detector" else lines)
-    old, team = start.origin(SHIPPED, chosen.design), ProcessGroup(torch.device("cpu"))
-    task = (DetectorTask if data.pages else RecognizerTask)(
-        Materials(chosen, [data], [], old, team, print)
-    )
-    trainer = Trainer(task, chosen, team)
-    losses = trainer.learn(next(loader.batches(task.batch, 0, team.device, 0, 1, print)), 0)
+    old, group = start.origin(SHIPPED, chosen.design), ProcessGroup(torch.device("cpu"))
+    task = designs.get(chosen.design).task(TaskInputs(chosen, [data], [], old, group, print))
+    trainer = Trainer(task, chosen, group)
+    losses = trainer.train_step(next(loader.batches(task.batch, 0, group.device, 0, 1, print)), 0)
     assert task.summary.startswith(summary)
     assert 0 < losses["total"] < 50
     assert all(weight.requires_grad for weight in task.network.parameters())
@@ -226,7 +225,7 @@ def test_the_published_recognizers_grow_too(preset):
     words, previous = 255 * torch.rand(1, 3, 32, 48), torch.tensor([[0, 2]])
 
     def logits(network):
-        if isinstance(network, models.Crnn):
+        if preset == "crnn":
             return network(words)
         visual, contexts = network(words)
         return network.decoder(torch.cat([visual, contexts[-1]], -1), network.embed(previous))[0]

@@ -11,7 +11,8 @@ from safetensors.torch import save as serialize
 from inkread.core.errors import ModelError
 from inkread.models import model_folder
 from inkread.system.files import write_whole
-from inkread.training.models import TorchModel, build
+from inkread.training.designs import build
+from inkread.training.models import TorchModel
 
 VERSION = 1
 SHIPPED = Path(__file__).parents[1] / "checkpoints"

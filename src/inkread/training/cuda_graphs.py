@@ -12,24 +12,24 @@ class GraphedStep:
 
     def __init__(self, forward: Callable[[Tensors], Tensors], batch: Tensors) -> None:
         self._batch = {name: value.clone() for name, value in batch.items()}
-        trial = [each for each in forward(self._batch).values() if each.requires_grad]
-        torch.autograd.backward(trial, [torch.zeros_like(each) for each in trial])  # cuDNN tunes
-        del trial
+        warmup = [each for each in forward(self._batch).values() if each.requires_grad]
+        torch.autograd.backward(warmup, [torch.zeros_like(each) for each in warmup])  # cuDNN tunes
+        del warmup
         stream = torch.cuda.current_stream()
-        self._there, self._back = torch.cuda.CUDAGraph(), torch.cuda.CUDAGraph()
-        with torch.cuda.graph(self._there, stream=stream, capture_error_mode="thread_local"):
+        self._forward, self._backward = torch.cuda.CUDAGraph(), torch.cuda.CUDAGraph()
+        with torch.cuda.graph(self._forward, stream=stream, capture_error_mode="thread_local"):
             self._outputs = forward(self._batch)
-        learning = {name: each for name, each in self._outputs.items() if each.requires_grad}
-        self._gradients = {name: torch.zeros_like(each) for name, each in learning.items()}
+        differentiable = {name: each for name, each in self._outputs.items() if each.requires_grad}
+        self._gradients = {name: torch.zeros_like(each) for name, each in differentiable.items()}
         with torch.cuda.graph(
-            self._back, self._there.pool(), stream, capture_error_mode="thread_local"
+            self._backward, self._forward.pool(), stream, capture_error_mode="thread_local"
         ):
-            torch.autograd.backward(list(learning.values()), list(self._gradients.values()))
+            torch.autograd.backward(list(differentiable.values()), list(self._gradients.values()))
 
     def forward(self, batch: Tensors) -> Tensors:
         for name, value in batch.items():
             self._batch[name].copy_(value)
-        self._there.replay()
+        self._forward.replay()
         return {
             name: each.detach().clone().requires_grad_() for name, each in self._outputs.items()
         }
@@ -42,4 +42,4 @@ class GraphedStep:
                 gradient.zero_()
             else:
                 gradient.copy_(reached)
-        self._back.replay()
+        self._backward.replay()

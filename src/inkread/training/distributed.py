@@ -12,53 +12,56 @@ from torch import Tensor, distributed
 from inkread.core.errors import TrainingError
 from inkread.system.cores import usable_cores
 
-PATIENCE = timedelta(hours=1)  # the others wait while the leader validates
+TIMEOUT = timedelta(hours=1)  # the others wait while the leader validates
 
 
 @dataclass(frozen=True)
 class ProcessGroup:
     device: torch.device
     rank: int = 0
-    size: int = 1
+    world_size: int = 1
     cores: int = 1  # for this process
 
     @property
-    def leads(self) -> bool:
+    def is_main(self) -> bool:
         """Only the leader reports, validates and writes."""
         return self.rank == 0
 
-    def add_up(self, tensor: Tensor) -> Tensor:
+    def all_reduce(self, tensor: Tensor) -> Tensor:
         """In place."""
-        if self.size > 1:
+        if self.world_size > 1:
             distributed.all_reduce(tensor)
         return tensor
 
-    def from_leader[Value](self, value: Value) -> Value:
+    def broadcast[Value](self, value: Value) -> Value:
         """It goes through host memory, so no GPU is waited for."""
         box = [value]
-        if self.size > 1:
+        if self.world_size > 1:
             distributed.broadcast_object_list(box, 0, device=torch.device("cpu"))
         return box[0]
 
-    def copy_from_leader(self, tensors: list[Tensor]) -> None:
-        for tensor in tensors if self.size > 1 else ():
+    def broadcast_tensors(self, tensors: list[Tensor]) -> None:
+        for tensor in tensors if self.world_size > 1 else ():
             distributed.broadcast(tensor, 0)
 
 
 @contextmanager
-def assembled(kind: str) -> Iterator[ProcessGroup]:
-    rank, size = int(os.environ.get("RANK", 0)), int(os.environ.get("WORLD_SIZE", 1))
-    local, here = int(os.environ.get("LOCAL_RANK", 0)), int(os.environ.get("LOCAL_WORLD_SIZE", 1))
+def process_group(kind: str) -> Iterator[ProcessGroup]:
+    rank, world_size = int(os.environ.get("RANK", 0)), int(os.environ.get("WORLD_SIZE", 1))
+    local, local_size = (
+        int(os.environ.get("LOCAL_RANK", 0)),
+        int(os.environ.get("LOCAL_WORLD_SIZE", 1)),
+    )
     device = torch.device("cpu")
     if kind == "cuda":
         if local >= (count := torch.cuda.device_count()):
             raise TrainingError(f"device cuda: this torch sees {count} GPUs, and needs {local + 1}")
         torch.cuda.set_device(device := torch.device("cuda", local))
-    if size > 1:
+    if world_size > 1:
         backend = "cpu:gloo,cuda:nccl" if kind == "cuda" else "gloo"
-        distributed.init_process_group(backend, timeout=PATIENCE)
+        distributed.init_process_group(backend, timeout=TIMEOUT)
     try:
-        yield ProcessGroup(device, rank, size, max(usable_cores() // here, 1))
+        yield ProcessGroup(device, rank, world_size, max(usable_cores() // local_size, 1))
     finally:
-        if size > 1:
+        if world_size > 1:
             distributed.destroy_process_group()

@@ -34,7 +34,7 @@ def batches(
     device: torch.device,
     workers: int,
     echo: int,
-    complain: Callable[[str], None],
+    warn: Callable[[str], None],
 ) -> Generator[Tensors]:
     """With an `echo` above 1, each step also gets what was made for some earlier ones.
 
@@ -59,7 +59,7 @@ def batches(
             raise made
         arrays, problems = made
         for problem in problems:
-            complain(problem)
+            warn(problem)
         recent[step] = {
             name: each if name == ON_HOST else each.to(device, non_blocking=True)
             for name, each in arrays.items()

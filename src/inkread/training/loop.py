@@ -35,32 +35,32 @@ def run(
     trainer: Trainer, folder: RunFolder, report: Report, started: float, seconds: float | None
 ) -> None:
     """Until the settings' steps are done, or `seconds` after the monotonic time `started`."""
-    task, settings, team = trainer.task, trainer.settings, trainer.team
+    task, settings, group = trainer.task, trainer.settings, trainer.group
 
     def progress() -> float:
         by_clock = (time.monotonic() - started) / seconds if seconds and trainer.step else 0
-        return team.from_leader(max(trainer.step / (settings.steps or math.inf), by_clock))
+        return group.broadcast(max(trainer.step / (settings.steps or math.inf), by_clock))
 
     if (done := progress()) >= 1:
         return
     workers = settings.workers
     if workers is None:  # on a CPU, the network needs the cores more
-        workers = max(team.cores - 2, 1) if team.device.type == "cuda" else 0
+        workers = max(group.cores - 2, 1) if group.device.type == "cuda" else 0
     batches = loader.batches(
-        task.batch, trainer.step, team.device, workers, task.echo, report.problem
+        task.batch, trainer.step, group.device, workers, task.echo, report.problem
     )
     with closing(batches), ExitStack() as stack:
-        journal = _Journal(trainer, folder, report, started, done) if team.leads else None
-        if journal:
-            stack.callback(journal.close)
+        monitor = _Monitor(trainer, folder, report, started, done) if group.is_main else None
+        if monitor:
+            stack.callback(monitor.close)
         while done < 1:
-            losses = trainer.learn(next(batches), done)
+            losses = trainer.train_step(next(batches), done)
             done = progress()
-            if journal:
-                journal.record(losses, done)
+            if monitor:
+                monitor.record(losses, done)
 
 
-class _Journal:
+class _Monitor:
     """What the leader does between steps: curves, progress, validation and saving."""
 
     def __init__(

@@ -10,7 +10,7 @@ from inkread.core.errors import TrainingError
 from inkread.training.settings import OptimizerSettings
 
 ALIGNMENT = 64  # values; kernels are quickest on aligned gradients
-LEAST_RATE = 0.005  # of the full one, at the end of a decay
+MIN_RATE = 0.005  # of the full one, at the end of a decay
 
 
 def schedule(settings: OptimizerSettings, step: int, progress: float) -> float:
@@ -18,7 +18,7 @@ def schedule(settings: OptimizerSettings, step: int, progress: float) -> float:
     later = {
         "constant": 1.0,
         "drop": 1.0 if progress < settings.hold else 0.1,
-        "decay": max((1 - progress) / (1 - settings.hold), LEAST_RATE),
+        "decay": max((1 - progress) / (1 - settings.hold), MIN_RATE),
     }
     return min((step + 1) / max(settings.warmup, 1), later[settings.schedule], 1.0)
 
@@ -84,9 +84,9 @@ class Optimizer:
             return [torch.optim.SGD(groups, momentum=settings.momentum)]
         if settings.kind == "adadelta":
             return [torch.optim.Adadelta(groups, rho=settings.momentum, eps=settings.epsilon)]
-        alike = [{"params": p, "rate": rate} for (rate, _), p in matrices.items()]
+        stacks = [{"params": p, "rate": rate} for (rate, _), p in matrices.items()]
         adam = [torch.optim.AdamW(groups, betas=(0.9, 0.99), fused=True)] if groups else []
-        return [*adam, *([Muon(alike, settings, half)] if alike else [])]
+        return [*adam, *([Muon(stacks, settings, half)] if stacks else [])]
 
 
 class Muon(torch.optim.Optimizer):

@@ -17,17 +17,17 @@ OUTLIERS = 5  # percent of the samples that may reach past a tensor's range
 
 
 def quantize(
-    model: onnx.ModelProto, samples: Sequence[Sequence[Array]], like: Path | None = None
+    model: onnx.ModelProto, samples: Sequence[Sequence[Array]], ranges_from: Path | None = None
 ) -> onnx.ModelProto:
     """INT8 convolutions and classifiers, with ranges measured on the inputs in `samples`.
 
     If the INT8 file `like` has the same layers, its ranges are taken instead. Layers whose weights
     are also the same then give exactly the same results.
     """
-    editor = _Editor(model)
+    editor = _GraphEditor(model)
     layers = [node for node in editor.nodes if editor.is_layer(node)]
     tensors = list(dict.fromkeys(node.input[0] for node in layers))
-    ranges = _stored_ranges(like) if like else {}
+    ranges = _stored_ranges(ranges_from) if ranges_from else {}
     if ranges.keys() != set(tensors):
         ranges = _ranges(model, tensors, samples)
     for tensor, (low, high) in ranges.items():
@@ -36,12 +36,12 @@ def quantize(
         editor.quantize_weight(node.input[1])
         if node.op_type == "Conv":
             editor.detach_bias(node)
-    return halve(editor.finished())
+    return to_float16(editor.finished())
 
 
-def halve(model: onnx.ModelProto) -> onnx.ModelProto:
+def to_float16(model: onnx.ModelProto) -> onnx.ModelProto:
     """Store the float weights in 16 bits, which is all that a checkpoint has."""
-    editor = _Editor(model)
+    editor = _GraphEditor(model)
     for name, weight in list(editor.weights.items()):
         if weight.dtype == np.float32 and weight.ndim > 1 and weight.size >= SMALL:
             editor.replace_weight(
@@ -74,7 +74,7 @@ def _ranges(
     return dict(zip(tensors, zip(lows.tolist(), highs.tolist(), strict=True), strict=True))
 
 
-class _Editor:
+class _GraphEditor:
     """Changes a copy of a graph."""
 
     def __init__(self, model: onnx.ModelProto) -> None:
@@ -113,8 +113,8 @@ class _Editor:
     def quantize_weight(self, name: str) -> None:
         """One scale for each output channel."""
         weight = self.weights[name]
-        reach = np.abs(weight).max(axis=tuple(range(1, weight.ndim)), keepdims=True)
-        scale = np.maximum(reach, 1e-8) / LARGEST_WEIGHT
+        largest = np.abs(weight).max(axis=tuple(range(1, weight.ndim)), keepdims=True)
+        scale = np.maximum(largest, 1e-8) / LARGEST_WEIGHT
         stored = [(weight / scale).round().astype(np.int8), scale.ravel()]
         self.replace_weight(name, "DequantizeLinear", stored, axis=0)
 

@@ -12,17 +12,14 @@ from inkread import datasets
 from inkread.core.errors import TrainingError
 from inkread.datasets import Dataset
 from inkread.models import model_folder
-from inkread.models.designs import DESIGNS
 from inkread.models.model_folder import Model
-from inkread.training import checkpoints, distributed, loop, start
-from inkread.training.export import Folders
+from inkread.training import checkpoints, designs, distributed, loop, start
+from inkread.training.export import ExportFolders
 from inkread.training.loop import Report
 from inkread.training.models import TorchModel
 from inkread.training.run_folder import RunFolder
 from inkread.training.settings import Settings
-from inkread.training.tasks.detector_task import DetectorTask
-from inkread.training.tasks.recognizer_task import RecognizerTask
-from inkread.training.tasks.task import Materials, Task
+from inkread.training.tasks.task import Task, TaskInputs
 from inkread.training.trainer import Trainer
 
 # Of `minutes`, this much is left for the last validation and the export.
@@ -46,28 +43,29 @@ def train(
     folder.check_free()
     old = start.origin(origin, settings.design) if origin else None
     sets = [each for path in data for each in datasets.find_training(path)]
-    held = [datasets.load(path) for path in validation]
-    for problem in (problem for each in (*sets, *held) for problem in each.problems):
+    held_out = [datasets.load(path) for path in validation]
+    for problem in (problem for each in (*sets, *held_out) for problem in each.problems):
         report.problem(str(problem))
 
-    with distributed.assembled(settings.device) as crew:
-        _configure_torch(crew)
-        finds = DESIGNS[settings.design].role == "detector"
-        materials = Materials(settings, sets, held, old, crew, report.problem)
-        task = DetectorTask(materials) if finds else RecognizerTask(materials)
-        torch.backends.cudnn.benchmark = task.few_shapes
+    with distributed.process_group(settings.device) as group:
+        _configure_torch(group)
+        design = designs.get(settings.design)
+        task = design.task(TaskInputs(settings, sets, held_out, old, group, report.problem))
+        torch.backends.cudnn.benchmark = task.static_shapes
         run = settings.model_dump(mode="json")
-        run |= {"labels": _digest(sets), "start": _fingerprint(old), "processes": crew.size}
-        state = crew.from_leader(folder.claim(run) if crew.leads else None)
+        run |= {"labels": _digest(sets), "start": _fingerprint(old), "processes": group.world_size}
+        state = group.broadcast(folder.claim(run) if group.is_main else None)
         if settings.imagenet and not old and not state:
-            start.load_imagenet(task.network, settings.imagenet)
-        trainer = Trainer(task, settings, crew)
+            if not design.load_imagenet:
+                raise TrainingError("setting imagenet: only ctpn-paper takes ImageNet weights")
+            design.load_imagenet(task.network, settings.imagenet)
+        trainer = Trainer(task, settings, group)
         report.note(task.summary)
         if state:
             trainer.restore(state)
             started -= state.seconds
             report.note(f"resuming after step {state.step}")
-        elif old and crew.leads and settings.validations:
+        elif old and group.is_main and settings.validations:
             report.note(f"before training: {loop.described(trainer.validate())}")
         seconds = 60 * (settings.minutes or 0)
         seconds -= min(FINISHING_SECONDS, FINISHING_SHARE * seconds)
@@ -77,32 +75,37 @@ def train(
             raise TrainingError(
                 f"out of memory at a batch of {settings.batch}; lower it"
             ) from error
-    if crew.leads:
+    if group.is_main:
         # Ranges measured on the origin's wide data suit what is to be kept better than a run's.
-        beside = checkpoints.exported(origin) if origin and task.keeps else None
-        _export(task, folder, report, model_folder.load(beside, "recognizer") if beside else None)
+        origin_export = checkpoints.exported(origin) if origin and task.teacher else None
+        _export(
+            task,
+            folder,
+            report,
+            model_folder.load(origin_export, "recognizer") if origin_export else None,
+        )
 
 
-def _export(task: Task, folder: RunFolder, report: Report, like: Model | None) -> None:
+def _export(task: Task, folder: RunFolder, report: Report, ranges_from: Model | None) -> None:
     with tempfile.TemporaryDirectory() as scratch:
-        folders = Folders(Path(scratch))
-        checks = folders.add(task.network.cpu(), task.samples(), like)
-        harmed = any(check.loss > TOLERANCE for check in checks)
-        folder.install(folders.floats if harmed else folders.int8)
+        folders = ExportFolders(Path(scratch))
+        checks = folders.add(task.network.cpu(), task.samples(), ranges_from)
+        degraded = any(check.loss > TOLERANCE for check in checks)
+        folder.install(folders.floats if degraded else folders.int8)
     for check in checks:
         report.note(str(check))
-    kind = "in float, since INT8 loses too much" if harmed else "in INT8"
+    kind = "in float, since INT8 loses too much" if degraded else "in INT8"
     report.note(f"exported {kind}; use it with --model {folder.path}")
 
 
-def _configure_torch(crew: distributed.ProcessGroup) -> None:
+def _configure_torch(group: distributed.ProcessGroup) -> None:
     torch.set_flush_denormal(True)  # they slow a CPU down a hundredfold
-    if crew.device.type == "cuda":
+    if group.device.type == "cuda":
         torch.set_num_threads(1)
         torch.set_float32_matmul_precision("high")
         torch.cuda.set_stream(torch.cuda.Stream())  # type: ignore[no-untyped-call]  # for graphs
-    elif crew.size > 1:  # torchrun leaves each process one thread
-        torch.set_num_threads(crew.cores)
+    elif group.world_size > 1:  # torchrun leaves each process one thread
+        torch.set_num_threads(group.cores)
 
 
 def _digest(sets: Sequence[Dataset]) -> str:

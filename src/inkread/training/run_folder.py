@@ -17,7 +17,7 @@ from inkread.training.models import TorchModel
 VERSION = 1
 RUN, STATE, CURVES = "run.json", "state.pt", "curves"
 # These may change when a run is resumed.
-FREE = {"steps", "minutes", "workers", "validations", "save_seconds", "cuda_graphs"}
+CHANGEABLE = {"steps", "minutes", "workers", "validations", "save_seconds", "cuda_graphs"}
 
 
 class State(NamedTuple):
@@ -94,7 +94,9 @@ class RunFolder:
         except (ValueError, AttributeError) as error:
             raise TrainingError(f"{self.path / RUN}: damaged") from error
         now = _flat(json.loads(json.dumps(run)))
-        return [key for key in now if key not in FREE and before.get(key, now[key]) != now[key]]
+        return [
+            key for key in now if key not in CHANGEABLE and before.get(key, now[key]) != now[key]
+        ]
 
 
 def _flat(run: dict[str, Any]) -> dict[str, Any]:

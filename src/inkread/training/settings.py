@@ -101,38 +101,38 @@ def read(file: Path) -> TomlTable:
 
 def resolve(preset: str, layers: Sequence[TomlTable] = (), *, tuning: bool = False) -> Settings:
     """Later layers win. A preset's tables `cpu` and `tuning` apply on a CPU and to fine-tuning."""
-    base, wishes = read(PRESETS / f"{preset}.toml"), reduce(_laid_over, layers, TomlTable())
-    device = wishes.get("device", "cuda" if torch.cuda.is_available() else "cpu")
-    tuning = wishes.get("tuning", True) is not False and tuning
+    base, overrides = read(PRESETS / f"{preset}.toml"), reduce(_merged, layers, TomlTable())
+    device = overrides.get("device", "cuda" if torch.cuda.is_available() else "cpu")
+    tuning = overrides.get("tuning", True) is not False and tuning
     cases = (base.pop("cpu", {}), device == "cpu"), (base.pop("tuning", {}), tuning)
-    tables = [base, *(table for table, applies in cases if applies), wishes, {"device": device}]
+    tables = [base, *(table for table, applies in cases if applies), overrides, {"device": device}]
     try:
-        settings = Settings.model_validate(reduce(_laid_over, tables))
+        settings = Settings.model_validate(reduce(_merged, tables))
     except ValidationError as error:
-        raise refusal(error) from error
+        raise settings_error(error) from error
     if settings.design != base["design"]:
         raise TrainingError("setting design: the preset decides it")
     if unknown := sorted(settings.loss.keys() - base["loss"].keys()):
         raise TrainingError(f"setting loss.{unknown[0]}: {preset} has {', '.join(base['loss'])}")
-    if settings.contenders and (settings.design, settings.device) != ("scatter", "cpu"):
+    if settings.contenders and ("contenders" not in base or settings.device != "cpu"):
         raise TrainingError("setting contenders: it is for scatter-fast on a CPU")
     if not any(settings.loss.values()):
         raise TrainingError("setting loss: every weight is 0")
     return settings
 
 
-def refusal(error: ValidationError, *table: str) -> TrainingError:
+def settings_error(error: ValidationError, *table: str) -> TrainingError:
     first = error.errors()[0]
     unknown = first["type"] in ("extra_forbidden", "unexpected_keyword_argument")
     name = ".".join(map(str, [*table, *first["loc"]]))
     return TrainingError(f"setting {name}: {'there is no such' if unknown else first['msg']}")
 
 
-def _laid_over(lower: TomlTable, upper: TomlTable) -> TomlTable:
+def _merged(lower: TomlTable, upper: TomlTable) -> TomlTable:
     merged = dict(lower)
     if "steps" in upper or "minutes" in upper:  # one length replaces both
         merged |= {"steps": None, "minutes": None}
     for name, value in upper.items():
         both = isinstance(value, dict) and isinstance(merged.get(name), dict)
-        merged[name] = _laid_over(merged[name], value) if both else value
+        merged[name] = _merged(merged[name], value) if both else value
     return merged

@@ -6,16 +6,14 @@ from dataclasses import asdict
 from pathlib import Path
 
 import torch
-from huggingface_hub import hf_hub_download
 from pydantic import ValidationError
-from safetensors.torch import load_file
 
 from inkread.core.errors import ModelError, TrainingError
 from inkread.models import model_folder
 from inkread.models.designs import DESIGNS, Design
-from inkread.training import checkpoints
-from inkread.training.models import PaperCtpn, TorchModel, alphabet_of, build
-from inkread.training.settings import Settings, TomlTable, refusal
+from inkread.training import checkpoints, designs
+from inkread.training.models import TorchModel
+from inkread.training.settings import Settings, TomlTable, settings_error
 
 ALPHANUMERIC = string.digits + string.ascii_lowercase
 
@@ -34,7 +32,7 @@ def alphabet(settings: Settings, old: TorchModel | None, texts: Iterable[str]) -
     """Characters are only ever added at the end, so that the known ones keep their classes."""
     known, found = "", {character for text in texts for character in text}
     if old:
-        known = alphabet_of(old)
+        known = old.alphabet
     elif settings.data.alphabet == "alphanumeric":
         known = ALPHANUMERIC
     elif settings.data.alphabet == "shipped" or not found:
@@ -48,44 +46,18 @@ def network(settings: Settings, old: TorchModel | None, from_data: TomlTable) ->
         raise TrainingError("setting model.alphabet: the labels and data.alphabet decide it")
     torch.manual_seed(settings.seed)
     config = (asdict(old.config) if old else {}) | from_data | settings.model
-    if config.get("skimmer") is False:  # TOML has no null
-        config["skimmer"] = None
     try:
-        new = build(settings.design, config)
+        new = designs.build(settings.design, config)
     except ValidationError as error:
-        raise refusal(error, "model") from error
+        raise settings_error(error, "model") from error
     if old:
         _grow(new, old)
     return new
 
 
-def load_imagenet(network: TorchModel, source: str) -> None:
-    """VGG16's convolutions, from a file or from a repository on the Hugging Face hub."""
-    if not isinstance(network, PaperCtpn):
-        raise TrainingError("setting imagenet: only ctpn-paper takes ImageNet weights")
-    file = Path(source)
-    if not file.is_file() and file.suffix not in (".safetensors", ".pth", ".pt", ".bin"):
-        try:
-            file = Path(hf_hub_download(source, "model.safetensors"))
-        except Exception as error:  # the hub's client raises those of its HTTP library too
-            raise ModelError(
-                f"{source}: cannot be fetched from the hub; set imagenet to a file of VGG16 weights"
-            ) from error
-    try:
-        safe = file.suffix == ".safetensors"
-        weights = load_file(file) if safe else torch.load(file, "cpu", weights_only=True)
-        own = {name: weights[f"features.{name}"] for name in network.features.state_dict()}
-        network.features.load_state_dict(own)
-    except OSError as error:
-        raise ModelError(f"{source}: cannot be opened: {error.strerror or error}") from error
-    except Exception as error:  # unpickling can raise anything
-        channels = network.config.channels
-        raise ModelError(f"{source}: not the weights of a VGG16 of {channels} channels") from error
-
-
 def _grow(new: TorchModel, old: TorchModel) -> None:
     """Copy the weights. A new class starts as the mean of the old ones."""
-    added = len(alphabet_of(new)) - len(alphabet_of(old))
+    added = len(new.alphabet) - len(old.alphabet)
     grown, known = new.state_dict(), old.state_dict()
     if grown.keys() != known.keys() or any(
         now - before not in (0, added)

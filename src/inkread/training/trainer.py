@@ -10,7 +10,7 @@ from inkread.training.distributed import ProcessGroup
 from inkread.training.optimizers import Optimizer
 from inkread.training.run_folder import State
 from inkread.training.settings import Settings
-from inkread.training.tasks.task import Stream, Task, Tensors
+from inkread.training.tasks.task import RandomStream, Task, Tensors
 
 LOSS_SCALE = 512  # cuDNN's LSTM may run in float16, where small gradients vanish
 
@@ -18,18 +18,20 @@ LOSS_SCALE = 512  # cuDNN's LSTM may run in float16, where small gradients vanis
 class Trainer:
     """A step depends only on the weights, the optimizer and its number, so resuming is exact."""
 
-    def __init__(self, task: Task, settings: Settings, team: ProcessGroup) -> None:
-        self.task, self.settings, self.team = task, settings, team
-        self._network = task.network.to(team.device)
-        self._half = _uses_bfloat16(settings, team.device)
+    def __init__(self, task: Task, settings: Settings, group: ProcessGroup) -> None:
+        self.task, self.settings, self.group = task, settings, group
+        self._network = task.network.to(group.device)
+        self._half = _uses_bfloat16(settings, group.device)
         for module in self._network.modules():
             if isinstance(module, nn.Conv2d):
                 module.to(memory_format=torch.channels_last)
         self.optimizer = Optimizer(self._network, settings.optimizer, self._half)
         self._norms = [each for each in self._network.modules() if isinstance(each, nn.BatchNorm2d)]
         self._norms_frozen = False
-        self._recordings: dict[tuple[torch.Size, ...], GraphedStep] = {}
-        self._replays = team.device.type == "cuda" and settings.cuda_graphs and task.few_shapes
+        self._graphed_steps: dict[tuple[torch.Size, ...], GraphedStep] = {}
+        self._uses_graphs = (
+            group.device.type == "cuda" and settings.cuda_graphs and task.static_shapes
+        )
         self.step = 0
         self._set_modes()
 
@@ -38,41 +40,41 @@ class Trainer:
         self.optimizer.restore(state.optimizer)
         self.step = state.step
 
-    def learn(self, batch: Tensors, progress: float) -> Tensors:
+    def train_step(self, batch: Tensors, progress: float) -> Tensors:
         """One step. Returns each loss, and their weighted sum as `total`."""
-        losses = self.differentiate(batch, progress)
+        losses = self.compute_gradients(batch, progress)
         self.optimizer.step(self.step, progress, LOSS_SCALE)
         self.step += 1
         return losses
 
-    def differentiate(self, batch: Tensors, progress: float) -> Tensors:
-        task, team = self.task, self.team
+    def compute_gradients(self, batch: Tensors, progress: float) -> Tensors:
+        task, group = self.task, self.group
         if progress >= self.settings.freeze_norms and not self._norms_frozen:
-            team.copy_from_leader(list(self._network.buffers()))
+            group.broadcast_tensors(list(self._network.buffers()))
             self._norms_frozen = True
-            self._recordings.clear()
+            self._graphed_steps.clear()
             self._set_modes()
         for norm in self._norms:  # an even mean at first, or short runs would end on the defaults
-            norm.momentum = 0.01 if self._replays else max(1 / (1 + self.step / 8), 0.02)
-        seed_all(self.settings.seed, Stream.DAMAGE, self.step, team.rank)
+            norm.momentum = 0.01 if self._uses_graphs else max(1 / (1 + self.step / 8), 0.02)
+        seed_all(self.settings.seed, RandomStream.AUGMENTATION, self.step, group.rank)
         batch = task.prepare(batch)
-        recording = self._recording(batch) if self._replays else None
+        graphed = self._graphed_step(batch) if self._uses_graphs else None
         self.optimizer.gradients.zero_()
-        outputs = recording.forward(batch) if recording else self._forward(batch)
+        outputs = graphed.forward(batch) if graphed else self._forward(batch)
         means = task.losses(outputs, batch)
         # Dividing by the whole team's counts makes the summed gradients those of one large batch.
-        counts = team.add_up(torch.stack([mean.count.float() for mean in means.values()]))
+        counts = group.all_reduce(torch.stack([mean.count.float() for mean in means.values()]))
         losses = torch.stack([mean.total for mean in means.values()]) / counts.clamp(min=1)
         weights = task.weights(self.step)
         total = torch.stack([weights[name] * losses[k] for k, name in enumerate(means)]).sum()
         if total.requires_grad:
             torch.autograd.backward(LOSS_SCALE * total)
-            if recording:
-                recording.backward(outputs)
-        team.add_up(self.optimizer.gradients)
-        task.withhold(self.step)
-        shown = team.add_up(torch.cat([losses, total[None]]).detach())
-        return dict(zip([*means, "total"], shown, strict=True))
+            if graphed:
+                graphed.backward(outputs)
+        group.all_reduce(self.optimizer.gradients)
+        task.mask_gradients(self.step)
+        reported = group.all_reduce(torch.cat([losses, total[None]]).detach())
+        return dict(zip([*means, "total"], reported, strict=True))
 
     def validate(self) -> dict[str, float]:
         self._network.eval()
@@ -84,17 +86,17 @@ class Trainer:
         return State(self.step, seconds, self._network.state_dict(), self.optimizer.state())
 
     def _forward(self, batch: Tensors) -> Tensors:
-        with torch.autocast(self.team.device.type, torch.bfloat16, enabled=self._half):
+        with torch.autocast(self.group.device.type, torch.bfloat16, enabled=self._half):
             return self.task.forward(batch)
 
-    def _recording(self, batch: Tensors) -> GraphedStep:
+    def _graphed_step(self, batch: Tensors) -> GraphedStep:
         shapes = tuple(each.shape for each in batch.values())
-        if shapes not in self._recordings:
+        if shapes not in self._graphed_steps:
             statistics = [each.clone() for each in self._network.buffers()]
-            self._recordings[shapes] = GraphedStep(self._forward, batch)
+            self._graphed_steps[shapes] = GraphedStep(self._forward, batch)
             for buffer, before in zip(self._network.buffers(), statistics, strict=True):
                 buffer.copy_(before)  # the trial pass must not count
-        return self._recordings[shapes]
+        return self._graphed_steps[shapes]
 
     def _set_modes(self) -> None:
         self._network.train()

@@ -21,6 +21,11 @@ class LabelledLine(NamedTuple):
     text: str
 
 
+class Samples(NamedTuple):
+    lines: Sequence[LabelledLine] = ()
+    pages: Sequence[LabelledPage] = ()
+
+
 def lines_on(page: LabelledPage) -> Iterator[LabelledLine]:
     """Its labelled lines, cut out as reading cuts them."""
     image = Pyramid(page.load())

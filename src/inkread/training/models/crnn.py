@@ -1,12 +1,12 @@
 """CRNN as published (Shi et al., arXiv 1507.05717): seven convolutions, two BiLSTMs and CTC."""
 
 from dataclasses import dataclass
-from typing import Annotated, ClassVar
+from typing import Annotated
 
 from pydantic import Field, PositiveInt
 from torch import Tensor, nn
 
-from inkread.models.designs import Design
+from inkread.training.models import TorchModel
 from inkread.training.models.layers import conv, grey, he_initialize
 
 
@@ -19,10 +19,11 @@ class CrnnConfig:
     state: PositiveInt = 256
 
 
-class Crnn(nn.Module):
+class Crnn(TorchModel):
     """Lines (B, 3, 32, W) to the logits of each frame, (B, W/4, classes)."""
 
-    design: ClassVar[Design] = "crnn"
+    design = "crnn"
+    config: CrnnConfig
 
     def __init__(self, config: CrnnConfig) -> None:
         super().__init__()

@@ -5,7 +5,7 @@ and also predict slope and links (see `models.anchors`), and a second head finds
 """
 
 from dataclasses import dataclass
-from typing import Annotated, ClassVar
+from typing import Annotated
 
 import torch
 from pydantic import Field, NonNegativeInt, PositiveInt
@@ -13,17 +13,17 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from inkread.models import anchors
-from inkread.models.designs import Design
-from inkread.training.models.layers import conv, normalize, stage, unmixed
+from inkread.training.models import TorchModel
+from inkread.training.models.layers import conv, no_autocast, normalize, stage
 
-Five = tuple[PositiveInt, PositiveInt, PositiveInt, PositiveInt, PositiveInt]
+StageChannels = tuple[PositiveInt, PositiveInt, PositiveInt, PositiveInt, PositiveInt]
 
 
 @dataclass(frozen=True)
 class CtpnConfig:
     """The defaults are the `fast` size."""
 
-    channels: Five = (16, 32, 64, 96, 160)  # at strides 2 to 32
+    channels: StageChannels = (16, 32, 64, 96, 160)  # at strides 2 to 32
     fused: Annotated[int, Field(ge=2)] = 80
     row_state: NonNegativeInt = 24
     column_state: NonNegativeInt = 8
@@ -45,10 +45,10 @@ class RowHead(nn.Module):
     def forward(self, windows: Tensor) -> Tensor:
         """(B, rows, columns, window) to (B, rows, columns, outputs)."""
         batch, rows, columns, size = windows.shape
-        with unmixed(windows):  # geometry needs float32
+        with no_autocast(windows):  # geometry needs float32
             cells = windows.float().reshape(batch * rows, columns, size)
-            seen = [cells] * self.direct + ([self.lstm(cells)[0]] if self.lstm else [])
-            predicted: Tensor = self.predict(functional.relu(self.fc(torch.cat(seen, dim=2))))
+            inputs = [cells] * self.direct + ([self.lstm(cells)[0]] if self.lstm else [])
+            predicted: Tensor = self.predict(functional.relu(self.fc(torch.cat(inputs, dim=2))))
         return predicted.reshape(batch, rows, columns, self.predict.out_features)
 
 
@@ -67,13 +67,14 @@ class Head(RowHead):
         return super().forward(self.window(features).permute(self.order))
 
 
-class Ctpn(nn.Module):
+class Ctpn(TorchModel):
     """(B, 3, H, W) to rows (B, H/8, W/16, CHANNELS) and columns (B, W/8, H/16, CHANNELS).
 
     H and W are multiples of 32.
     """
 
-    design: ClassVar[Design] = "ctpn"
+    design = "ctpn"
+    config: CtpnConfig
 
     def __init__(self, config: CtpnConfig) -> None:
         super().__init__()
@@ -99,5 +100,5 @@ class Ctpn(nn.Module):
 
 
 def _double(maps: Tensor) -> Tensor:
-    with unmixed(maps):  # autocast would widen it to float32
+    with no_autocast(maps):  # autocast would widen it to float32
         return functional.interpolate(maps, scale_factor=2.0, mode="nearest")

@@ -44,14 +44,16 @@ class SelectiveDecoder(nn.Module):
         energy = self.energy((keys + self.query(parts[0])[:, None]).tanh())
         attention = energy.squeeze(-1).softmax(-1)
         glimpse = (attention[:, None] @ values).squeeze(1)
-        seen = torch.cat([glimpse, previous], -1)
-        state = torch.cat(self.cell(seen, parts), -1) if self.published else self.cell(seen, state)
+        inputs = torch.cat([glimpse, previous], -1)
+        state = (
+            torch.cat(self.cell(inputs, parts), -1) if self.published else self.cell(inputs, state)
+        )
         return state, glimpse, attention
 
     def emit(self, state: Tensor, glimpse: Tensor) -> Tensor:
         """The next character: its logits as published, or else its embedding."""
-        seen = state[..., : self.units] if self.published else torch.cat([state, glimpse], -1)
-        emitted: Tensor = self.output(seen)
+        inputs = state[..., : self.units] if self.published else torch.cat([state, glimpse], -1)
+        emitted: Tensor = self.output(inputs)
         return emitted
 
     def forward(self, features: Tensor, previous: Tensor) -> tuple[Tensor, Tensor]:

@@ -7,7 +7,7 @@ from torch.nn import functional
 Stride = int | tuple[int, int]
 
 
-def unmixed(like: Tensor) -> torch.autocast:
+def no_autocast(like: Tensor) -> torch.autocast:
     """Suspends mixed precision."""
     return torch.autocast("cuda" if like.is_cuda else "cpu", enabled=False)
 

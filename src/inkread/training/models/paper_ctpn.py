@@ -1,7 +1,7 @@
 """CTPN as published (Tian et al., arXiv 1609.03605): VGG16, a row BiLSTM and ten anchors."""
 
 from dataclasses import dataclass
-from typing import Annotated, ClassVar
+from typing import Annotated
 
 import torch
 from pydantic import Field, NonNegativeInt, PositiveInt
@@ -9,12 +9,12 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from inkread.models import paper_anchors
-from inkread.models.designs import Design
+from inkread.training.models import TorchModel
 from inkread.training.models.ctpn import RowHead
 from inkread.training.models.layers import he_initialize
 
 CONVOLUTIONS = 2, 2, 3, 3, 3  # of VGG16's stages
-IMAGENET_MEAN, IMAGENET_SPREAD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
+IMAGENET_MEAN, IMAGENET_STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 
 
 @dataclass(frozen=True)
@@ -28,17 +28,18 @@ class PaperCtpnConfig:
     short_side: Annotated[int, Field(ge=32, le=4000)] = 600
 
 
-class PaperCtpn(nn.Module):
+class PaperCtpn(TorchModel):
     """(B, 3, H, W) to (B, H/16, W/16, anchors, values); see `inkread.models.paper_anchors`."""
 
-    design: ClassVar[Design] = "ctpn-paper"
+    design = "ctpn-paper"
+    config: PaperCtpnConfig
     mean: Tensor
     spread: Tensor
 
     def __init__(self, config: PaperCtpnConfig) -> None:
         super().__init__()
         self.config = config
-        for name, values in ("mean", IMAGENET_MEAN), ("spread", IMAGENET_SPREAD):
+        for name, values in ("mean", IMAGENET_MEAN), ("spread", IMAGENET_STD):
             self.register_buffer(name, 255 * torch.tensor(values).view(3, 1, 1), persistent=False)
         self.features = _vgg16(config.channels)
         he_initialize(self.features)

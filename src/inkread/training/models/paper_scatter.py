@@ -1,14 +1,14 @@
 """SCATTER as published (Litman et al., arXiv 2003.11288), for grey words of a fixed size."""
 
 from dataclasses import dataclass, replace
-from typing import Annotated, ClassVar, cast
+from typing import Annotated, cast
 
 import torch
 from pydantic import Field, PositiveInt
 from torch import Tensor, nn
 
-from inkread.models.designs import Design
 from inkread.models.frames import PAPER_WIDTH
+from inkread.training.models import TorchModel
 from inkread.training.models.decoder import SelectiveDecoder
 from inkread.training.models.layers import Residual, conv, grey, he_initialize
 from inkread.training.models.tps import paper_rectifier
@@ -27,8 +27,9 @@ class PaperScatterConfig:
     widest: float = 10.0  # in heights, of the crops that it was trained on
 
 
-class PaperScatter(nn.Module):
-    design: ClassVar[Design] = "scatter-paper"
+class PaperScatter(TorchModel):
+    design = "scatter-paper"
+    config: PaperScatterConfig
 
     def __init__(self, config: PaperScatterConfig) -> None:
         super().__init__()

@@ -6,13 +6,13 @@ also reads the last block; and a slim second trunk, the skimmer, learns to read 
 """
 
 from dataclasses import dataclass
-from typing import ClassVar, cast
+from typing import Annotated, cast
 
-from pydantic import PositiveInt
+from pydantic import BeforeValidator, PositiveInt
 from torch import Tensor, nn
 from torch.nn import functional
 
-from inkread.models.designs import Design
+from inkread.training.models import TorchModel
 from inkread.training.models.decoder import SelectiveDecoder
 from inkread.training.models.tps import fast_rectifier
 from inkread.training.models.trunk import Stage, Trunk, TrunkConfig
@@ -38,6 +38,7 @@ FAST_SKIMMER = TrunkConfig(
     blocks=1,
     layers=1,
 )
+FALSE_AS_NONE = BeforeValidator(lambda value: None if value is False else value)  # TOML has no null
 
 
 @dataclass(frozen=True)
@@ -46,16 +47,17 @@ class ScatterConfig:
 
     alphabet: str
     trunk: TrunkConfig = FAST_TRUNK
-    skimmer: TrunkConfig | None = FAST_SKIMMER
+    skimmer: Annotated[TrunkConfig | None, FALSE_AS_NONE] = FAST_SKIMMER
     embedding: PositiveInt = 192
     decoder_state: PositiveInt = 256
     decoder_keys: PositiveInt = 128
 
 
-class Scatter(nn.Module):
+class Scatter(TorchModel):
     """The parts of the recognizer. Training and export each wire them as they need."""
 
-    design: ClassVar[Design] = "scatter"
+    design = "scatter"
+    config: ScatterConfig
 
     def __init__(self, config: ScatterConfig) -> None:
         super().__init__()

@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from inkread.models.frames import HEIGHT, WORD_INPUT, WORD_OUTPUT
-from inkread.training.models.layers import conv, grey, normalize, unmixed
+from inkread.training.models.layers import conv, grey, no_autocast, normalize
 
 POINTS_PER_EDGE = 10
 
@@ -25,26 +25,35 @@ class Rectifier(nn.Module):
 
     def __init__(
         self,
-        see: Callable[[Tensor], Tensor],
+        preprocess: Callable[[Tensor], Tensor],
         locate: nn.Sequential,
         features: int,
         size: tuple[int, int],
-        reach: float = 1.0,
+        shift_scale: float = 1.0,
     ) -> None:
         super().__init__()
         edges, along = torch.tensor([-1.0, 1.0]), torch.linspace(-1, 1, POINTS_PER_EDGE)
         controls = torch.cartesian_prod(edges, along).flip(1)
         self.register_buffer("controls", controls, persistent=False)
         self.register_buffer("spread", _spread(controls.double(), size).float(), persistent=False)
-        self.see, self.locate, self.size, self.reach = see, locate, size, reach
+        self.preprocess, self.locate, self.size, self.shift_scale = (
+            preprocess,
+            locate,
+            size,
+            shift_scale,
+        )
         self.shift = nn.Linear(features, controls.numel())
         nn.init.zeros_(self.shift.weight)
         nn.init.zeros_(self.shift.bias)
 
     def forward(self, words: Tensor) -> Tensor:
-        shift = self.shift(self.locate(self.see(words))).float().view(-1, *self.controls.shape)
-        with unmixed(words):  # positions need float32
-            grid = (self.spread @ (self.controls + self.reach * shift)).view(-1, *self.size, 2)
+        shift = (
+            self.shift(self.locate(self.preprocess(words))).float().view(-1, *self.controls.shape)
+        )
+        with no_autocast(words):  # positions need float32
+            grid = (self.spread @ (self.controls + self.shift_scale * shift)).view(
+                -1, *self.size, 2
+            )
             return functional.grid_sample(words, grid, padding_mode="border", align_corners=False)
 
 
@@ -60,7 +69,7 @@ def fast_rectifier() -> Rectifier:
         nn.Linear(64 * (WORD_INPUT[0] // 32) * (WORD_INPUT[1] // 32), 128),
         nn.ReLU(),
     )
-    return Rectifier(normalize, locate, 128, WORD_OUTPUT, reach=0.3)
+    return Rectifier(normalize, locate, 128, WORD_OUTPUT, shift_scale=0.3)
 
 
 def paper_rectifier(channels: int, width: int) -> Rectifier:

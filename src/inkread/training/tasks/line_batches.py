@@ -20,13 +20,13 @@ from inkread.synthesis.resources import Resources
 from inkread.synthesis.texts import FULL_WIDTH, HALF_WIDTH
 from inkread.training.tasks.buckets import ANY, Bucket
 from inkread.training.tasks.line_rows import LineSource, loaded
-from inkread.training.tasks.task import ON_HOST, Batch, Materials, Stream, first_readable
+from inkread.training.tasks.task import ON_HOST, Batch, RandomStream, TaskInputs, first_readable
 
 OTHER_WIDTH = dict(zip(FULL_WIDTH + HALF_WIDTH, HALF_WIDTH + FULL_WIDTH, strict=True))
 CROP_SEVERITY = 0.3  # a real crop has damage of its own
 
 
-class Facts(NamedTuple):
+class LineAttributes(NamedTuple):
     """Of a line, as numbers; in a batch, each is an entry of this name."""
 
     width: float
@@ -40,7 +40,7 @@ class Facts(NamedTuple):
     replayed: float  # a teacher judges it
 
 
-class News(NamedTuple):
+class AddedCharacters(NamedTuple):
     characters: str  # that fine-tuning adds
     favoured: str  # by synthesis: those, and the ones that the old network takes them for
     replay: bool  # a teacher judges the synthetic lines that hold none
@@ -60,26 +60,26 @@ class LineBatches:
 
     def __init__(
         self,
-        materials: Materials,
+        inputs: TaskInputs,
         buckets: Sequence[Bucket],
         rows: list[LineSource],
         alphabet: str,
         resources: Resources | None,
-        news: News,
+        added: AddedCharacters,
         lenient: bool,
     ) -> None:
         """If `lenient`, the loss accepts either spelling where a set's labels are loose."""
-        self._settings, self._resources, self._rows = materials.settings, resources, rows
-        self._rank, self._processes = materials.team.rank, materials.team.size
-        self._news, self._lenient = news, lenient
+        self._settings, self._resources, self._rows = inputs.settings, resources, rows
+        self._rank, self._processes = inputs.group.rank, inputs.group.world_size
+        self._added, self._lenient = added, lenient
         self._classes = {character: k for k, character in enumerate(alphabet, 1)}
-        shares = _shares(buckets, rows, materials.complain)
+        shares = _shares(buckets, rows, inputs.warn)
         self.usable = int(shares.any(0).sum())
         if rows and not self.usable:
             raise InputError("no labelled line can be used")
-        labelled = (1 - materials.synthetic) * shares.sum(1) / (shares.sum() or 1)
+        labelled = (1 - inputs.synthetic) * shares.sum(1) / (shares.sum() or 1)
         drawn = np.array([bucket.odds for bucket in buckets])
-        drawn = materials.synthetic * drawn / drawn.sum()
+        drawn = inputs.synthetic * drawn / drawn.sum()
         self._odds = (drawn + labelled) / (drawn + labelled).sum()
         self._plans = [
             self._plan(*each) for each in zip(buckets, drawn, labelled, shares, strict=True)
@@ -87,17 +87,17 @@ class LineBatches:
 
     def __call__(self, step: int) -> Batch:
         seed, data = self._settings.seed, self._settings.data
-        choices = np.random.default_rng([seed, Stream.CHOICE, step])
+        choices = np.random.default_rng([seed, RandomStream.SAMPLING, step])
         plan = self._plans[choices.choice(len(self._plans), p=self._odds)]
         shape, problems = plan.bucket.shape, list[str]()
         picks = choices.random((self._processes, plan.labelled))[self._rank]
-        seed_all(seed, Stream.DRAWING, step, self._rank)
+        seed_all(seed, RandomStream.SYNTHESIS, step, self._rank)
         lines: list[tuple[LineMask, LineSource | None, bool]] = []
         if resources := self._resources:
             drawn = draw_lines(
-                resources, shape, plan.drawn, favoured=self._news.favoured, plain=data.plain
+                resources, shape, plan.drawn, favoured=self._added.favoured, plain=data.plain
             )
-            lines = [self._as_shown(line) for line in drawn]
+            lines = [self._augmented(line) for line in drawn]
         for pick in picks:
             row, image = first_readable(partial(self._load, plan), plan.weights, pick, problems)
             damaged = chance(data.augment)
@@ -107,17 +107,17 @@ class LineBatches:
         return Batch(self._stacked(plan, lines), problems)
 
     def _is_replayed(self, text: str) -> bool:
-        return self._news.replay and not any(each in self._news.characters for each in text)
+        return self._added.replay and not any(each in self._added.characters for each in text)
 
-    def _as_shown(self, line: LineMask) -> tuple[LineMask, None, bool]:
+    def _augmented(self, line: LineMask) -> tuple[LineMask, None, bool]:
         """A teacher needs no legible text, and what is barely legible is the first to be lost.
 
         New characters are spared, or the network would guess them wherever it is in doubt.
         """
         if self._is_replayed(line.text):
             return replace(line, severity=uniform(line.severity, 1)), None, True
-        spared = replace(line, severity=line.severity / 3) if self._news.replay else line
-        return spared, None, chance(self._settings.data.augment)
+        milder = replace(line, severity=line.severity / 3) if self._added.replay else line
+        return milder, None, chance(self._settings.data.augment)
 
     def _plan(self, bucket: Bucket, drawn: float, labelled: float, shares: Array) -> _BatchLayout:
         size = max(round(bucket.size * self._settings.batch), 1)
@@ -139,26 +139,32 @@ class LineBatches:
         classes, others = np.zeros((2, size, shape.longest + 1), np.int64)
         slots = np.zeros((size, shape.longest), np.int64)
         centres = np.full((size, shape.longest), -1, np.float32)
-        facts = []
+        attributes = []
         for k, (line, row, damaged) in enumerate(lines):
             flipped = damaged and len(line.text) > 1 and chance(plan.bucket.flips)
             width = line.mask.shape[1]
             place = crops[k - plan.drawn] if row else masks[k]
             place[:, :width] = line.mask[::-1, ::-1] if flipped else line.mask
-            text, also, exact = self._spellings(row) if row else (line.text, [], True)
+            text, alternatives, exact = self._label_variants(row) if row else (line.text, [], True)
             classes[k, 1 : len(text) + 1] = [self._classes[character] for character in text]
-            others[k, : len(also)] = [self._classes.get(character, 0) for character in also]
+            others[k, : len(alternatives)] = [
+                self._classes.get(character, 0) for character in alternatives
+            ]
             slots[k, : len(text)] = [text.index(character) + 1 for character in text]
             centres[k, : len(line.centres)] = line.centres
             replayed = not row and self._is_replayed(text)
-            looks = line.scene, line.severity, damaged, line.sideways
-            facts.append(Facts(width, len(text), flipped, *looks, exact, replayed))
-        columns = dict(zip(Facts._fields, np.array(facts, np.float32).T.copy(), strict=True))
+            appearance = line.scene, line.severity, damaged, line.sideways
+            attributes.append(
+                LineAttributes(width, len(text), flipped, *appearance, exact, replayed)
+            )
+        columns = dict(
+            zip(LineAttributes._fields, np.array(attributes, np.float32).T.copy(), strict=True)
+        )
         labels = {"classes": classes, "others": others, "slots": slots, "centres": centres}
         lengths = {ON_HOST: columns["length"].astype(np.int64)}
         return {"masks": masks, "crops": crops, **labels, **columns, **lengths}
 
-    def _spellings(self, row: LineSource) -> tuple[str, list[str], bool]:
+    def _label_variants(self, row: LineSource) -> tuple[str, list[str], bool]:
         """The text; what is also right for the blank and each character; whether its case holds."""
         spaces, case = row.meta.keeps_spaces, row.meta.case_faithful
         if not self._lenient or (spaces and case):
@@ -169,15 +175,15 @@ class LineBatches:
                 c.lower() if c.isascii() and c.lower() in self._classes else c for c in text
             )
         unsure = [not case and c.isascii() and c.isalpha() for c in text]
-        also = [
+        alternatives = [
             c.swapcase() if either else OTHER_WIDTH.get(c, "")
             for c, either in zip(text, unsure, strict=True)
         ]
-        return text, ["" if spaces else " ", *also], not any(unsure)
+        return text, ["" if spaces else " ", *alternatives], not any(unsure)
 
 
 def _shares(
-    buckets: Sequence[Bucket], rows: list[LineSource], complain: Callable[[str], None]
+    buckets: Sequence[Bucket], rows: list[LineSource], warn: Callable[[str], None]
 ) -> Array:
     """(buckets, rows): each row's weight, shared among the buckets that suit it."""
     shares = np.zeros((len(buckets), len(rows)))
@@ -185,17 +191,15 @@ def _shares(
     for index, row in enumerate(rows):
         aspects = [1.0]
         if measured:
-            aspects = [x.image.shape[1] / x.image.shape[0] for _, x in loaded([row], complain)]
+            aspects = [x.image.shape[1] / x.image.shape[0] for _, x in loaded([row], warn)]
         for aspect in aspects:
-            roomy = [k for k, bucket in enumerate(buckets) if bucket.shape.holds(row.text)]
-            near = [k for k in roomy if buckets[k].aspects[0] <= aspect <= buckets[k].aspects[1]]
+            fitting = [k for k, bucket in enumerate(buckets) if bucket.shape.holds(row.text)]
+            near = [k for k in fitting if buckets[k].aspects[0] <= aspect <= buckets[k].aspects[1]]
             # Narrow print may need a wider bucket than its shape asks for.
-            if suited := near or [k for k in roomy if aspect < buckets[k].aspects[0]][:1]:
+            if suited := near or [k for k in fitting if aspect < buckets[k].aspects[0]][:1]:
                 shares[suited, index] = row.weight / len(suited)
             else:
-                complain(
-                    f"{row.place}: {len(row.text)} characters are more than this network reads"
-                )
+                warn(f"{row.place}: {len(row.text)} characters are more than this network reads")
     return shares
 
 

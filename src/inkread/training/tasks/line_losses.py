@@ -5,7 +5,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from inkread.recognition.attention import MAX_LENGTH
-from inkread.training.tasks.task import ON_HOST, Tensors
+from inkread.training.tasks.task import ON_HOST, Mean, Tensors
 
 
 def log_probabilities(logits: Tensor) -> Tensor:
@@ -29,7 +29,16 @@ def ctc(heads: list[Tensor], batch: Tensors) -> Tensor:
     return (losses - mass + mass.detach()).view(count, -1)
 
 
-def spelling_steps(batch: Tensors) -> tuple[Tensor, Tensor, Tensor]:
+def means_per_word(outputs: Tensors, batch: Tensors) -> dict[str, Mean]:
+    """The papers' losses. Each output is a CTC head's `label_scores`, or a sum over the batch."""
+    words = torch.ones_like(batch["length"]).sum()
+    return {
+        name: Mean(ctc([each], batch).sum() if each.ndim else each, words)
+        for name, each in outputs.items()
+    }
+
+
+def teacher_forcing(batch: Tensors) -> tuple[Tensor, Tensor, Tensor]:
     """For each step of a decoder: the character before, the one wanted, and whether it counts."""
     lengths = batch["length"]
     # A GPU replays fixed shapes, but a CPU need not run past the longest label.

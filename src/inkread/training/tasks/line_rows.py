@@ -1,7 +1,6 @@
 """Labelled crops, and the lines of labelled pages, as rows for a recognizer to learn from."""
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -10,10 +9,6 @@ from inkread.core.arrays import Rgb
 from inkread.core.characters import is_hanzi
 from inkread.core.errors import InputError
 from inkread.datasets import Dataset, DatasetMeta, LabelledCrop
-from inkread.evaluation.metrics import loose
-from inkread.synthesis.texts import PLAIN_LETTERS, ROW_OF_DOTS
-from inkread.training.settings import Settings
-from inkread.training.start import ALPHANUMERIC
 from inkread.training.validation import LabelledLine, lines_on
 
 COLUMN_ASPECT = 1.5  # height over width, from which a crop of several hanzi is a vertical line
@@ -40,14 +35,14 @@ class LineSource(NamedTuple):
 
 
 def rows_of(
-    datasets: Sequence[Dataset], settings: Settings, complain: Callable[[str], None]
+    datasets: Sequence[Dataset], normalize: Callable[[str], str], warn: Callable[[str], None]
 ) -> list[LineSource]:
     """Small sets are drawn a little more often than their size alone would have it."""
-    rows, spelled = [], partial(_spelled, settings)
+    rows = []
     for dataset in datasets:
         found: list[tuple[LabelledCrop | Rgb, str, str | None]]
-        found = [(crop, spelled(crop.text), None) for crop in dataset.crops]
-        found += [(image, spelled(text), name) for name, (image, text) in _lines(dataset, complain)]
+        found = [(crop, normalize(crop.text), None) for crop in dataset.crops]
+        found += [(image, normalize(text), name) for name, (image, text) in _lines(dataset, warn)]
         usable = [each for each in found if each[1]]
         weight = dataset.meta.weight * max(len(usable), 1) ** -0.3
         rows += [LineSource(*each, dataset.meta, weight) for each in usable if weight > 0]
@@ -55,27 +50,18 @@ def rows_of(
 
 
 def loaded(
-    rows: Sequence[LineSource], complain: Callable[[str], None]
+    rows: Sequence[LineSource], warn: Callable[[str], None]
 ) -> Iterator[tuple[LineSource, LabelledLine]]:
     for row in rows:
         try:
             yield row, LabelledLine(row.load(), row.text)
         except InputError as error:
-            complain(str(error))
+            warn(str(error))
 
 
-def _lines(dataset: Dataset, complain: Callable[[str], None]) -> Iterator[tuple[str, LabelledLine]]:
+def _lines(dataset: Dataset, warn: Callable[[str], None]) -> Iterator[tuple[str, LabelledLine]]:
     for page in dataset.pages:
         try:
             yield from ((page.name, line) for line in lines_on(page))
         except InputError as error:
-            complain(str(error))
-
-
-def _spelled(settings: Settings, label: str) -> str:
-    """As the network is to spell it."""
-    if settings.data.alphabet == "alphanumeric":
-        return "".join(character for character in loose(label) if character in ALPHANUMERIC)
-    if settings.design == "scatter":  # as the shipped model was taught
-        label = ROW_OF_DOTS.sub(" ... ", label.translate(PLAIN_LETTERS))
-    return " ".join(label.split())
+            warn(str(error))

@@ -1,17 +1,26 @@
 """Batches of pages or tiles with their targets, for either CTPN."""
 
+from collections.abc import Callable
+from typing import NamedTuple
+
 import numpy as np
 
 from inkread.core.arrays import Array
-from inkread.models.paper_anchors import CELL
-from inkread.synthesis.pages import Drawing, add_signs, draw_page, small_print
+from inkread.synthesis.pages import Drawing, draw_page, small_print
 from inkread.synthesis.random_values import chance, seed_all
 from inkread.synthesis.resources import Resources
-from inkread.training.tasks import fast_targets, page_views, paper_targets
-from inkread.training.tasks.task import Batch, Materials, Stream, first_readable
+from inkread.training.tasks import page_views
+from inkread.training.tasks.task import Batch, RandomStream, TaskInputs, first_readable
 
-TILES_PER_PAGE = 3  # since decoding a page costs more than cutting a tile
-SIGNS = 0.25  # share of the labelled tiles that get synthetic lettering
+
+class PageSampling(NamedTuple):
+    """How a design turns pages into samples. It must be picklable, for the loader's workers."""
+
+    size: tuple[int, int]  # width and height of a synthetic sample
+    view: Callable[[Drawing, bool, Resources | None], Drawing]  # of a labelled page; True augments
+    targets: Callable[[Drawing], Array]
+    per_page: int = 1  # consecutive samples that are taken from one page
+    echo: int = 1  # steps that use each sample; above 1, all samples must have one size
 
 
 class PageBatches:
@@ -19,27 +28,17 @@ class PageBatches:
 
     def __init__(
         self,
-        materials: Materials,
+        inputs: TaskInputs,
         pages: page_views.TrainingPages,
         weights: list[float],
         resources: Resources | None,
-        short_side: int | None,
+        sampling: PageSampling,
     ) -> None:
-        """With a `short_side`, whole pages for the published CTPN; or else tiles."""
-        self._settings, self._synthetic = materials.settings, materials.synthetic
-        self._rank, self._processes = materials.team.rank, materials.team.size
+        self._settings, self._synthetic = inputs.settings, inputs.synthetic
+        self._rank, self._processes = inputs.group.rank, inputs.group.world_size
         self._pages, self._weights = page_views.PageCache(pages), np.cumsum(weights)
-        self._resources, self._short_side = resources, short_side
-        self.echo = 1 if short_side else self._settings.data.echo  # whole pages differ in size
-        self._count = -(-self._settings.batch // self.echo)
-
-    @property
-    def size(self) -> tuple[int, int]:
-        """Width and height of a synthetic sample."""
-        if self._short_side is None:
-            return (self._settings.data.tile,) * 2
-        cells = max(round(self._short_side / CELL), 8)
-        return cells * 4 // 3 * CELL, cells * CELL
+        self._resources, self._sampling = resources, sampling
+        self._count = -(-self._settings.batch // sampling.echo)
 
     def __call__(self, step: int) -> Batch:
         first, problems = (step * self._processes + self._rank) * self._count, list[str]()
@@ -50,33 +49,21 @@ class PageBatches:
 
     def _sample(self, place: int, problems: list[str]) -> dict[str, Array]:
         seed, data = self._settings.seed, self._settings.data
-        group = place // (1 if self._short_side else TILES_PER_PAGE)
-        kind, pick = np.random.default_rng([seed, Stream.CHOICE, group]).random(2)
-        seed_all(seed, Stream.DRAWING, place)
+        group = place // self._sampling.per_page
+        kind, pick = np.random.default_rng([seed, RandomStream.SAMPLING, group]).random(2)
+        seed_all(seed, RandomStream.SYNTHESIS, place)
         damaged = chance(data.augment)
         if self._resources and kind < self._synthetic:
-            drawing = draw_page(self._resources, *self.size, plain=data.plain)
+            drawing = draw_page(self._resources, *self._sampling.size, plain=data.plain)
         else:
-            drawing = self._view(
-                first_readable(self._pages.__getitem__, self._weights, pick, problems), damaged
-            )
-        targets = paper_targets.targets if self._short_side else fast_targets.targets
+            page = first_readable(self._pages.__getitem__, self._weights, pick, problems)
+            drawing = self._sampling.view(page, damaged, self._resources)
         return {
             "pixels": np.ascontiguousarray(drawing.rgb),
-            "target": targets(drawing),
+            "target": self._sampling.targets(drawing),
             "text_height": np.array([[[small_print(drawing)]]], np.float32),
             "damaged": np.array([[[damaged]]], np.float32),
         }
-
-    def _view(self, page: Drawing, varied: bool) -> Drawing:
-        if self._short_side:
-            return page_views.whole(page, self._short_side)
-        tile = page_views.tile(page, self._settings.data.tile, varied)
-        return (
-            add_signs(self._resources, tile)
-            if self._resources and varied and chance(SIGNS)
-            else tile
-        )
 
 
 def _stacked(arrays: list[Array]) -> Array:

@@ -10,13 +10,10 @@ import numpy as np
 from inkread.core.imaging import paper_colour, resize
 from inkread.datasets import DatasetMeta, LabelledPage, regions
 from inkread.detection.detector import DEFAULT_AREA, first_scale
-from inkread.models import paper_anchors
 from inkread.synthesis.page.camera import page_angle, shift, view, warp
 from inkread.synthesis.page.colours import any_colour, flat
 from inkread.synthesis.pages import Drawing
 from inkread.synthesis.random_values import chance, log_uniform
-
-LONGEST = 4  # short sides; more of a page would not fit in memory
 
 TrainingPages = list[tuple[LabelledPage, DatasetMeta]]
 
@@ -48,21 +45,11 @@ class PageCache:
         return drawing_of(*self._pages[index])
 
 
-def whole(page: Drawing, short_side: int) -> Drawing:
-    """As the published CTPN reads it; of a very long page, a random part."""
-    height, width = page.rgb.shape[:2]
-    size = np.array(paper_anchors.input_size(width, height, short_side))
-    kept = np.minimum(size, LONGEST * short_side // paper_anchors.CELL * paper_anchors.CELL)
-    left, top = (random.randint(0, spare) for spare in (size - kept).tolist())
-    rgb = resize(page.rgb, *size.tolist())[top : top + kept[1], left : left + kept[0]]
-    return page.projected(shift(-left, -top) @ np.diag([*size / (width, height), 1]), rgb)
-
-
-def tile(page: Drawing, side: int, varied: bool) -> Drawing:
+def tile(page: Drawing, side: int, augment: bool) -> Drawing:
     """If not `varied`, it is upright and at the scale of reading's first look."""
     height, width = page.rgb.shape[:2]
     size = np.array([width, height], float)
-    scale = _any_scale(page) if varied else first_scale(width, height, DEFAULT_AREA)
+    scale = _any_scale(page) if augment else first_scale(width, height, DEFAULT_AREA)
     focus = np.random.uniform(0, size)
     if page.lines and chance(0.85):
         band = random.choice(page.lines)[0]
@@ -71,13 +58,13 @@ def tile(page: Drawing, side: int, varied: bool) -> Drawing:
     inset = np.minimum(0.45 * side / scale, size / 2)
     focus = np.clip(focus, inset, size - inset) + np.random.uniform(-16, 16, 2) / scale
     camera = view(0, scale)
-    if varied:
+    if augment:
         shear, depth = random.gauss(0, 0.04) * chance(0.3), 3e-4 * chance(0.2)
         camera = view(page_angle(), scale, log_uniform(0.8, 1.25), shear, depth)
     matrix = shift(side / 2, side / 2) @ camera @ shift(*-focus)
     halvings = max(math.ceil(math.log2(0.55 / scale)), 0)  # warping does not filter
     small = resize(page.rgb, *(max(int(each) >> halvings, 1) for each in size))
-    ground = any_colour() if varied and chance(0.4) else paper_colour(small)
+    ground = any_colour() if augment and chance(0.4) else paper_colour(small)
     rgb = warp(small, matrix @ np.diag([*size / small.shape[1::-1], 1]), flat(side, side, ground))
     return page.projected(matrix, rgb)
 

@@ -28,7 +28,7 @@ class SampledClasses(NamedTuple):
         return functional.linear(embeddings, self.rows, self.bias)
 
 
-def contest(
+def sample_classes(
     classifier: nn.Linear, embeddings: Sequence[Tensor], batch: Tensors, count: int
 ) -> SampledClasses:
     """The labels, the `count` classes nearest to winning a frame, and as many at random.
@@ -44,11 +44,11 @@ def contest(
         logits = (
             functional.linear(part, weight, bias) for part in torch.split(frames, FRAMES_AT_ONCE)
         )
-        leads = torch.stack([each.sub_(each.amax(1, keepdim=True)).amax(0) for each in logits])
+        margins = torch.stack([each.sub_(each.amax(1, keepdim=True)).amax(0) for each in logits])
     labels = (batch[name].flatten() for name in LABELS)
-    chosen = torch.cat([leads.amax(0).topk(count).indices, *labels])
+    chosen = torch.cat([margins.amax(0).topk(count).indices, *labels])
     classes = torch.unique(torch.cat([chosen, torch.randperm(total)[:count]]))
-    stands_for = math.log(total / count) * ~torch.isin(classes, chosen)
+    correction = math.log(total / count) * ~torch.isin(classes, chosen)
     renumbered = {name: torch.searchsorted(classes, batch[name]) for name in LABELS}
-    rows, bias = classifier.weight[classes], classifier.bias[classes] + stands_for
+    rows, bias = classifier.weight[classes], classifier.bias[classes] + correction
     return SampledClasses(classes, rows, bias, batch | renumbered)

@@ -13,21 +13,21 @@ from inkread.core.errors import InputError
 from inkread.datasets import Dataset
 from inkread.synthesis.resources import Resources
 from inkread.training.distributed import ProcessGroup
-from inkread.training.export import Samples
 from inkread.training.models import TorchModel
 from inkread.training.settings import Settings
+from inkread.training.validation import Samples
 
 Tensors = dict[str, Tensor]
 ON_HOST = "lengths"  # the one entry of a batch that stays in host memory, where CTC wants it
 HELD_OUT = 0.1
-FEWEST_TO_HOLD_OUT = 20
-MOST_BROKEN = 100  # images in a row
+MIN_TO_HOLD_OUT = 20
+MAX_UNREADABLE = 100  # images in a row
 
 
-class Stream(IntEnum):
+class RandomStream(IntEnum):
     """Keeps apart the random numbers that one seed gives."""
 
-    CHOICE, DRAWING, DAMAGE, HOLDING_OUT, VALIDATION = range(5)
+    SAMPLING, SYNTHESIS, AUGMENTATION, SPLIT, VALIDATION = range(5)
 
 
 class Batch(NamedTuple):
@@ -47,7 +47,7 @@ def first_readable[Item](
 ) -> Item:
     """The example at `pick` (0 to 1) of the summed `weights`. If it is broken, the next."""
     first = int(weights.searchsorted(pick * weights[-1]))
-    for index in range(first, first + MOST_BROKEN):
+    for index in range(first, first + MAX_UNREADABLE):
         try:
             return load(index % len(weights))
         except InputError as error:
@@ -55,13 +55,13 @@ def first_readable[Item](
     raise InputError(f"{problems[-1]}; the images before it cannot be read either")
 
 
-class Materials(NamedTuple):
+class TaskInputs(NamedTuple):
     settings: Settings
     training: Sequence[Dataset]
     validation: Sequence[Dataset]
     old: TorchModel | None  # that is being fine-tuned
-    team: ProcessGroup
-    complain: Callable[[str], None]
+    group: ProcessGroup
+    warn: Callable[[str], None]
 
     @property
     def synthetic(self) -> float:
@@ -69,7 +69,9 @@ class Materials(NamedTuple):
 
     @property
     def validation_seed(self) -> int:
-        return int(np.random.default_rng([self.settings.seed, Stream.VALIDATION]).integers(1 << 62))
+        return int(
+            np.random.default_rng([self.settings.seed, RandomStream.VALIDATION]).integers(1 << 62)
+        )
 
     def resources(self, alphabet: str) -> Resources:
         data = self.settings.data
@@ -85,22 +87,24 @@ class Materials(NamedTuple):
         self, items: list[Item], most: int, needed: Callable[[Item], bool] = lambda _: False
     ) -> tuple[list[Item], list[Item]]:
         """Those to train on, and up to `most` to validate on. Of very few, all serve for both."""
-        generator = np.random.default_rng([self.settings.seed, Stream.HOLDING_OUT])
+        generator = np.random.default_rng([self.settings.seed, RandomStream.SPLIT])
         drawn = generator.choice(len(items), min(int(HELD_OUT * len(items)), most), replace=False)
         held = {index for index in drawn.tolist() if not needed(items[index])}
-        if len(items) < FEWEST_TO_HOLD_OUT or not held:
+        if len(items) < MIN_TO_HOLD_OUT or not held:
             return items, items[:most]
         return [x for k, x in enumerate(items) if k not in held], [items[k] for k in sorted(held)]
 
 
 class Task(ABC):
+    """The data, loss and validation of a design, as the trainer uses them."""
+
     network: TorchModel
     settings: Settings
     summary: str  # of the data, for the user
     batch: Callable[[int], Batch]  # of a step, for this process; workers get a pickled copy
-    few_shapes = True  # so that each is worth tuning and recording
+    static_shapes = True  # so that each is worth tuning and recording
     echo = 1
-    keeps = False  # the network is held to the one that it started from
+    teacher: TorchModel | None = None  # the frozen starting network, if the loss stays near it
 
     @abstractmethod
     def prepare(self, batch: Tensors) -> Tensors:
@@ -123,5 +127,5 @@ class Task(ABC):
     def weights(self, step: int) -> dict[str, float]:
         return self.settings.loss
 
-    def withhold(self, step: int) -> None:  # noqa: B027
+    def mask_gradients(self, step: int) -> None:  # noqa: B027
         """Zeroes the gradients that must not be followed."""

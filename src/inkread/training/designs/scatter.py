@@ -1,119 +1,162 @@
 """What the fast SCATTER minimizes: CTC on each head, the decoders, the cues and distillation."""
 
+import math
+
 import torch
 from torch import Tensor
 from torch.nn import functional
 
 from inkread.core.characters import is_hanzi
-from inkread.models.frames import HANZI, HEIGHT, SIDEWAYS, STRIDE, UPSIDE_DOWN
-from inkread.training.models import Scatter
+from inkread.models.frames import HANZI, HEIGHT, SIDEWAYS, STRIDE, UPSIDE_DOWN, WORD_INPUT
+from inkread.recognition.recognizer import SKIM
+from inkread.synthesis.lines import LINE_SHAPES, Shape
+from inkread.synthesis.texts import PLAIN_LETTERS, ROW_OF_DOTS
+from inkread.training.designs import TrainingDesign, scatter_graphs
+from inkread.training.models.scatter import Scatter, ScatterConfig
 from inkread.training.models.trunk import Encoding, join
-from inkread.training.settings import Settings
 from inkread.training.tasks import line_losses
+from inkread.training.tasks.buckets import Bucket
 from inkread.training.tasks.line_losses import label_scores, log_probabilities
-from inkread.training.tasks.sampled_softmax import SampledClasses, contest
-from inkread.training.tasks.task import Mean, Tensors
+from inkread.training.tasks.recognizer_task import RecognizerTask
+from inkread.training.tasks.sampled_softmax import SampledClasses, sample_classes
+from inkread.training.tasks.task import Mean, TaskInputs, Tensors
 
 CTC_HEADS = "visual", "context", "skim"
 DECODER_WIDTH = 320  # the decoders learn no wider lines
+# A new network is first taught where characters stand, with a weight that halves in these steps.
+ALIGNMENT_BOOST, BOOST_HALF_LIFE = 25, 700
+RECTIFIER_DELAY = 600  # steps; a rectifier that moves before the network can read gets lost
+
+_SHORT, _MEDIUM, _LONG = LINE_SHAPES
+BUCKETS = (
+    Bucket(Shape(*WORD_INPUT, 24, 18, 0.95, word=True), 1.09, 0.2, (0, 6)),
+    Bucket(_SHORT, 1, LINE_SHAPES[_SHORT] / 100, (0, 5.6), False, 0.04),
+    Bucket(_MEDIUM, 0.545, LINE_SHAPES[_MEDIUM] / 100, (4.5, 12), False, 0.04),
+    Bucket(_LONG, 0.25, LINE_SHAPES[_LONG] / 100, (10, 30), False, 0.04),
+    Bucket(Shape(HEIGHT, 1408, 704, 208, 0.12), 0.125, 0, (30, math.inf), False, 0.04),
+)
 
 
-class FastObjective:
+class ScatterTask(RecognizerTask):
     """With a `teacher`, replayed lines teach the network to stay as the teacher is.
 
     Their labels then reach only the classifier, where they hold the new characters in check.
     Followed further, they would trade what the network knew for a laptop's few fonts and texts.
     """
 
-    def __init__(
-        self,
-        network: Scatter,
-        settings: Settings,
-        teacher: Scatter | None,
-        device: torch.device,
-    ) -> None:
-        self._network, self._weights = network, settings.loss
-        self._contenders = settings.contenders
-        self._teacher = teacher and teacher.requires_grad_(False).eval().to(device)
-        hanzi = [False, *map(is_hanzi, network.config.alphabet)]
-        self._hanzi = torch.tensor(hanzi, dtype=torch.float32, device=device)
+    network: Scatter
+    teacher: Scatter | None
+    lenient = True
+
+    def __init__(self, inputs: TaskInputs) -> None:
+        super().__init__(inputs)
+        hanzi = [False, *map(is_hanzi, self.network.alphabet)]
+        self._hanzi = torch.tensor(hanzi, dtype=torch.float32, device=inputs.group.device)
+
+    def buckets(self) -> tuple[Bucket, ...]:
+        return BUCKETS
+
+    def normalize(self, label: str) -> str:
+        """Also applies the conventions that the shipped model was trained with."""
+        return super().normalize(ROW_OF_DOTS.sub(" ... ", label.translate(PLAIN_LETTERS)))
+
+    def weights(self, step: int) -> dict[str, float]:
+        boost = 1 if self.inputs.old else 1 + ALIGNMENT_BOOST * 0.5 ** (step / BOOST_HALF_LIFE)
+        return {
+            name: weight * (boost if name in ("centre", "focus") else 1)
+            for name, weight in self.settings.loss.items()
+        }
+
+    def mask_gradients(self, step: int) -> None:
+        network, gradients = self.network, []
+        if self.teacher:  # Adam would wear down the classes that a short run never meets
+            known = network.classifier.out_features - len(self.added)
+            weights = network.classifier.parameters()
+            gradients = [each.grad[:known] for each in weights if each.grad is not None]
+        elif not self.inputs.old and step < RECTIFIER_DELAY:
+            weights = network.rectifier.parameters()
+            gradients = [each.grad for each in weights if each.grad is not None]
+        for gradient in gradients:
+            gradient.zero_()
 
     def forward(self, batch: Tensors) -> Tensors:
         """The CTC heads' label scores, and the sum of every other loss."""
-        network, upright = self._network, 1 - batch["flipped"]
+        network, upright = self.network, 1 - batch["flipped"]
         word = batch["images"].shape[2] != HEIGHT
         lines = network.rectifier(batch["images"]) if word else batch["images"]
         encodings = {"trunk": (encoding := network.trunk(lines))}
         if network.skimmer and not word:
             encodings["skimmer"] = network.skimmer(lines)
         embeddings = [each.embeddings for each in encodings.values()]
-        among = contest(network.classifier, embeddings, batch, self._contenders)
-        logits = {"context": among.logits(self._learning(encoding.embeddings, batch))}
-        if self._weights["visual"]:
-            visual = self._learning(network.visual_ctc(encoding.visual), batch)
-            logits["visual"] = among.logits(visual)
+        sampled = sample_classes(network.classifier, embeddings, batch, self.settings.contenders)
+        logits = {"context": sampled.logits(self._detach_replayed(encoding.embeddings, batch))}
+        if self.settings.loss["visual"]:
+            visual = self._detach_replayed(network.visual_ctc(encoding.visual), batch)
+            logits["visual"] = sampled.logits(visual)
         if "skimmer" in encodings:  # it adapts to the classifier, not the classifier to it
-            skimmed = self._learning(encodings["skimmer"].embeddings, batch)
-            logits["skim"] = functional.linear(skimmed, among.rows.detach(), among.bias.detach())
+            skimmed = self._detach_replayed(encodings["skimmer"].embeddings, batch)
+            logits["skim"] = functional.linear(
+                skimmed, sampled.rows.detach(), sampled.bias.detach()
+            )
         heads = {name: log_probabilities(each) for name, each in logits.items()}
-        terms = {name: label_scores(each, among.batch) for name, each in heads.items()}
-        taught = heads["context"].detach().exp()
-        hanzi = (taught @ self._hanzi[among.classes]).float().clamp(0, 1)
-        cues = (self._learning(each.cues, batch) for each in encodings.values())
+        terms = {name: label_scores(each, sampled.batch) for name, each in heads.items()}
+        reference = heads["context"].detach().exp()
+        hanzi = (reference @ self._hanzi[sampled.classes]).float().clamp(0, 1)
+        cues = (self._detach_replayed(each.cues, batch) for each in encodings.values())
         terms["cues"] = _sum([_cue_loss(each, hanzi, batch) for each in cues])
         if not word:
             placed = [_centre_loss(terms[name][..., 1:], batch["centres"]) for name in heads]
             terms["centre"] = _sum([each * upright for each in placed])
-        if "skim" in heads and self._weights["distil"]:
-            terms["distil"] = -((taught * heads["skim"]).sum((1, 2)) * upright).sum()
+        if "skim" in heads and self.settings.loss["distil"]:
+            terms["distil"] = -((reference * heads["skim"]).sum((1, 2)) * upright).sum()
         decoded = None
         if lines.shape[3] <= DECODER_WIDTH:
-            decoded, spelling = self._decode(encoding, batch, among, word)
-            terms |= spelling
-        if self._teacher and len(batch["masks"]):
-            terms["keep"] = _drift(self._teacher, lines, encodings, decoded, batch)
+            decoded, decoder_terms = self._decode(encoding, batch, sampled, word)
+            terms |= decoder_terms
+        if self.teacher and len(batch["masks"]):
+            terms["keep"] = _teacher_loss(self.teacher, lines, encodings, decoded, batch)
         return terms
 
     def losses(self, outputs: Tensors, batch: Tensors) -> dict[str, Mean]:
         upright = 1 - batch["flipped"]
         heads = [name for name in CTC_HEADS if name in outputs]
         by_head = (line_losses.ctc([outputs[name] for name in heads], batch) * upright).sum(1)
-        spelled = _spelled(batch)[2].sum()
+        decoded = _decoder_targets(batch)[2].sum()
         counts = {
             "cues": torch.ones_like(upright).sum(),
             "keep": batch["replayed"].sum(),
-            "intermediate": spelled,
-            "decoder": spelled,
+            "intermediate": decoded,
+            "decoder": decoded,
         }
         characters = (batch["length"] * upright).sum()
         totals = outputs | dict(zip(heads, by_head, strict=True))
         return {name: Mean(total, counts.get(name, characters)) for name, total in totals.items()}
 
-    def _learning(self, values: Tensor, batch: Tensors) -> Tensor:
+    def _detach_replayed(self, values: Tensor, batch: Tensors) -> Tensor:
         """The same values; a gradient passes only for the lines that the teacher does not hold."""
-        if not self._teacher:
+        if not self.teacher:
             return values
         return torch.where(batch["replayed"][:, None, None] > 0, values.detach(), values)
 
     def _decode(
-        self, encoding: Encoding, batch: Tensors, among: SampledClasses, word: bool
+        self, encoding: Encoding, batch: Tensors, sampled: SampledClasses, word: bool
     ) -> tuple[Tensor, Tensors]:
         """The last decoder's outputs, and the losses of all."""
-        network, (previous, _, counted) = self._network, _spelled(batch)
-        wanted = line_losses.spelling_steps(among.batch)[1]
+        network, (previous, _, counted) = self.network, _decoder_targets(batch)
+        wanted = line_losses.teacher_forcing(sampled.batch)[1]
         blocks = list(zip(network.decoders, encoding.contexts, strict=True))
         # Intermediate supervision is for short lines only: the loop is costly.
-        every = self._weights["intermediate"] and batch["images"].shape[3] < DECODER_WIDTH
-        wrong, unfocused = [], []
+        every = self.settings.loss["intermediate"] and batch["images"].shape[3] < DECODER_WIDTH
+        errors, unfocused = [], []
         for decoder, context in blocks if every else blocks[-1:]:
             outputs, attention = decoder(join(encoding.visual, context), network.embed(previous))
-            logits = among.logits(self._learning(outputs, batch))
-            wrong.append(line_losses.negative_log_likelihood(logits, wanted, counted))
+            logits = sampled.logits(self._detach_replayed(outputs, batch))
+            errors.append(line_losses.negative_log_likelihood(logits, wanted, counted))
             if not word:
                 centres = batch["centres"][:, : attention.shape[1]]
                 focus = (attention[:, : centres.shape[1]].float() + 1e-6).log().transpose(1, 2)
                 unfocused.append(_centre_loss(focus, centres) * (1 - batch["flipped"]))
-        terms = {"decoder": wrong[-1:], "intermediate": wrong[:-1], "focus": unfocused}
+        terms = {"decoder": errors[-1:], "intermediate": errors[:-1], "focus": unfocused}
         return outputs, {name: _sum(parts) for name, parts in terms.items() if parts}
 
 
@@ -121,9 +164,9 @@ def _sum(parts: list[Tensor]) -> Tensor:
     return torch.stack(parts).sum()
 
 
-def _spelled(batch: Tensors) -> tuple[Tensor, Tensor, Tensor]:
+def _decoder_targets(batch: Tensors) -> tuple[Tensor, Tensor, Tensor]:
     """A decoder learns only from upright lines whose case is known."""
-    previous, wanted, counted = line_losses.spelling_steps(batch)
+    previous, wanted, counted = line_losses.teacher_forcing(batch)
     return previous, wanted, counted * ((1 - batch["flipped"]) * batch["exact"])[:, None]
 
 
@@ -155,7 +198,7 @@ def _cue_loss(cues: Tensor, hanzi: Tensor, batch: Tensors) -> Tensor:
     )
 
 
-def _drift(
+def _teacher_loss(
     teacher: Scatter,
     lines: Tensor,
     encodings: dict[str, Encoding],
@@ -170,14 +213,24 @@ def _drift(
         squared = (new[drawn].float() - old.float()).square().mean(2)
         return (squared * weights).sum() / old.float().square().mean()
 
-    taught = {name: teacher.get_submodule(name)(lines[drawn].detach()) for name in encodings}
-    filled, distances = _filled(taught["trunk"].visual.shape[1], batch), []
+    reference = {name: teacher.get_submodule(name)(lines[drawn].detach()) for name in encodings}
+    filled, distances = _filled(reference["trunk"].visual.shape[1], batch), []
     for name, now in encodings.items():
         for part in "visual", "embeddings", "cues":
-            distances.append(distance(getattr(now, part), getattr(taught[name], part), filled))
+            distances.append(distance(getattr(now, part), getattr(reference[name], part), filled))
     if decoded is not None:
-        previous, _, counted = line_losses.spelling_steps(batch)
+        previous, _, counted = line_losses.teacher_forcing(batch)
         known = teacher.embed(previous[drawn].clamp(max=len(teacher.config.alphabet)))
-        features = join(taught["trunk"].visual, taught["trunk"].contexts[-1])
+        features = join(reference["trunk"].visual, reference["trunk"].contexts[-1])
         distances.append(distance(decoded, teacher.decoder(features, known)[0], counted))
     return _sum(distances)
+
+
+DESIGN = TrainingDesign(
+    Scatter,
+    ScatterConfig,
+    ScatterTask,
+    scatter_graphs.graphs,
+    scatter_graphs.calibration,
+    other_efforts=lambda network: {"skimmed first": SKIM} if network.skimmer else {},
+)

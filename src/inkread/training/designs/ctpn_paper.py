@@ -1,28 +1,82 @@
 """The published CTPN's labels for each anchor, and its three-part loss."""
 
 import math
-from collections.abc import Iterator
+import random
+from collections.abc import Iterable, Iterator
+from functools import partial
+from pathlib import Path
 
 import numpy as np
+import torch
+from huggingface_hub import hf_hub_download
+from safetensors.torch import load_file
 from torch import Tensor
 from torch.nn import functional
 
-from inkread.core.arrays import Array
+from inkread.core.arrays import Array, Rgb
+from inkread.core.errors import ModelError
 from inkread.core.geometry import Band
+from inkread.core.imaging import resize
 from inkread.models import paper_anchors as anchors
 from inkread.models.paper_anchors import CELL, HEIGHTS
 from inkread.synthesis.masks import touched
+from inkread.synthesis.page.camera import shift
 from inkread.synthesis.pages import Drawing
-from inkread.training.tasks.task import Mean
+from inkread.training.designs import Calibration, TrainingDesign
+from inkread.training.graphs import (
+    IMAGE,
+    Graph,
+    Graphs,
+    channels_first,
+)
+from inkread.training.models.paper_ctpn import PaperCtpn, PaperCtpnConfig
+from inkread.training.tasks.detector_task import DetectorTask
+from inkread.training.tasks.page_batches import PageSampling
+from inkread.training.tasks.task import Mean, Tensors
 
 POSITIVE_IOU, NEGATIVE_IOU = 0.7, 0.5
 SIDE_REACH = 32  # px
 SAMPLED = 128
 STEEPEST = math.radians(45)  # a steeper line cannot be cut into slices, and is ignored
+LONGEST = 4  # a page's long side, in short sides; more would not fit in memory
+QUICK_SIDE = 300  # px; VGG16 takes a CPU seconds for each larger page, so fewer are measured
 
 # An anchor's target: its class and the three regressed values, then whether each loss covers it.
 CLASS, V_C, V_H, SIDE, HAS_CLASS, HAS_VERTICAL, HAS_SIDE = range(7)
 FIELDS = 7
+
+
+class PaperCtpnTask(DetectorTask):
+    network: PaperCtpn
+    static_shapes = False  # whole pages differ in size, which also rules out data echoing
+
+    def sampling(self) -> PageSampling:
+        short_side = self.network.config.short_side
+        cells = max(round(short_side / CELL), 8)
+        size = cells * 4 // 3 * CELL, cells * CELL
+        return PageSampling(size, partial(_whole_page, short_side), targets)
+
+    def page_share(self) -> float:
+        return min(max((QUICK_SIDE / self.network.config.short_side) ** 2, 0.1), 1)
+
+    def forward(self, batch: Tensors) -> Tensors:
+        return {"cells": self.network(batch["images"])}
+
+    def losses(self, outputs: Tensors, batch: Tensors) -> dict[str, Mean]:
+        means = losses(outputs["cells"], batch["target"])
+        if not self.network.config.side_refinement:
+            del means["side"]
+        return means
+
+
+def _whole_page(short_side: int, page: Drawing, *_: object) -> Drawing:
+    """As the published CTPN reads it; of a very long page, a random part."""
+    height, width = page.rgb.shape[:2]
+    size = np.array(anchors.input_size(width, height, short_side))
+    kept = np.minimum(size, LONGEST * short_side // CELL * CELL)
+    left, top = (random.randint(0, spare) for spare in (size - kept).tolist())
+    rgb = resize(page.rgb, *size.tolist())[top : top + kept[1], left : left + kept[0]]
+    return page.projected(shift(-left, -top) @ np.diag([*size / (width, height), 1]), rgb)
 
 
 def targets(drawing: Drawing) -> Array:
@@ -86,9 +140,9 @@ def losses(cells: Tensor, target: Tensor) -> dict[str, Mean]:
         return Mean((errors * target[..., covered]).sum(), target[..., covered].sum())
 
     odds = cells[..., anchors.TEXT] - cells[..., anchors.BACKGROUND]  # a softmax of two classes
-    wrong = functional.binary_cross_entropy_with_logits(odds, target[..., CLASS], reduction="none")
+    errors = functional.binary_cross_entropy_with_logits(odds, target[..., CLASS], reduction="none")
     return {
-        "score": mean(wrong, HAS_CLASS),
+        "score": mean(errors, HAS_CLASS),
         "vertical": mean(smooth(anchors.V_C, V_C) + smooth(anchors.V_H, V_H), HAS_VERTICAL),
         "side": mean(smooth(anchors.SIDE, SIDE), HAS_SIDE),
     }
@@ -106,3 +160,39 @@ def _slices(band: Band, columns: int) -> Iterator[tuple[int, Array, Array, Array
         x_side = np.where(x - left <= right - x, left, right)
         height = np.maximum(abs(lower - upper), 1)
         yield column, (upper + lower) / 2, height, x_side, first <= column <= last
+
+
+def load_imagenet(network: PaperCtpn, source: str) -> None:
+    """VGG16's convolutions, from a file or from a repository on the Hugging Face hub."""
+    file = Path(source)
+    if not file.is_file() and file.suffix not in (".safetensors", ".pth", ".pt", ".bin"):
+        try:
+            file = Path(hf_hub_download(source, "model.safetensors"))
+        except Exception as error:  # the hub's client raises those of its HTTP library too
+            raise ModelError(
+                f"{source}: cannot be fetched from the hub; set imagenet to a file of VGG16 weights"
+            ) from error
+    try:
+        safe = file.suffix == ".safetensors"
+        weights = load_file(file) if safe else torch.load(file, "cpu", weights_only=True)
+        own = {name: weights[f"features.{name}"] for name in network.features.state_dict()}
+        network.features.load_state_dict(own)
+    except OSError as error:
+        raise ModelError(f"{source}: cannot be opened: {error.strerror or error}") from error
+    except Exception as error:  # unpickling can raise anything
+        channels = network.config.channels
+        raise ModelError(f"{source}: not the weights of a VGG16 of {channels} channels") from error
+
+
+def _graphs(model: PaperCtpn) -> Graphs:
+    return {"detector": Graph(model, lambda x: (model(channels_first(x)),), IMAGE, ["cells"])}
+
+
+def _calibration(model: PaperCtpn, pages: Iterable[Rgb]) -> Calibration:
+    side = min(model.config.short_side, 768) // CELL * CELL
+    return {"detector": [[resize(page, side, side)[None]] for page in pages]}
+
+
+DESIGN = TrainingDesign(
+    PaperCtpn, PaperCtpnConfig, PaperCtpnTask, _graphs, _calibration, load_imagenet=load_imagenet
+)

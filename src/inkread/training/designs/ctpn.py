@@ -1,6 +1,8 @@
 """Dense targets for both heads of the fast CTPN, and its loss."""
 
 import math
+from collections.abc import Iterable
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -8,22 +10,60 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from inkread.core.arrays import Array
+from inkread.core.arrays import Array, Rgb
+from inkread.core.imaging import resize
 from inkread.datasets.polygons import NODES
 from inkread.datasets.regions import resampled
 from inkread.models import anchors
 from inkread.models.anchors import ROW, SLICE
 from inkread.synthesis.masks import touched
-from inkread.synthesis.pages import Drawing
-from inkread.training.tasks.task import Mean
+from inkread.synthesis.pages import Drawing, add_signs
+from inkread.synthesis.random_values import chance
+from inkread.synthesis.resources import Resources
+from inkread.training.designs import Calibration, TrainingDesign
+from inkread.training.graphs import (
+    IMAGE,
+    Graph,
+    Graphs,
+    Outputs,
+    channels_first,
+)
+from inkread.training.models.ctpn import Ctpn, CtpnConfig
+from inkread.training.tasks import page_views
+from inkread.training.tasks.detector_task import DetectorTask
+from inkread.training.tasks.page_batches import PageSampling
+from inkread.training.tasks.task import Mean, Tensors
 
-LEAST_HEIGHT, MOST_HEIGHT = 5.5, 340.0  # other lines are ignored
+MIN_HEIGHT, MAX_HEIGHT = 5.5, 340.0  # other lines are ignored
 FARTHEST_SIDE = 2  # slices
-LEAST_WEIGHT = 50  # of a tile, so that empty ones do not blow the loss up
+MIN_WEIGHT = 50  # of a tile, so that empty ones do not blow the loss up
+TILES_PER_PAGE = 3  # since decoding a page costs more than cutting a tile
+SIGNS = 0.25  # share of the labelled tiles that get synthetic lettering
 
 # A cell's target. QUALITY is 1 on a line's centre and fades towards its edges and ends.
 QUALITY, SCORE_WEIGHT, BOX_WEIGHT, OFFSET, HEIGHT, TILT, LEFT, RIGHT = range(8)
 FIELDS = 8
+
+
+class CtpnTask(DetectorTask):
+    def sampling(self) -> PageSampling:
+        side, echo = self.settings.data.tile, self.settings.data.echo
+        return PageSampling((side, side), partial(_tile, side), targets, TILES_PER_PAGE, echo)
+
+    def forward(self, batch: Tensors) -> Tensors:
+        return {"cells": torch.stack(self.network(batch["images"]), 1)}
+
+    def losses(self, outputs: Tensors, batch: Tensors) -> dict[str, Mean]:
+        return losses(outputs["cells"], batch["target"], self._heights)
+
+    @cached_property
+    def _heights(self) -> Tensor:
+        return torch.tensor(anchors.HEIGHTS, device=self.inputs.group.device)
+
+
+def _tile(side: int, page: Drawing, augment: bool, resources: Resources | None) -> Drawing:
+    tile = page_views.tile(page, side, augment)
+    return add_signs(resources, tile) if resources and augment and chance(SIGNS) else tile
 
 
 def targets(tile: Drawing) -> Array:
@@ -36,12 +76,14 @@ def targets(tile: Drawing) -> Array:
     for transposed, target in enumerate(both):
         axes = slice(None, None, -1 if transposed else 1)
         centres, heights = _from_the_left(edges[..., axes])
-        taught, unsure = _suited(centres, heights.mean(1), side, for_rows=not transposed)
-        outlines = (seen[index].outline for index in np.flatnonzero(unsure & ~taught))
+        positive, unsure = _lines_for_head(centres, heights.mean(1), side, for_rows=not transposed)
+        outlines = (seen[index].outline for index in np.flatnonzero(unsure & ~positive))
         polygons = [each[:, axes] for each in (*tile.ignored, *outlines)]
         target[touched(polygons, target.shape[:2], (ROW, SLICE)), SCORE_WEIGHT] = 0
-        if taught.any():
-            _assign(target, _slices(centres[taught], heights[taught].clip(min=4), target.shape[1]))
+        if positive.any():
+            _assign(
+                target, _slices(centres[positive], heights[positive].clip(min=4), target.shape[1])
+            )
     return both
 
 
@@ -49,22 +91,22 @@ def _from_the_left(edges: Array) -> tuple[Array, Array]:
     """Each line's centres, and its thickness across each."""
     backwards = edges[:, :, 0, 0].sum(1) > edges[:, :, -1, 0].sum(1)
     edges = np.where(backwards[:, None, None, None], edges[:, :, ::-1], edges)
-    centres, rung = edges.mean(1), edges[:, 1] - edges[:, 0]
+    centres, across = edges.mean(1), edges[:, 1] - edges[:, 0]
     tangent = np.gradient(centres, axis=1)
-    cross = tangent[..., 0] * rung[..., 1] - tangent[..., 1] * rung[..., 0]
+    cross = tangent[..., 0] * across[..., 1] - tangent[..., 1] * across[..., 0]
     return centres, np.abs(cross) / (np.hypot(tangent[..., 0], tangent[..., 1]) + 1e-9)
 
 
-def _suited(centres: Array, size: Array, side: int, for_rows: bool) -> tuple[Array, Array]:
+def _lines_for_head(centres: Array, size: Array, side: int, for_rows: bool) -> tuple[Array, Array]:
     """The lines that a head must find, and those that it may. The heads overlap around 45°."""
     chord, steps = centres[:, -1] - centres[:, 0], np.diff(centres, axis=1)
     tilt = np.degrees(np.arctan2(np.abs(chord[:, 1]), chord[:, 0]))
     steepest = np.degrees(np.arctan2(np.abs(steps[..., 1]), steps[..., 0])).max(1)
     visible = np.minimum(centres[:, -1, 0], side) - np.maximum(centres[:, 0, 0], 0)
-    taught = (tilt <= 50) & (steepest <= 73) & (size >= LEAST_HEIGHT) & (size <= MOST_HEIGHT)
-    taught &= visible > np.maximum(np.minimum(0.5 * size, 0.8 * chord[:, 0]), 0.5)
+    positive = (tilt <= 50) & (steepest <= 73) & (size >= MIN_HEIGHT) & (size <= MAX_HEIGHT)
+    positive &= visible > np.maximum(np.minimum(0.5 * size, 0.8 * chord[:, 0]), 0.5)
     lone_character = np.hypot(*chord.T) < 1.3 * size  # on its side, it may pass for a row
-    return taught, (tilt <= 57) | (lone_character & for_rows)
+    return positive, (tilt <= 57) | (lone_character & for_rows)
 
 
 class _Slices(NamedTuple):
@@ -119,14 +161,14 @@ def _assign(target: Array, slices: _Slices) -> None:
     owner, cell, offset, quality, weight = (
         x[order] for x in (owner, cell, offset, quality, weight)
     )
-    contested = cell[1:] == cell[:-1]
-    quality = quality - 0.4 * np.append(quality[1:] * contested, 0)
+    shared = cell[1:] == cell[:-1]
+    quality = quality - 0.4 * np.append(quality[1:] * shared, 0)
     weights = 1 + (weight - 1) * quality, weight * np.sqrt(quality)
     box = offset, height[owner], np.arctan(slope[owner])
     fields = np.column_stack(
         [quality, *weights, *box, (ends[owner] / SLICE).clip(-1, FARTHEST_SIDE)]
     )
-    wins = np.append(True, ~contested)
+    wins = np.append(True, ~shared)
     target.reshape(-1, FIELDS)[cell[wins]] = fields[wins]
 
 
@@ -159,19 +201,40 @@ def losses(cells: Tensor, target: Tensor, heights: Tensor) -> dict[str, Mean]:
 
     # Ends are rare, so they weigh more; a pixel matters more to small text.
     sides = target[..., LEFT : RIGHT + 1]
-    goes_on = (0.5 + (sides - 1) * SLICE / (2 * (0.15 * height).clamp(4, 12))).clamp(0, 1)
+    continues = (0.5 + (sides - 1) * SLICE / (2 * (0.15 * height).clamp(4, 12))).clamp(0, 1)
     side = _smooth(cells[..., anchors.SIDES] - sides, 0.1) * (0.3 + 1.7 * (sides < 1.5))
     boxes = {
         "anchor": -(1 - steps).clamp(min=0) * logits.log_softmax(-1),
         "vertical": vertical * near / near.sum(-1, keepdim=True),
         "side": side * (20 / height).clamp(0.3, 1.3),
-        "link": entropy(cells[..., anchors.LINKS], goes_on, reduction="none") * (2 - goes_on),
+        "link": entropy(cells[..., anchors.LINKS], continues, reduction="none") * (2 - continues),
         "slope": _smooth(cells[..., anchors.ANGLE] - target[..., TILT, None], 0.03),
     }
-    count = weight.flatten(1).sum(1).clamp(min=LEAST_WEIGHT).sum()
+    count = weight.flatten(1).sum(1).clamp(min=MIN_WEIGHT).sum()
     means = {name: Mean((each.sum(-1) * weight).sum(), count) for name, each in boxes.items()}
     return {"text": Mean((focal * target[..., SCORE_WEIGHT]).sum(), count)} | means
 
 
 def _smooth(error: Tensor, beta: float) -> Tensor:
     return functional.smooth_l1_loss(error, torch.zeros_like(error), reduction="none", beta=beta)
+
+
+def _graphs(model: Ctpn) -> Graphs:
+    def detect(images: Tensor) -> Outputs:
+        rows, columns = model(channels_first(images))
+        return rows, _text_score(rows), columns, _text_score(columns)
+
+    outputs = ["rows", "row_scores", "columns", "column_scores"]
+    return {"detector": Graph(model, detect, IMAGE, outputs)}
+
+
+def _text_score(cells: Tensor) -> Tensor:
+    odds = cells[..., anchors.SCORE].clamp(max=30).exp().sum(-1)
+    return odds / (1 + odds)
+
+
+def _calibration(_: Ctpn, pages: Iterable[Rgb]) -> Calibration:
+    return {"detector": [[resize(page, 768, 768)[None]] for page in pages]}
+
+
+DESIGN = TrainingDesign(Ctpn, CtpnConfig, CtpnTask, _graphs, _calibration)
