@@ -110,8 +110,6 @@ def test_a_softmax_over_the_contenders_is_close_to_the_whole_one(sharpness):
     labels = torch.randint(5000, (2, 6))
     batch = {"classes": labels, "others": 0 * labels}
     sampled = sample_classes(classifier, [embeddings], batch, 200)
-        classifier, [embeddings], {"classes": labels, "others": 0 * labels}, 200
-    )
     assert len(sampled.classes) < 420
     assert sampled.classes[sampled.batch["classes"]].equal(labels)
     part = sampled.logits(embeddings).log_softmax(2).gather(2, sampled.batch["classes"][..., None])
