@@ -14,7 +14,7 @@ from drawing import encoded, page
 from PIL import Image
 
 import inkread
-from inkread.batch import conversion, workers
+from inkread.batch import conversion, pool
 from inkread.cli import commands
 from inkread.outputs import seals
 from inkread.system import files
@@ -40,7 +40,7 @@ def read(tmp_path, monkeypatch, reader):
         return done.exit_code, done.stderr.splitlines()
 
     monkeypatch.setattr(conversion, "_reader", load)
-    monkeypatch.setattr(workers.Worker, "run", lambda _, work, *more: work(more[-1]))
+    monkeypatch.setattr(pool.FileWorker, "run", lambda _, work, *more: work(more[-1]))
     save(Path("a.png"), "First")
     save(Path("b.png"), "Second")
     return run

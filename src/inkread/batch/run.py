@@ -107,9 +107,9 @@ def _converter(
         return cluster.convert, cluster.at_once
     if not plan.many:  # a crash would affect no other file
         return partial(conversion.here, on_page=on_page), 1
-    from inkread.batch.workers import Pool
+    from inkread.batch.pool import BatchPool
 
-    pool = stack.enter_context(closing(Pool(conversion, count, on_page)))
+    pool = stack.enter_context(closing(BatchPool(conversion, count, on_page)))
     return pool.convert, pool.at_once
 
 

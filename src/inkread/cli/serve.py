@@ -8,7 +8,6 @@ from typing import Any
 import click
 
 from inkread.cli import options
-from inkread.system import process
 from inkread.system.cores import processes_for, usable_cores
 from inkread.system.extras import needing_extra
 
@@ -68,9 +67,4 @@ def command(threads: int | None, workers: int | None, **given: Any) -> None:
     given["reader"] = {name: given.pop(name) for name in ("model", "device", "lexicon")}
     threads = threads or usable_cores()
     workers = workers or processes_for(given["reader"]["device"], threads)
-    serve(ServiceSettings(threads=threads, workers=workers, prepare=_prepare_worker, **given))
-
-
-def _prepare_worker() -> None:
-    process.prepare()
-    process.silence_libtiff()
+    serve(ServiceSettings(threads=threads, workers=workers, **given))

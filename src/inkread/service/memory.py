@@ -10,7 +10,7 @@ SLACK = 64 << 20  # bytes of growth that the next pages are likely to need again
 M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3
 
 
-class Housekeeper:
+class MemoryTrimmer:
     def __init__(self) -> None:
         gc.freeze()  # modules and networks stay anyway, and would slow every collection
         # Or each page faults in the blocks that the last one freed, for a twentieth of its time.
@@ -19,7 +19,7 @@ class Housekeeper:
         self._process = psutil.Process()
         self._settled = self._resident()
 
-    def tidy(self) -> int:
+    def trim(self) -> int:
         """Call between jobs. Returns the bytes that the process still holds."""
         if self._resident() > self._settled + SLACK:
             gc.collect()  # cycles hold on to decoded pages

@@ -1,7 +1,7 @@
 """What the server and a worker send each other.
 
 The server sends a `ReadJob` with the threads for it, the upload in chunks, and an empty chunk. The
-worker answers with any number of `ReplyChunk`s and an `End`.
+worker answers with any number of `ReplyChunk`s and an `JobEnd`.
 """
 
 from dataclasses import dataclass, field
@@ -34,17 +34,17 @@ class ReplyChunk(NamedTuple):
     early: bool
 
 
-class End(NamedTuple):
+class JobEnd(NamedTuple):
     """`status` is that of HTTP for the `failure`. A worker that `crashed` is not used again.
 
-    `held` is the worker's memory in bytes, once it has tidied up.
+    `memory` is the worker's resident memory in bytes, after trimming.
     """
 
     pages: int = 0
     failure: str | None = None
     crashed: bool = False
-    held: int = 0
+    memory: int = 0
     status: int = 422
 
 
-CRASH = End(0, "reading broke off: the file may be damaged, or too large for the memory", True)
+CRASH = JobEnd(0, "reading broke off: the file may be damaged, or too large for the memory", True)

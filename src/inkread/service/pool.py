@@ -11,10 +11,10 @@ from typing import IO, Any
 from fastapi import HTTPException
 
 from inkread.core.errors import InkreadError
+from inkread.service.async_worker import AsyncWorker
 from inkread.service.messages import ReadJob, ReplyChunk
 from inkread.service.metrics import ABANDONED, CRASHED, GROWN, Metrics
 from inkread.service.settings import MEGABYTE, ServiceSettings
-from inkread.service.worker import ServiceWorker
 
 LONE_THREADS = 4  # for a request that has the service to itself; more gain little on one file
 QUIET = 5  # seconds without a crowd, before a request counts as alone
@@ -31,15 +31,15 @@ class ServicePool:
         self._settings, self._metrics = settings, metrics
         usual = settings.workers * _usual_megabytes(settings.threads_per_worker)
         self._budget = (settings.memory_megabytes or usual) * MEGABYTE
-        self._workers: set[ServiceWorker] = set()
-        self._idle: set[ServiceWorker] = set()
+        self._workers: set[AsyncWorker] = set()
+        self._idle: set[AsyncWorker] = set()
         self._free = asyncio.Semaphore(0)  # counts the idle, and serves first who came first
         self._chores: set[asyncio.Task[None]] = set()
         self._failing: set[int] = set()  # the numbers of workers that would not start
         self._admitted, self._waiting, self._crowded_at = 0, 0, -math.inf
         metrics.admitted.set_function(lambda: self._admitted)
         metrics.idle.set_function(lambda: len(self._idle))
-        metrics.memory.set_function(self._held)
+        metrics.memory.set_function(self._memory)
 
     @property
     def is_healthy(self) -> bool:
@@ -94,14 +94,14 @@ class ServicePool:
         if message.failure:
             raise HTTPException(message.status, message.failure)
 
-    async def _borrow(self) -> ServiceWorker:
+    async def _borrow(self) -> AsyncWorker:
         self._waiting += 1
         try:
             async with asyncio.timeout(self._settings.seconds):
                 while True:
                     await self._free.acquire()
                     self._idle.remove(worker := min(self._idle, key=lambda each: each.number))
-                    if worker.is_alive():
+                    if worker.process.is_alive():
                         return worker
                     self._replace(worker, CRASHED)
         except TimeoutError:
@@ -109,13 +109,13 @@ class ServicePool:
         finally:
             self._waiting -= 1
 
-    def _threads_for(self, worker: ServiceWorker) -> int:
+    def _threads_for(self, worker: AsyncWorker) -> int:
         """Only the first worker spreads out, since each thread costs memory."""
         alone = self._admitted == 1 and time.monotonic() > self._crowded_at + QUIET
         spread = min(self._settings.threads, LONE_THREADS) if alone and not worker.number else 1
         return max(self._settings.threads_per_worker, spread)
 
-    async def _take_back(self, worker: ServiceWorker) -> None:
+    async def _take_back(self, worker: AsyncWorker) -> None:
         try:
             async with asyncio.timeout(GRACE):
                 end = await worker.finish()
@@ -123,8 +123,8 @@ class ServicePool:
             return self._replace(worker, ABANDONED)
         if end.crashed:
             return self._replace(worker, CRASHED)
-        fullest = max(self._workers, key=lambda each: each.held / _usual_megabytes(each.threads))
-        too_much = self._held() > self._budget
+        fullest = max(self._workers, key=lambda each: each.memory / _usual_megabytes(each.threads))
+        too_much = self._memory() > self._budget
         if too_much and worker is fullest:
             return self._replace(worker, GROWN)
         if too_much and fullest in self._idle and not self._free.locked():
@@ -133,14 +133,14 @@ class ServicePool:
             self._replace(fullest, GROWN)
         return self._offer(worker)
 
-    def _held(self) -> int:
-        return sum(worker.held for worker in self._workers)
+    def _memory(self) -> int:
+        return sum(worker.memory for worker in self._workers)
 
-    def _offer(self, worker: ServiceWorker) -> None:
+    def _offer(self, worker: AsyncWorker) -> None:
         self._idle.add(worker)
         self._free.release()
 
-    def _replace(self, worker: ServiceWorker, cause: str) -> None:
+    def _replace(self, worker: AsyncWorker, cause: str) -> None:
         log.info("replacing a worker: %s", cause)
         self._metrics.replaced.labels(cause).inc()
         self._remove(worker)
@@ -156,7 +156,7 @@ class ServicePool:
             await asyncio.sleep(RETRY)
 
     async def _add(self, number: int) -> None:
-        self._workers.add(worker := ServiceWorker(self._settings, number))
+        self._workers.add(worker := AsyncWorker(self._settings, number))
         try:
             await worker.start()
         except Exception:
@@ -165,7 +165,7 @@ class ServicePool:
         self._failing.discard(number)
         self._offer(worker)
 
-    def _remove(self, worker: ServiceWorker) -> None:
+    def _remove(self, worker: AsyncWorker) -> None:
         if worker in self._workers:
             self._workers.remove(worker)
             worker.kill()

@@ -10,10 +10,10 @@ from uvicorn.protocols.http.h11_impl import H11Protocol
 
 from inkread.core.errors import InkreadError
 from inkread.service.app import make_app
+from inkread.service.jobs import STOP_SIGNALS
 from inkread.service.metrics import Metrics
 from inkread.service.pool import ServicePool
 from inkread.service.settings import ServiceSettings
-from inkread.service.working import ENDINGS
 
 IDLE = 30  # seconds that a connection may go without a request under way
 
@@ -42,7 +42,7 @@ async def _serve(settings: ServiceSettings) -> None:
         timeout_keep_alive=IDLE,
     )
     async with pool.running():
-        for ending in ENDINGS:  # Uvicorn raises it again after draining
+        for ending in STOP_SIGNALS:  # Uvicorn raises it again after draining
             signal.signal(ending, lambda *_: None)
         try:
             await _Server(config).serve()

@@ -1,6 +1,6 @@
 """What `inkread serve` was asked for."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -9,7 +9,7 @@ MEGABYTE = 10**6
 
 @dataclass(frozen=True)
 class ServiceSettings:
-    """`reader` holds keywords for `Reader`. A new worker process calls `prepare` first."""
+    """`reader` holds keywords for `Reader`."""
 
     host: str
     port: int
@@ -21,7 +21,6 @@ class ServiceSettings:
     memory_megabytes: int | None
     seconds: float
     reader: Mapping[str, Any]
-    prepare: Callable[[], None]
 
     @property
     def threads_per_worker(self) -> int:

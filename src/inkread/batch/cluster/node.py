@@ -17,7 +17,7 @@ from inkread.batch import fingerprints
 from inkread.batch.cluster import pieces
 from inkread.batch.cluster.pieces import PageRun
 from inkread.batch.conversion import Conversion, Converted, ReadTask
-from inkread.batch.workers import Worker
+from inkread.batch.pool import FileWorker
 from inkread.core.errors import ModelError
 from inkread.core.signatures import kind_of
 from inkread.models import model_folder
@@ -90,9 +90,9 @@ def _apart(
 
 
 @lru_cache(1)
-def _worker(_gpu: str | None) -> Worker:
+def _worker(_gpu: str | None) -> FileWorker:
     """Ray may give this process another GPU, which only a new worker can see."""
-    return Worker()
+    return FileWorker()
 
 
 def _unpacked(order: Order) -> Conversion:

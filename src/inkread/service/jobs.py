@@ -1,0 +1,84 @@
+"""What runs inside a worker process of the service."""
+
+import logging
+import signal
+from collections.abc import Callable, Iterator
+from functools import cache, partial
+from multiprocessing.connection import Connection
+from typing import TYPE_CHECKING
+
+from inkread.core.errors import InkreadError, OutputError
+from inkread.core.results import Page
+from inkread.service.memory import MemoryTrimmer
+from inkread.service.messages import BUG, JobEnd, ReadJob
+from inkread.service.settings import ServiceSettings
+from inkread.system import out_of_memory, process
+
+if TYPE_CHECKING:
+    from inkread.reader import Reader
+
+# The signals that Uvicorn handles. SIGBREAK is Ctrl+Break, and exists only on Windows.
+STOP_SIGNALS = [each for each in signal.Signals if each.name in ("SIGINT", "SIGTERM", "SIGBREAK")]
+
+
+def run_jobs(settings: ServiceSettings, server: Connection) -> None:
+    """The main loop. A first `JobEnd` says that the worker is ready, or why it cannot start."""
+    try:
+        process.silence_libtiff()
+        from inkread.reader import Reader
+
+        reader_with = cache(lambda threads: Reader(threads=threads, **settings.reader))
+        _warm_up(reader_with(settings.threads_per_worker))
+    except Exception as error:
+        server.send(JobEnd(failure=_failed(error).failure))
+        return
+    trimmer, end = MemoryTrimmer(), JobEnd()
+    while True:
+        server.send(end._replace(memory=trimmer.trim()))
+        job, threads = server.recv()
+        end = _run_job(partial(reader_with, threads), job, server)
+
+
+def _warm_up(reader: "Reader") -> None:
+    """Networks load on first use. Load them now, so that a bad model fails at startup."""
+    from PIL import Image, ImageDraw
+
+    sample = Image.new("L", (320, 96), "white")
+    ImageDraw.Draw(sample).text((24, 30), "Ready to read", font_size=30)
+    reader.read(sample)
+
+
+def _run_job(reader: Callable[[], "Reader"], job: ReadJob, server: Connection) -> JobEnd:
+    from inkread.service.rendering import render_in_pieces  # NumPy must load after `prepare`
+
+    count, chunks = 0, iter(server.recv, b"")
+
+    def pages() -> Iterator[Page]:
+        nonlocal count
+        configured = reader().with_options(accurate=job.accurate, allow=job.allow)
+        for page in configured.pages(
+            upload, pages=job.pages, password=job.password, force=job.force
+        ):
+            count += 1
+            yield page
+
+    try:
+        upload = b"".join(chunks)
+        render_in_pieces(job, upload, pages(), server.send)
+    except Exception as error:
+        for _ in chunks:  # the server listens only once it has sent them all
+            pass
+        return _failed(error)._replace(pages=count)
+    return JobEnd(count)
+
+
+def _failed(error: Exception) -> JobEnd:
+    if out_of_memory.caused(error):
+        knconfigured = isinstance(error, InkreadError)
+        return JobEnd(failure=str(error) if known else out_of_memory.MESSAGE, crashed=True)
+    if isinstance(error, OutputError) and isinstance(error.__cause__, OSError):
+        return JobEnd(failure=str(error), status=500)  # our disk, not the client's file
+    if isinstance(error, InkreadError):
+        return JobEnd(failure=str(error).replace("--discard-signature", "discard_signature=true"))
+    logging.getLogger(__name__).error("a worker failed", exc_info=error)
+    return JobEnd(failure=BUG, crashed=True, status=500)
