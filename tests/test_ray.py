@@ -45,16 +45,16 @@ EVERY_FORMAT = """
 import sys
 from dataclasses import replace
 from pathlib import Path
-from inkread import files
+from inkread.system import files
 from inkread.batch.cluster.session import connected
-from inkread.batch.conversion import Conversion, Task
+from inkread.batch.conversion import Conversion, ReadTask
 from inkread.outputs.formats import Format
 plain = Conversion("text", None, "cpu", False, None, None, 2, None, None, False, False, 600)
 with connected(sys.argv[1], plain) as cluster:
     for format in Format:
         for path, pages in ("in/a.png", None), ("in/long.pdf", "1,3-"):
             conversion = replace(plain, format=format, pages=pages)
-            task, name = Task(path, None, None), f"{Path(path).name}.{format}"
+            task, name = ReadTask(path, None, None), f"{Path(path).name}.{format}"
             files.write_whole(Path("ray", name), type(cluster)(conversion).convert(task).content)
             files.write_whole(Path("local", name), conversion.here(task, id).content)
 """

@@ -12,10 +12,8 @@ from inkread.batch.record import Record, RecordEntry
 from inkread.batch.reporter import BatchReporter
 from inkread.core.errors import InputError, OutputError
 from inkread.outputs import overwriting
-from inkread.outputs.formats import SEALED, Format
 from inkread.system import files
 
-NAMING_THEIR_SOURCE = Format.JSON, Format.HOCR, Format.ALTO
 UNKNOWN = Mark("")  # of an input that cannot be read, or changed while it was read
 
 
@@ -91,7 +89,7 @@ class FolderBatch:
             return  # reading it will give the cause
         if entry is None:  # the record may be lost, so the file is ours if it equals the result
             overwriting.check(task.target, self._format, [input.digest])
-            if not new or self._format in SEALED:
+            if not new or self._format.spec.sealed:
                 return
             cause = "is not in the folder's record, and differs from the result"
         elif input.digest == entry.input.digest:
@@ -131,7 +129,7 @@ class FolderBatch:
         return "/".join(task.target.parts[len(self._folder.parts) :])
 
     def _recipe_for(self, task: ReadTask) -> str:
-        named = self._format in NAMING_THEIR_SOURCE
+        named = self._format.spec.names_source
         return fingerprints.of_values(self._recipe, task.path) if named else self._recipe
 
 

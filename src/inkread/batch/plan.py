@@ -13,7 +13,7 @@ from pathlib import Path
 from inkread.batch.record import Record
 from inkread.core.errors import InkreadError, InputError
 from inkread.core.signatures import kind_of
-from inkread.outputs.formats import FORMAT_OF, SUFFIXES, Format
+from inkread.outputs.formats import FORMAT_OF, Format
 from inkread.outputs.overwriting import is_sealed
 from inkread.system.files import identity
 
@@ -48,7 +48,8 @@ class BatchPlan:
     file: Path | None
 
     def target(self, job: InputFile) -> Path | None:
-        return self.folder / f"{job.name}{SUFFIXES[self.format][0]}" if self.folder else self.file
+        extension = self.format.spec.extensions[0]
+        return self.folder / f"{job.name}{extension}" if self.folder else self.file
 
     def own_target(self, job: InputFile) -> Path | None:
         """Its target, unless other inputs share it."""
@@ -57,7 +58,7 @@ class BatchPlan:
     @property
     def merges(self) -> bool:
         """Whether several inputs make one file of a format whose files cannot just be joined."""
-        return self.many and not self.folder and self.format not in (Format.TEXT, Format.JSON)
+        return self.many and not self.folder and not self.format.spec.concatenates
 
     @property
     def format_per_input(self) -> Format:

@@ -13,7 +13,7 @@ from inkread.batch.run import run_batch
 from inkread.cli import options, terminal, wildcards
 from inkread.core.errors import InputError
 from inkread.core.selection import Selection
-from inkread.outputs.formats import BINARY, Format
+from inkread.outputs.formats import Format
 from inkread.system import process
 from inkread.system.cores import usable_cores
 
@@ -92,7 +92,7 @@ def command(
         plan = make_plan(inputs, format, output and wildcards.with_home(output))
     except PlanError as error:
         raise click.UsageError(str(error)) from error
-    if plan.format in BINARY and not (plan.folder or plan.file) and sys.stdout.isatty():
+    if plan.format.spec.binary and not (plan.folder or plan.file) and sys.stdout.isatty():
         raise click.UsageError(f"{plan.format} is not for a terminal; give --output")
     for problem in plan.problems:
         terminal.print_message(problem)

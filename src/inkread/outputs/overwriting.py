@@ -8,7 +8,7 @@ from typing import IO
 from inkread.core.errors import OutputError
 from inkread.core.signatures import kind_of
 from inkread.outputs import seals
-from inkread.outputs.formats import FORMAT_OF, SEALED, Format
+from inkread.outputs.formats import FORMAT_OF, Format
 from inkread.system import files
 
 
@@ -24,12 +24,12 @@ def check(
         if not path.is_file() or not path.stat().st_size:
             return
         with path.open("rb") as file:
-            if format not in SEALED and not _is_picture_or_pdf(path, file):
+            if not format.spec.sealed and not _is_picture_or_pdf(path, file):
                 return
             held = seals.sources_in(file)
     if held is None:
         cause = "exists, and inkread did not write it or it was changed since"
-    elif format not in SEALED:
+    elif not format.spec.sealed:
         cause = f"is a PDF or picture, and would become {format}"
     elif sources is not None and not held <= set(sources):
         cause = "was made from other input, and may be its only copy"
@@ -48,5 +48,5 @@ def is_sealed(path: Path) -> bool:
 
 def _is_picture_or_pdf(path: Path, file: IO[bytes]) -> bool:
     """A text that was read may begin like one."""
-    named_as_text = FORMAT_OF.get(path.suffix.lower()) not in (None, *SEALED)
-    return not named_as_text and kind_of(file) is not None
+    named = FORMAT_OF.get(path.suffix.lower())
+    return (named is None or named.spec.sealed) and kind_of(file) is not None

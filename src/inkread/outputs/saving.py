@@ -3,22 +3,18 @@
 import os
 from collections.abc import Iterable, Iterator
 from functools import partial
-from importlib import import_module
 from pathlib import Path
 from typing import IO, TYPE_CHECKING
 
 from inkread.core.errors import InkreadError, OutputError
 from inkread.core.results import Document, Page
 from inkread.outputs import overwriting, seals
-from inkread.outputs.formats import FORMAT_OF, SEALED, Format
+from inkread.outputs.formats import FORMAT_OF, Format
 from inkread.outputs.result import Result
 from inkread.system import files, out_of_memory
 
 if TYPE_CHECKING:
     from inkread.inputs import Source
-
-# Imported when needed: some take longer to load than a small image does to read.
-_MODULES = {Format.JSON: "json_lines", Format.CSV: "csv_file"}
 
 
 def write(
@@ -66,14 +62,13 @@ def write(
 
 def render(results: Iterable[Result], format: Format, path: Path | None = None) -> IO[bytes]:
     """The whole output, rewound, for the caller to close. `path` is where it is meant to go."""
-    writer = import_module(f"inkread.outputs.{_MODULES.get(format, format)}")
     jpeg = format is Format.OVERLAY and path and path.suffix.lower() in (".jpg", ".jpeg")
-    write = partial(writer.write, image_format="JPEG") if jpeg else writer.write
+    write = partial(format.spec.write, image_format="JPEG") if jpeg else format.spec.write
     sources: list[Source] = []
 
     def noted() -> Iterator[Result]:
         for result in results:
-            if format in SEALED:
+            if format.spec.sealed:
                 sources.append(result.original)
             yield result
 
@@ -81,7 +76,7 @@ def render(results: Iterable[Result], format: Format, path: Path | None = None) 
     with files.writing("the temporary folder"):
         try:
             write(noted(), content)
-            if format in SEALED:
+            if format.spec.sealed:
                 seals.add(content, map(seals.digest_of, sources))
             content.seek(0)
         except BaseException as error:

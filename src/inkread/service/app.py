@@ -1,17 +1,19 @@
 """The routes."""
 
+import html
 import mimetypes
 from pathlib import Path
 from typing import Annotated, Any
 
 from fastapi import Depends, FastAPI, Query, Request, Response
 from fastapi.exceptions import RequestValidationError
-from fastapi.responses import FileResponse, JSONResponse
+from fastapi.responses import HTMLResponse, JSONResponse
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 from fastapi.staticfiles import StaticFiles
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from starlette.types import ASGIApp
 
+from inkread.outputs.formats import Format
 from inkread.outputs.result import one_line
 from inkread.service import access, middleware, uploads
 from inkread.service.exchange import Exchange
@@ -19,7 +21,7 @@ from inkread.service.messages import BUG
 from inkread.service.metrics import Metrics
 from inkread.service.options import Options, Problem, ReadingOptions
 from inkread.service.pool import ServicePool
-from inkread.service.replies import MEDIA_TYPES, PREVIEW_TYPE
+from inkread.service.replies import PREVIEW_TYPE
 from inkread.service.settings import ServiceSettings
 from inkread.version import VERSION
 
@@ -57,8 +59,9 @@ def make_app(settings: ServiceSettings, pool: ServicePool, metrics: Metrics) -> 
         access.check_local(request)
 
     guard = [Depends(has_token if settings.token else is_local)]
+    media_types = (format.spec.media_type for format in Format)
 
-    @app.post("/v1/read", dependencies=guard, **_described(*MEDIA_TYPES.values()))
+    @app.post("/v1/read", dependencies=guard, **_described(*media_types))
     async def read(options: Annotated[Options, Query()]) -> Response:
         """Read an image or a PDF. If a streamed reply fails, the connection is broken off."""
         return Exchange(options, pool, settings)
@@ -81,12 +84,25 @@ def make_app(settings: ServiceSettings, pool: ServicePool, metrics: Metrics) -> 
 
     @app.get("/", include_in_schema=False)
     async def page() -> Response:
-        return FileResponse(STATIC / "index.html")
+        return HTMLResponse(_web_page())
 
     for suffix, media_type in STATIC_TYPES.items():  # the registry of Windows may say otherwise
         mimetypes.add_type(media_type, suffix)
     app.mount("/static", StaticFiles(directory=STATIC))
     return middleware.lingering(middleware.observed(middleware.hardened(app), metrics))
+
+
+def _web_page() -> str:
+    """index.html, with a download button for each format."""
+    buttons = []
+    for format in sorted(Format, key=lambda each: each.spec.menu_position):
+        english, chinese = map(html.escape, format.spec.label)
+        buttons.append(
+            f'<button value="{format}"><span data-en="{english}" data-zh="{chinese}"></span>'
+            f"<small>{format.spec.extensions[0]}</small></button>"
+        )
+    page = (STATIC / "index.html").read_text("utf-8")
+    return page.replace("<!-- formats -->", "".join(buttons))
 
 
 def _described(*media_types: str) -> dict[str, Any]:

@@ -49,16 +49,14 @@ def _warm_up(reader: "Reader") -> None:
 
 
 def _run_job(reader: Callable[[], "Reader"], job: ReadJob, server: Connection) -> JobEnd:
-    from inkread.service.rendering import render_in_pieces  # NumPy must load after `prepare`
+    from inkread.service.rendering import render_in_pieces  # loads NumPy
 
     count, chunks = 0, iter(server.recv, b"")
 
     def pages() -> Iterator[Page]:
         nonlocal count
-        configured = reader().with_options(accurate=job.accurate, allow=job.allow)
-        for page in configured.pages(
-            upload, pages=job.pages, password=job.password, force=job.force
-        ):
+        read = reader().with_options(accurate=job.accurate, allow=job.allow).pages
+        for page in read(upload, pages=job.pages, password=job.password, force=job.force):
             count += 1
             yield page
 
@@ -74,7 +72,7 @@ def _run_job(reader: Callable[[], "Reader"], job: ReadJob, server: Connection) -
 
 def _failed(error: Exception) -> JobEnd:
     if out_of_memory.caused(error):
-        knconfigured = isinstance(error, InkreadError)
+        known = isinstance(error, InkreadError)
         return JobEnd(failure=str(error) if known else out_of_memory.MESSAGE, crashed=True)
     if isinstance(error, OutputError) and isinstance(error.__cause__, OSError):
         return JobEnd(failure=str(error), status=500)  # our disk, not the client's file

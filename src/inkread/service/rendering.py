@@ -5,22 +5,10 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import IO
 
 from inkread.core.results import Page
-from inkread.outputs import alto, csv_file, hocr, json_lines, markdown, text
-from inkread.outputs.formats import Format
 from inkread.outputs.result import Result
 from inkread.outputs.saving import render
 from inkread.service import preview
 from inkread.service.messages import CHUNK, ReadJob, ReplyChunk
-
-# The others go back over what they have written, or write only at the end.
-_PAGE_BY_PAGE: dict[Format | None, Callable[[Iterable[Result], IO[bytes]], None]] = {
-    Format.TEXT: text.write,
-    Format.JSON: json_lines.write,
-    Format.MARKDOWN: markdown.write,
-    Format.CSV: csv_file.write,
-    Format.HOCR: hocr.write,
-    Format.ALTO: alto.write,
-}
 
 
 def render_in_pieces(
@@ -47,8 +35,8 @@ def render_in_pieces(
     if job.format is None:
         for line in preview.lines(result(pages), job.pages):
             pass_on(io.BytesIO(line), early=True)
-    elif write := _PAGE_BY_PAGE.get(job.format):
-        write([result(passing_on())], written)
+    elif job.format.spec.streams:
+        job.format.spec.write([result(passing_on())], written)
         pass_on(written, early=False)
     else:
         with render([result(pages)], job.format) as whole:

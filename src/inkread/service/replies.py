@@ -12,21 +12,10 @@ from typing import IO
 from fastapi import HTTPException
 from starlette.types import Message, Send
 
-from inkread.outputs.formats import SUFFIXES, Format
+from inkread.outputs.formats import Format
 from inkread.outputs.result import one_line
 from inkread.service.messages import CHUNK, ReadJob, ReplyChunk
 
-MEDIA_TYPES = {
-    Format.JSON: "application/json",
-    Format.TEXT: "text/plain; charset=utf-8",
-    Format.MARKDOWN: "text/markdown; charset=utf-8",
-    Format.CSV: "text/csv; charset=utf-8",
-    Format.XLSX: "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
-    Format.HOCR: "application/xhtml+xml",
-    Format.ALTO: "application/xml",
-    Format.PDF: "application/pdf",
-    Format.OVERLAY: "image/png",
-}
 PREVIEW_TYPE = "application/x-ndjson"
 
 log = logging.getLogger(__name__)
@@ -99,7 +88,7 @@ class Reply:
     async def _begin(self, headers: dict[str, str]) -> None:
         headers |= {"content-type": PREVIEW_TYPE, "cache-control": "no-store"}
         if format := self._job.format:
-            headers["content-type"] = MEDIA_TYPES[format]
+            headers["content-type"] = format.spec.media_type
             headers["content-disposition"] = _attachment(self._job.name, format)
         encoded = [(name.encode(), value.encode()) for name, value in headers.items()]
         await self._send({"type": "http.response.start", "status": 200, "headers": encoded})
@@ -115,6 +104,7 @@ class Reply:
 
 def _attachment(uploaded: str | None, format: Format) -> str:
     """Named as the command would name it in a folder. Both kinds of slash end a path."""
-    name = one_line(PureWindowsPath(uploaded or "").name[-150:] or "upload") + SUFFIXES[format][0]
+    name = one_line(PureWindowsPath(uploaded or "").name[-150:] or "upload")
+    name += format.spec.extensions[0]
     plain = re.sub(r"[^A-Za-z0-9.-]", "_", name)
     return f'attachment; filename="{plain}"; filename*={encode_rfc2231(name, "UTF-8")}'

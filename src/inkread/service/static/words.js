@@ -22,11 +22,6 @@ const WORDS = {
   copyPage: ["Copy page", "复制本页"],
   copyAll: ["Copy all", "复制全部"],
   download: ["Download", "下载"],
-  pdf: ["Searchable PDF", "可搜索的 PDF"],
-  plain: ["Plain text", "纯文本"],
-  xlsx: ["Text and tables for Excel", "Excel 文字和表格"],
-  csv: ["Tables as CSV", "CSV 表格"],
-  overlay: ["Picture with outlines", "标注图"],
   accurate: ["Look closer (slower)", "精细识别（较慢）"],
   force: ["Ignore the text that a PDF has already", "忽略 PDF 自带的文字"],
   onlyPages: ["Only these pages", "只识别这些页"],
@@ -69,6 +64,7 @@ export function label(element, word, detail = "") {
 export function translate() {
   document.documentElement.lang = chinese ? "zh-CN" : "en";
   for (const each of document.querySelectorAll("[data-word]")) label(each, each.dataset.word, each.dataset.detail);
+  for (const each of document.querySelectorAll("[data-en]")) each.textContent = each.dataset[chinese ? "zh" : "en"];
   for (const each of document.querySelectorAll("[data-label]")) each.ariaLabel = say(each.dataset.label);
 }
 
