@@ -137,6 +137,21 @@ def test_marks_are_settled(text, wanted):
     assert len(settled.centres) == len(settled.confidences) == len(wanted)
 
 
+@pytest.mark.parametrize(
+    ("printed", "wanted"), [("脚本（见）B", "脚本（见）B"), ("脚本　（见）　B", "脚本 （见） B")]
+)
+def test_a_space_beside_a_wide_bracket_is_kept_only_where_print_has_a_gap(printed, wanted):
+    read, size = "脚本 （见） B", 20
+    edges = np.array([drawing.font(size).getlength(printed[:k]) for k in range(len(printed) + 1)])
+    centres = (edges[:-1] + edges[1:]) / 2
+    if "　" not in printed:
+        centres = np.insert(centres, [2, 5], edges[[2, 5]])
+    band = Band.around(np.array([[10, 20], [10 + edges[-1], 20]]), np.full(2, size), 1)
+    line = PlacedText(band, Transcript(read, 1.0, np.ones(len(read)), centres / edges[-1]))
+    blank = Pyramid(np.full((40, 400, 3), 255, np.uint8))
+    assert punctuation.normalized(blank, line).transcript.text == wanted
+
+
 @pytest.mark.parametrize(("beyond", "wanted"), [("." * 40, "Preface"), ("_" * 20, "Preface.")])
 def test_the_first_dot_of_a_leader_is_no_full_stop(beyond, wanted):
     page = Pyramid(np.asarray(drawing.placed((600, 60), [(10, 30, 26, f"Preface.{beyond}")])))
