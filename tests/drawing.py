@@ -15,6 +15,7 @@ NOTICE = [
     "All readers are welcome to join",
     "联系电话 021-4478-9036",
 ]
+POEM = ["白日依山尽黄河", "入海流欲穷千里", "目更上高楼远望"]
 
 
 @cache
@@ -43,10 +44,10 @@ def page(lines, size=26, **colours):
     return placed((round(width), round(size * (2.3 + 1.7 * len(lines)))), texts, **colours)
 
 
-def in_columns(columns, right, top):
+def in_columns(columns, right, top, pitch=64):
     """Texts for `placed`, from right to left."""
     return [
-        (right - 64 * x, top + 36 * y, 32, character)
+        (right - pitch * x, top + 36 * y, 32, character)
         for x, column in enumerate(columns)
         for y, character in enumerate(column)
     ]

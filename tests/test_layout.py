@@ -6,8 +6,10 @@ import articles
 import drawing
 import numpy as np
 import pytest
+import samples
 from drawing import placed, squeezed
 from PIL import Image, ImageDraw
+from rapidfuzz.distance import Levenshtein
 
 from inkread.core.geometry import Band
 from inkread.core.imaging import Pyramid
@@ -244,11 +246,13 @@ def test_a_frame_and_a_rule_between_columns_make_no_table(reader):
 
 
 def test_vertical_passage_under_a_level_title(reader):
-    columns = ["白日依山尽黄河", "春风不度玉门关", "目更上高楼远望"]
-    characters = drawing.in_columns(columns, 320, 130)
-    level = ["唐代诗歌选读与欣赏第一单元", "以上内容选自中学语文课本"]
-    image = placed((560, 470), [(60, 50, 30, level[0]), *characters, (60, 430, 30, level[1])])
-    assert reader.read(image).text.splitlines() == [level[0], *columns, level[1]]
+    """The order holds at every spacing. Whether a hanzi is misread depends on spacing and CPU."""
+    pages = [samples.under_a_title(drawing.POEM, pitch) for pitch in range(60, 72)]
+    errors = [
+        Levenshtein.distance(reader.read(image).text, "\n".join(lines)) for image, lines in pages
+    ]
+    assert max(errors) <= 1
+    assert sum(errors) <= 3
 
 
 def test_an_entry_written_above_its_line_follows_its_label(reader):

@@ -7,7 +7,8 @@ from concurrent.futures import ThreadPoolExecutor
 import drawing
 import numpy as np
 import pytest
-from drawing import NOTICE, bounds, squeezed
+import samples
+from drawing import NOTICE, POEM, bounds, squeezed
 from PIL import Image
 
 import inkread
@@ -69,22 +70,16 @@ def test_one_line_upside_down(reader, notice):
 
 
 def test_curved_line(reader):
-    image, text = Image.new("RGB", (640, 360), "white"), "欢迎光临春江花园大酒店"
-    for index, character in enumerate(text):
-        angle = (index - 5) * 0.125
-        glyph = drawing.placed((60, 60), [(10, 30, 40, character)], "white", "black").convert("L")
-        corner = round(290 + 340 * math.sin(angle)), round(430 - 340 * math.cos(angle))
-        image.paste("black", corner, glyph.rotate(-math.degrees(angle), Image.Resampling.BICUBIC))
-    (line,) = reader.read(image).pages[0].lines
+    text = "欢迎光临春江花园大酒店"
+    (line,) = reader.read(samples.arc(text)).pages[0].lines
     assert squeezed([line.text]) == [text]
     assert len(line.polygon) > 4
 
 
 def test_columns_are_read_from_the_right_on_an_upright_page(reader):
-    columns = ["白日依山尽黄河", "入海流欲穷千里", "目更上高楼远望"]
-    characters = drawing.in_columns(columns, 220, 60)
+    characters = drawing.in_columns(POEM, 220, 60, pitch=70)
     (page,) = reader.read(drawing.placed((320, 340), characters)).pages
-    assert (page.text.splitlines(), page.angle) == (columns, 0)
+    assert (page.text.splitlines(), page.angle) == (POEM, 0)
 
 
 def test_label_and_value_share_a_row(reader):

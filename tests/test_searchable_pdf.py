@@ -75,10 +75,9 @@ def test_text_lies_on_the_words(searchable, notice, degrees):
 
 
 def test_vertical_chinese(searchable):
-    columns = ["白日依山尽黄河", "春风不度玉门关", "目更上高楼远望"]
-    characters = drawing.in_columns(columns, 220, 60)
+    characters = drawing.in_columns(drawing.POEM, 220, 60, pitch=60)
     path, document = searchable(drawing.placed((320, 340), characters))
-    assert_says(path, columns)
+    assert_says(path, drawing.POEM)
     assert_on_the_ink(path, document.pages[0])
 
 
