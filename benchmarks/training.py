@@ -1,7 +1,7 @@
 """Trains networks from scratch on small synthetic tasks, and scores the exports on fresh samples.
 
 `presets` shows that each learns; `ctpn` and `scatter` are the papers' ablations. Finished runs in
-the work folder are kept, and broken ones resume.
+the work folder are kept, and interrupted ones resume.
 """
 
 import argparse
@@ -129,7 +129,7 @@ def score_words(model: Path, *tests: Path) -> None:
 
 
 def score_pages(model: Path, task: Path) -> None:
-    """Also how far the ends of the found lines lie from those of the labels that they match."""
+    """Prints detection scores, and the median error of the ends of the matched lines."""
     reader, total, misses = inkread.Reader(model=model), metrics.Tally(), []
     for page in datasets.load(task / "test").pages:
         found = [datasets.Label(np.array(each.polygon), "") for each in reader.detect(page.load())]

@@ -110,7 +110,7 @@ def write_pages(folder, drawn):
 
 
 def unreadable(step):
-    """Here, because a loader's worker cannot import a test module."""
+    """Defined here, because a loader's worker cannot import a test module."""
     raise InputError("a.png: damaged")
 
 

@@ -13,8 +13,7 @@ from inkread import ModelError, OutputError, datasets
 from inkread.models import model_folder
 from inkread.runtime import Runtime
 from inkread.training import checkpoints, designs, export, quantization
-from inkread.training.designs import scatter_graphs
-from inkread.training.models.scatter import Scatter, ScatterConfig
+from inkread.training.designs.scatter_network import Scatter, ScatterConfig, scatter_graphs
 from inkread.training.models.tps import fast_rectifier
 from inkread.training.models.trunk import Stage, TrunkConfig, join
 
@@ -29,7 +28,7 @@ def scatter():
 
 @pytest.fixture(scope="module")
 def networks(scatter):
-    return {name: opened(graph) for name, graph in scatter_graphs.graphs(scatter).items()}
+    return {name: opened(graph) for name, graph in scatter_graphs(scatter).items()}
 
 
 @pytest.fixture
@@ -87,7 +86,7 @@ def test_lines_in_a_strip_give_the_frames_that_they_give_alone(kind, tmp_path):
         for norm in (each for each in model.modules() if isinstance(each, torch.nn.BatchNorm2d)):
             torch.nn.init.ones_(norm.bias)
         file = tmp_path / "visual.onnx"
-        file.write_bytes(scatter_graphs.graphs(model)["visual"].traced().SerializeToString())
+        file.write_bytes(scatter_graphs(model)["visual"].traced().SerializeToString())
     lines = [images(3, 32, width)[0][width % 3] for width in (32, 36, 200, 1000, 2048, 92)]
     alone = Runtime().each(Runtime().open(file), lines)
     for frames, wanted in zip(Runtime().open_for_lines(file)(lines), alone, strict=True):

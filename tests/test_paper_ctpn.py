@@ -1,4 +1,4 @@
-"""The published CTPN, against values worked out by hand."""
+"""The published CTPN, against values worked out independently."""
 
 import math
 
@@ -14,7 +14,7 @@ from inkread.models import paper_anchors
 from inkread.synthesis.pages import Drawing
 from inkread.training import designs, settings
 from inkread.training.designs import ctpn_paper as targets
-from inkread.training.models.paper_ctpn import windows
+from inkread.training.designs.ctpn_paper import windows
 from inkread.training.optimizers import Optimizer, schedule
 
 

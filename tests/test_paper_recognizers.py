@@ -18,8 +18,8 @@ from inkread.recognition.paper import pieces
 from inkread.recognition.recognizer import Recognizer
 from inkread.synthesis.lines import Shape
 from inkread.training import designs, graphs, settings
-from inkread.training.designs.scatter_paper import loss_terms
-from inkread.training.models import paper_scatter, tps
+from inkread.training.designs import scatter_paper
+from inkread.training.models import tps
 from inkread.training.models.decoder import SelectiveDecoder
 from inkread.training.models.layers import grey
 from inkread.training.start import ALPHANUMERIC
@@ -66,7 +66,7 @@ def thin_plate(sources, targets, point):
 
 
 def table_of(alphabet, *frames):
-    """Each frame maps characters to their chances; the blank has the rest."""
+    """Each frame maps characters to their probabilities; the blank has the rest."""
     rows = [[frame.get(c, 0) for c in alphabet] for frame in frames]
     return np.array([[1 - sum(row), *row] for row in rows])
 
@@ -101,7 +101,7 @@ def test_ctc_merges_repeats_and_then_drops_blanks():
     assert crnn_reading(table, "a").text == "aa"
 
 
-def test_twins_need_a_frame_between_them():
+def test_repeated_characters_need_a_frame_between_them():
     shape = Shape(32, 20, 20, 25, 0)
     assert (shape.holds("abab"), shape.holds("aabb")) == (True, False)
 
@@ -152,7 +152,7 @@ def test_a_word_far_from_the_lexicon_stays_as_it_was_read():
 
 def test_scatter_has_the_published_parts():
     with torch.device("meta"):
-        resnet = paper_scatter._resnet(512)
+        resnet = scatter_paper._resnet(512)
     layers = [m for m in resnet.modules() if isinstance(m, nn.Conv2d) and m.kernel_size != (1, 1)]
     assert (len(layers), round(size(resnet), -6)) == (29, 44_000_000)
     assert resnet(torch.zeros(1, 1, 32, 100, device="meta")).shape == (1, 512, 1, 26)
@@ -212,7 +212,7 @@ def test_the_loss_has_ctc_and_a_term_for_each_decoder(intermediate):
         layer.weight.data.zero_(), layer.bias.data.zero_()
     weights = settings.resolve("scatter-paper").loss
     assert weights == {"visual": 0.1, "intermediate": 1, "decoder": 1}
-    terms = loss_terms(network, weights | {"intermediate": intermediate}, batch)
+    terms = scatter_paper.loss_terms(network, weights | {"intermediate": intermediate}, batch)
     means = line_losses.means_per_word(terms, batch)
     # All four classes are equally likely. A text of n distinct letters has C(26 + n, 2n) paths.
     paths = math.comb(27, 2) * math.comb(28, 4)

@@ -42,8 +42,8 @@ def command(
 
     with needing_extra("train", "export"):
         from inkread.training.checkpoints import SHIPPED, find, load
+        from inkread.training.designs.scatter_paper import PaperScatter
         from inkread.training.export import export
-        from inkread.training.models.paper_scatter import PaperScatter
 
     networks = [load(file) for source in checkpoints or [SHIPPED] for file in find(source)]
     if blocks:

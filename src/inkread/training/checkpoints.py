@@ -19,16 +19,12 @@ SHIPPED = Path(__file__).parents[1] / "checkpoints"
 
 
 def save(model: TorchModel, path: Path) -> None:
-    """Matrices are stored in half precision; biases and statistics stay whole."""
+    """Matrices are stored in half precision; biases and statistics stay in float32."""
     tensors = {
         name: (value.half() if value.ndim > 1 else value).cpu().contiguous().clone()
         for name, value in model.state_dict().items()
     }
-    header = {
-        "version": VERSION,
-        "network": model.design,
-        "config": asdict(model.config),
-    }
+    header = {"version": VERSION, "network": model.design, "config": asdict(model.config)}
     write_whole(path, serialize(tensors, {"inkread": json.dumps(header, ensure_ascii=False)}))
 
 
@@ -49,7 +45,7 @@ def load(path: Path) -> TorchModel:
 
 
 def find(source: Path) -> list[Path]:
-    """The checkpoints that `source` stands for: itself, a run's folder, or the word `shipped`."""
+    """The checkpoint files of `source`, which is a file, a run's folder or the word `shipped`."""
     folder = SHIPPED if _is_shipped(source) and not source.is_file() else source
     if not folder.is_dir():
         return [source]
@@ -59,7 +55,7 @@ def find(source: Path) -> list[Path]:
 
 
 def exported(source: Path) -> Path | None:
-    """The model folder that was made from those checkpoints, if it is known."""
+    """The model folder that was exported from the checkpoints of `source`, if it is known."""
     if _is_shipped(source):
         return model_folder.SHIPPED
     folder = source if source.is_dir() else source.parent

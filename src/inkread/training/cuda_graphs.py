@@ -8,12 +8,12 @@ from inkread.training.tasks.task import Tensors
 
 
 class GraphedStep:
-    """The forward and backward pass for one batch shape. Each is thousands of tiny kernels."""
+    """The forward and backward pass for one batch shape. Each has thousands of tiny kernels."""
 
     def __init__(self, forward: Callable[[Tensors], Tensors], batch: Tensors) -> None:
         self._batch = {name: value.clone() for name, value in batch.items()}
         warmup = [each for each in forward(self._batch).values() if each.requires_grad]
-        torch.autograd.backward(warmup, [torch.zeros_like(each) for each in warmup])  # cuDNN tunes
+        torch.autograd.backward(warmup, [torch.zeros_like(each) for each in warmup])  # tunes cuDNN
         del warmup
         stream = torch.cuda.current_stream()
         self._forward, self._backward = torch.cuda.CUDAGraph(), torch.cuda.CUDAGraph()
@@ -35,7 +35,7 @@ class GraphedStep:
         }
 
     def backward(self, outputs: Tensors) -> None:
-        """Carries the gradients that have reached `outputs` on to the weights."""
+        """Backpropagates the gradients of `outputs` to the weights."""
         for name, gradient in self._gradients.items():
             reached = outputs[name].grad
             if reached is None:

@@ -1,10 +1,10 @@
-"""The processes that `torchrun` starts for one run; without it, a team of one."""
+"""Data-parallel training under `torchrun`. Without it, the world size is 1."""
 
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import timedelta
+from os import getenv
 
 import torch
 from torch import Tensor, distributed
@@ -12,7 +12,7 @@ from torch import Tensor, distributed
 from inkread.core.errors import TrainingError
 from inkread.system.cores import usable_cores
 
-TIMEOUT = timedelta(hours=1)  # the others wait while the leader validates
+TIMEOUT = timedelta(hours=1)  # the other ranks wait while rank 0 validates
 
 
 @dataclass(frozen=True)
@@ -24,17 +24,17 @@ class ProcessGroup:
 
     @property
     def is_main(self) -> bool:
-        """Only the leader reports, validates and writes."""
+        """Only rank 0 reports, validates and writes."""
         return self.rank == 0
 
     def all_reduce(self, tensor: Tensor) -> Tensor:
-        """In place."""
+        """Sums the tensor over all ranks, in place."""
         if self.world_size > 1:
             distributed.all_reduce(tensor)
         return tensor
 
     def broadcast[Value](self, value: Value) -> Value:
-        """It goes through host memory, so no GPU is waited for."""
+        """Rank 0's value. It is sent through host memory, so the call does not wait for a GPU."""
         box = [value]
         if self.world_size > 1:
             distributed.broadcast_object_list(box, 0, device=torch.device("cpu"))
@@ -47,11 +47,8 @@ class ProcessGroup:
 
 @contextmanager
 def process_group(kind: str) -> Iterator[ProcessGroup]:
-    rank, world_size = int(os.environ.get("RANK", 0)), int(os.environ.get("WORLD_SIZE", 1))
-    local, local_size = (
-        int(os.environ.get("LOCAL_RANK", 0)),
-        int(os.environ.get("LOCAL_WORLD_SIZE", 1)),
-    )
+    rank, world_size = int(getenv("RANK", 0)), int(getenv("WORLD_SIZE", 1))
+    local, local_size = int(getenv("LOCAL_RANK", 0)), int(getenv("LOCAL_WORLD_SIZE", 1))
     device = torch.device("cpu")
     if kind == "cuda":
         if local >= (count := torch.cuda.device_count()):

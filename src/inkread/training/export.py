@@ -1,13 +1,15 @@
-"""Networks to a model folder of INT8 graphs, calibrated and checked on labelled samples."""
+"""Exports networks to a model folder of INT8 graphs, calibrated and checked on labelled data."""
 
 import shutil
 import tempfile
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 import onnx
 
+from inkread.core.arrays import Rgb
 from inkread.core.errors import InputError, ModelError, OutputError
 from inkread.datasets import Dataset, spread
 from inkread.models import model_folder
@@ -22,13 +24,12 @@ from inkread.training.models import TorchModel
 from inkread.training.quantization import quantize, to_float16
 from inkread.training.validation import LabelledLine, Samples
 
-TOLERANCE = 1.0  # points that INT8 may lose
+TOLERANCE = 1.0  # percentage points that INT8 may lose
 CALIBRATION_LINES, CALIBRATION_PAGES = 400, 40
 CHECK_LINES, CHECK_PAGES = 2000, 200
 
 
-@dataclass(frozen=True)
-class Int8Check:
+class Int8Check(NamedTuple):
     """A figure in percent, for the float networks and for the INT8 ones."""
 
     name: str
@@ -55,18 +56,15 @@ def export(
         checks = []
         for network in networks:
             checks += folders.add(network, _samples(network, datasets) if int8 else None)
-        for check in checks:
-            if check.loss > TOLERANCE:
-                raise ModelError(
-                    f"INT8 loses too much, so nothing was written; try --float. {check}"
-                )
+        if failed := next((check for check in checks if check.loss > TOLERANCE), None):
+            raise ModelError(f"INT8 loses too much, so nothing was written; try --float. {failed}")
         with replacing_folder(output) as new:
             shutil.copytree(folders.int8 if int8 else folders.floats, new, dirs_exist_ok=True)
     return checks
 
 
 class ExportFolders:
-    """The float and the INT8 model folder as they grow."""
+    """A float and an INT8 model folder, to which networks are added one at a time."""
 
     def __init__(self, scratch: Path) -> None:
         self.floats, self.int8 = scratch / "float", scratch / "int8"
@@ -77,7 +75,7 @@ class ExportFolders:
     ) -> list[Int8Check]:
         """Without `samples`, only the float folder gets the network.
 
-        `like` is the export of a network that this one differs little from, and lends its ranges.
+        `ranges_from` is the export of a very similar network, whose INT8 ranges are reused.
         """
         design = designs.get(network.design)
         parts = design.graphs(network.eval())
@@ -88,18 +86,13 @@ class ExportFolders:
         self._write(self.floats, float16)
         if samples is None:
             return []
-        pages = (page.load() for page in spread(samples.pages, CALIBRATION_PAGES))
-        crops = [line.image for line in spread(samples.lines, CALIBRATION_LINES)]
-        inputs = design.calibration(network, crops or pages)
-        sources = ranges_from.networks if ranges_from else {}
-        int8 = {
-            name: quantize(graph, inputs[name], sources.get(name))
-            if name in inputs
-            else float16[name]
-            for name, graph in floats.items()
-        }
+        inputs = cache(lambda calibration: [[calibration(image)] for image in _images(samples)])
+        sources, int8 = ranges_from.networks if ranges_from else {}, dict(float16)
+        for name, graph in parts.items():
+            if graph.calibration:
+                int8[name] = quantize(floats[name], inputs(graph.calibration), sources.get(name))
         self._write(self.int8, int8)
-        runtime, efforts = Runtime(usable_cores()), design.other_efforts(network)
+        runtime, efforts = Runtime(usable_cores()), design.efforts(network)
         in_float, in_int8 = (
             dict(_metrics(model_folder.load(folder, model.role), runtime, samples, efforts))
             for folder in (self.floats, self.int8)
@@ -113,17 +106,22 @@ class ExportFolders:
 
 
 def _metrics(
-    model: Model, runtime: Runtime, samples: Samples, other_efforts: dict[str, Effort]
+    model: Model, runtime: Runtime, samples: Samples, efforts: dict[str, Effort]
 ) -> Iterator[tuple[str, float | None]]:
     if model.role == "detector":
         figures = validation.on_pages(model, runtime, samples.pages).figures()
         yield f"detection H-mean on {len(samples.pages)} pages", figures["detection_hmean"]
         return
     name = f"exact readings of {len(samples.lines)} lines"
-    efforts = {name: RESCORE} | {f"{name}, {title}": each for title, each in other_efforts.items()}
-    for title, effort in efforts.items():
+    others = {f"{name}, {title}": effort for title, effort in efforts.items()}
+    for title, effort in ({name: RESCORE} | others).items():
         tally = validation.on_lines(model, runtime, samples.lines, effort)
         yield title, tally.figures()["exact_lines"]
+
+
+def _images(samples: Samples) -> Iterator[Rgb]:
+    yield from (page.load() for page in spread(samples.pages, CALIBRATION_PAGES))
+    yield from (line.image for line in spread(samples.lines, CALIBRATION_LINES))
 
 
 def _samples(network: TorchModel, datasets: Sequence[Dataset]) -> Samples:

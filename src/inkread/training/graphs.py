@@ -1,6 +1,6 @@
-"""Cuts the networks into the graphs that reading runs. Each runs in torch, or becomes ONNX.
+"""A graph is a part of a network that the reading code calls. It runs in torch, or becomes ONNX.
 
-Images go in as bytes in their usual layout (B, H, W, 3), which spares reading a conversion.
+Images go in as bytes in their usual layout (B, H, W, 3), so reading needs no conversion.
 """
 
 import io
@@ -14,16 +14,20 @@ import onnx
 import torch
 from torch import Tensor, nn
 
-from inkread.core.arrays import Array
+from inkread.core.arrays import Array, Rgb
+from inkread.core.imaging import resize
 from inkread.models import frames
 from inkread.models.designs import DESIGNS
 from inkread.models.model_folder import Model
 from inkread.runtime import Runtime
 from inkread.runtime.lines import LineNetwork, OneByOne
 from inkread.training.models import TorchModel
+from inkread.training.models.decoder import SelectiveDecoder
+from inkread.training.models.tps import Rectifier
 
 Outputs = tuple[Tensor, ...]
-Inputs = dict[str, tuple[Tensor, dict[int, str]]]  # by name: an example, and its free axes
+Transform = Callable[[Tensor], Tensor]
+Inputs = dict[str, tuple[Tensor, dict[int, str]]]  # by name: an example, and its dynamic axes
 
 
 def example_image(height: int, width: int) -> Tensor:
@@ -38,10 +42,12 @@ LINES: Inputs = {"lines": (example_image(frames.HEIGHT, 64), {0: "batch", 2: "wi
 
 @dataclass(frozen=True)
 class Graph:
-    owner: nn.Module  # of the weights
+    owner: nn.Module  # holds the weights
     function: Callable[..., Outputs]
     inputs: Inputs
     outputs: list[str]
+    # Turns a page or crop into an input for INT8 calibration. Without it, the graph stays in float.
+    calibration: Callable[[Rgb], Array] | None = None
 
     def __call__(self, *inputs: Array) -> list[Array]:
         device = next(self.owner.parameters()).device
@@ -55,7 +61,7 @@ class Graph:
     def traced(self) -> onnx.ModelProto:
         file = io.BytesIO()
         with warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # about LSTM batch sizes, which tests show to be free
+            warnings.simplefilter("ignore")  # about LSTM batch sizes; tests show that any works
             torch.onnx.export(
                 _FunctionModule(self.owner, self.function).eval(),
                 tuple(example for example, _ in self.inputs.values()),
@@ -73,7 +79,7 @@ Graphs = dict[str, Graph]
 
 
 class TorchRuntime(Runtime):
-    """Lets the reading code run a network as it stands in training, without exporting it."""
+    """Lets the reading code run a network during training, without exporting it."""
 
     def __init__(self, graphs: Graphs) -> None:
         super().__init__()
@@ -97,6 +103,39 @@ def described(network: TorchModel, graphs: Graphs) -> Model:
         network.alphabet,
         {name: getattr(network.config, name) for name in wanted},
     )
+
+
+def rectifier_graph(rectifier: Rectifier, size: tuple[int, int]) -> Graph:
+    def rectify(words: Tensor) -> Outputs:
+        return (rectifier(channels_first(words)).round().to(torch.uint8).permute(0, 2, 3, 1),)
+
+    return Graph(rectifier, rectify, {"words": (example_image(*size), BATCH)}, ["lines"])
+
+
+def decoder_graphs(decoder: SelectiveDecoder, embed: Transform, finish: Transform) -> Graphs:
+    """Only the last block's decoder is kept: the others exist to supervise training."""
+
+    def step(values: Tensor, keys: Tensor, state: Tensor, previous: Tensor) -> Outputs:
+        state, glimpse, _ = decoder.step(values, keys, state, embed(previous))
+        return finish(decoder.emit(state, glimpse)), state
+
+    features = decoder.gate.weight.new_zeros(2, 8, decoder.gate.in_features)
+    values, keys, state = (each.detach() for each in decoder.select(features))
+    inputs = {
+        "values": (values, FRAMES),
+        "keys": (keys, FRAMES),
+        "state": (state, BATCH),
+        "previous": (torch.zeros(2, dtype=torch.int64), BATCH),
+    }
+    selected = ["values", "keys", "state"]
+    return {
+        "selector": Graph(decoder, decoder.select, {"features": (features, FRAMES)}, selected),
+        "decoder": Graph(decoder, step, inputs, ["embeddings", "next_state"]),
+    }
+
+
+def resized(width: int, height: int) -> Callable[[Rgb], Array]:
+    return lambda image: resize(image, width, height)[None]
 
 
 def channels_first(images: Tensor) -> Tensor:

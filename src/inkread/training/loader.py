@@ -1,4 +1,4 @@
-"""Brings a task's batches to the device, in order, from any step on."""
+"""Loads a task's batches onto the device, in order, starting at any step."""
 
 from collections.abc import Callable, Generator
 from itertools import count
@@ -8,7 +8,7 @@ import torch
 from torch.utils.data import DataLoader, Dataset
 
 from inkread.core.errors import InputError
-from inkread.training.tasks.task import ON_HOST, Batch, Tensors
+from inkread.training.tasks.task import ON_HOST, Batch, Tensors, Warn
 
 ECHO_SPACING = 64  # steps between two uses of a sample
 
@@ -20,7 +20,7 @@ class _Steps(Dataset[Batch | InputError]):
     def __getitem__(self, step: int) -> Batch | InputError:
         try:
             return self._make(step)
-        except InputError as error:  # raised in a worker, it would get a traceback as its message
+        except InputError as error:  # DataLoader would put a traceback in a raised error's message
             return error
 
 
@@ -34,23 +34,23 @@ def batches(
     device: torch.device,
     workers: int,
     echo: int,
-    warn: Callable[[str], None],
+    warn: Warn,
 ) -> Generator[Tensors]:
-    """With an `echo` above 1, each step also gets what was made for some earlier ones.
+    """With `echo` above 1, each batch also reuses samples of earlier steps (data echoing).
 
-    That keeps a GPU busy when samples are slow to make. Their damage is new each time.
+    That keeps a GPU busy when samples are slow to make. Each use is augmented anew.
     With `workers`, `make` must be picklable, from a module that a new process can import.
     """
     reach = (echo - 1) * ECHO_SPACING
     first = max(start - reach, 0)
-    if workers:  # where they are forked, one would hang on stopping threads that it has not got
+    if workers:  # a forked worker would hang when it stops OpenCV threads that were not copied
         _use_one_thread()
     loader = DataLoader(
         _Steps(make),
         batch_size=None,
         sampler=count(first),
         num_workers=workers,
-        worker_init_fn=_use_one_thread,  # from Python 3.14 on, they inherit no settings
+        worker_init_fn=_use_one_thread,  # from Python 3.14 on, workers inherit no settings
         pin_memory=device.type == "cuda",
     )
     recent: dict[int, Tensors] = {}

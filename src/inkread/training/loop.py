@@ -1,4 +1,4 @@
-"""Runs a trainer to its end, with curves, progress, validation and saving between the steps."""
+"""The training loop, with logging, validation and saving between the steps."""
 
 import math
 import time
@@ -19,7 +19,7 @@ from inkread.training.tasks.task import Tensors
 from inkread.training.trainer import Trainer
 
 LOG_SECONDS = 2
-SAVING_SHARE = 0.05  # of the time, at most, unless every step is to be saved
+SAVING_SHARE = 0.05  # the most of the run's time that saving takes, unless `save_seconds` is 0
 
 
 class Report(Protocol):
@@ -34,7 +34,7 @@ class Report(Protocol):
 def run(
     trainer: Trainer, folder: RunFolder, report: Report, started: float, seconds: float | None
 ) -> None:
-    """Until the settings' steps are done, or `seconds` after the monotonic time `started`."""
+    """Trains for the settings' steps, or until `seconds` after the monotonic time `started`."""
     task, settings, group = trainer.task, trainer.settings, trainer.group
 
     def progress() -> float:
@@ -61,7 +61,7 @@ def run(
 
 
 class _Monitor:
-    """What the leader does between steps: curves, progress, validation and saving."""
+    """Logs curves and progress, validates and saves. Only rank 0 has one."""
 
     def __init__(
         self, trainer: Trainer, folder: RunFolder, report: Report, started: float, done: float

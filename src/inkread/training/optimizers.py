@@ -10,7 +10,7 @@ from inkread.core.errors import TrainingError
 from inkread.training.settings import OptimizerSettings
 
 ALIGNMENT = 64  # values; kernels are quickest on aligned gradients
-MIN_RATE = 0.005  # of the full one, at the end of a decay
+MIN_RATE = 0.005  # share of the full rate at the end of a decay
 
 
 def schedule(settings: OptimizerSettings, step: int, progress: float) -> float:
@@ -62,7 +62,7 @@ class Optimizer:
             part.load_state_dict(state)
 
     def _rate(self, name: str) -> float:
-        """The longest entry of `rates` that leads the name decides."""
+        """The rate of a weight, scaled by the longest key of `rates` that is a prefix of `name`."""
         rates = self._settings.rates
         leading = [prefix for prefix in rates if f"{name}.".startswith(f"{prefix}.")]
         return self._settings.rate * (rates[max(leading, key=len)] if leading else 1)
@@ -90,7 +90,7 @@ class Optimizer:
 
 
 class Muon(torch.optim.Optimizer):
-    """Momentum, orthogonalized. A group's weights have one shape and are handled as a stack."""
+    """SGD with orthogonalized momentum. A group's weights have one shape, and are stacked."""
 
     def __init__(
         self, groups: list[dict[str, Any]], settings: OptimizerSettings, half: bool

@@ -13,7 +13,7 @@ from inkread.runtime import Runtime
 # Without VNNI, a CPU adds pairs of 8-bit products in 16 bits. 7-bit weights cannot overflow that.
 LARGEST_WEIGHT = 63
 SMALL = 1000  # weights with fewer values are left as they are
-OUTLIERS = 5  # percent of the samples that may reach past a tensor's range
+OUTLIERS = 5  # percent of the samples that may exceed a tensor's range
 
 
 def quantize(
@@ -21,7 +21,7 @@ def quantize(
 ) -> onnx.ModelProto:
     """INT8 convolutions and classifiers, with ranges measured on the inputs in `samples`.
 
-    If the INT8 file `like` has the same layers, its ranges are taken instead. Layers whose weights
+    If the INT8 file `ranges_from` has the same layers, its ranges are reused. Layers whose weights
     are also the same then give exactly the same results.
     """
     editor = _GraphEditor(model)
@@ -40,7 +40,7 @@ def quantize(
 
 
 def to_float16(model: onnx.ModelProto) -> onnx.ModelProto:
-    """Store the float weights in 16 bits, which is all that a checkpoint has."""
+    """Store the float weights in 16 bits, the precision that a checkpoint has."""
     editor = _GraphEditor(model)
     for name, weight in list(editor.weights.items()):
         if weight.dtype == np.float32 and weight.ndim > 1 and weight.size >= SMALL:
@@ -133,7 +133,7 @@ class _GraphEditor:
     def replace_weight(
         self, name: str, operation: str, stored: list[Array], **attributes: int
     ) -> None:
-        """Compute a weight from `stored` arrays instead of holding it."""
+        """Replace a weight with a node that computes it from the `stored` arrays."""
         del self.weights[name]
         names = [f"{name}.{index}" for index in range(len(stored))]
         self.weights.update(zip(names, stored, strict=True))

@@ -24,7 +24,7 @@ from inkread.training.trainer import Trainer
 
 # Of `minutes`, this much is left for the last validation and the export.
 FINISHING_SECONDS, FINISHING_SHARE = 50, 0.25
-TOLERANCE = 3.0  # points that INT8 may lose; a run's few samples make the figure noisy
+TOLERANCE = 3.0  # percentage points that INT8 may lose; a run's few samples give a noisy figure
 
 
 def train(
@@ -76,14 +76,10 @@ def train(
                 f"out of memory at a batch of {settings.batch}; lower it"
             ) from error
     if group.is_main:
-        # Ranges measured on the origin's wide data suit what is to be kept better than a run's.
-        origin_export = checkpoints.exported(origin) if origin and task.teacher else None
-        _export(
-            task,
-            folder,
-            report,
-            model_folder.load(origin_export, "recognizer") if origin_export else None,
-        )
+        # The origin's INT8 ranges come from broader data, so they better preserve what it knew.
+        exported = checkpoints.exported(origin) if origin and task.teacher else None
+        ranges_from = model_folder.load(exported, "recognizer") if exported else None
+        _export(task, folder, report, ranges_from)
 
 
 def _export(task: Task, folder: RunFolder, report: Report, ranges_from: Model | None) -> None:
@@ -99,7 +95,7 @@ def _export(task: Task, folder: RunFolder, report: Report, ranges_from: Model | 
 
 
 def _configure_torch(group: distributed.ProcessGroup) -> None:
-    torch.set_flush_denormal(True)  # they slow a CPU down a hundredfold
+    torch.set_flush_denormal(True)  # denormals slow a CPU down a hundredfold
     if group.device.type == "cuda":
         torch.set_num_threads(1)
         torch.set_float32_matmul_precision("high")
@@ -109,7 +105,7 @@ def _configure_torch(group: distributed.ProcessGroup) -> None:
 
 
 def _digest(sets: Sequence[Dataset]) -> str:
-    """Changes with the labels, but not when they move."""
+    """A hash of the labels. It does not depend on where their files are."""
     digest = hashlib.sha256()
     for dataset in sets:
         for crop in dataset.crops:

@@ -1,4 +1,4 @@
-"""The folder of a run: what it takes to resume, the checkpoint, the curves and the model."""
+"""The folder of a run: the state for resuming, the checkpoint, the curves and the model."""
 
 import json
 import pickle
@@ -32,15 +32,16 @@ class RunFolder:
         self.path, self.curves = path, path / CURVES
 
     def check_free(self) -> None:
-        """Only a run's own folder may be written to."""
+        """Raises unless the folder is new, empty or that of a run."""
         with files.writing(self.path):
-            if self.path.exists() and not (self.path / RUN).is_file() and self._others():
-                raise OutputError(
-                    f"{self.path}: holds other things than a run; choose a new folder"
-                )
+            if not self.path.exists() or (self.path / RUN).is_file():
+                return
+            others = [each for each in files.contents(self.path) if each.suffix != ".partial"]
+        if others:
+            raise OutputError(f"{self.path}: holds other things than a run; choose a new folder")
 
     def claim(self, run: dict[str, Any]) -> State | None:
-        """Start the run that `run` describes, or return where it was broken off."""
+        """Records `run` in the folder. Returns the saved state if that run was interrupted."""
         state = self._state() if (self.path / STATE).exists() else None
         if not state and any(self.path.glob("*.safetensors")):
             raise TrainingError(
@@ -60,20 +61,17 @@ class RunFolder:
         with files.replacing(self.path / STATE) as file:
             try:
                 torch.save({"version": VERSION, **state._asdict()}, file)
-            except RuntimeError as error:  # torch buries a full disk under a complaint of its own
+            except RuntimeError as error:  # torch wraps the OSError of a full disk in its own error
                 raise error.__context__ or error from None
         role = DESIGNS[network.design].role
         checkpoints.save(network, self.path / f"{role}.safetensors")
 
     def install(self, model: Path) -> None:
-        """Copy a model folder in. The manifest comes last, so it never lists a mixture."""
+        """Copy a model folder in. The manifest is last, so it never mixes old and new files."""
         with files.writing(self.path):
             (self.path / model_folder.MANIFEST).unlink(missing_ok=True)
         for file in sorted(model.iterdir(), key=lambda each: each.name == model_folder.MANIFEST):
             files.write_whole(self.path / file.name, file.read_bytes())
-
-    def _others(self) -> list[Path]:
-        return [each for each in files.contents(self.path) if each.suffix != ".partial"]
 
     def _state(self) -> State:
         file = self.path / STATE
@@ -88,15 +86,13 @@ class RunFolder:
             ) from error
 
     def _changed(self, run: dict[str, Any]) -> list[str]:
-        """A setting that the stored run does not know came with a later release."""
+        """The settings that differ. One that the stored run lacks is from a later release."""
         try:
             before = _flat(json.loads(files.read_text(self.path / RUN)))
         except (ValueError, AttributeError) as error:
             raise TrainingError(f"{self.path / RUN}: damaged") from error
         now = _flat(json.loads(json.dumps(run)))
-        return [
-            key for key in now if key not in CHANGEABLE and before.get(key, now[key]) != now[key]
-        ]
+        return [k for k, new in now.items() if k not in CHANGEABLE and before.get(k, new) != new]
 
 
 def _flat(run: dict[str, Any]) -> dict[str, Any]:

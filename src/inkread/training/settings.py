@@ -1,4 +1,4 @@
-"""The settings of a run: a preset, with the user's TOML laid over it.
+"""The settings of a run: a preset, overridden by the user's TOML.
 
 `docs/training.md` explains each.
 """
@@ -87,7 +87,7 @@ def parse(text: str, source: object) -> TomlTable:
 
 
 def assignment(text: str) -> TomlTable:
-    """`key=value` as TOML. A bare word or path needs no quotes, which a shell would eat."""
+    """`key=value` as TOML. A word or path needs no quotes, since a shell would remove them."""
     key, _, value = text.partition("=")
     try:
         return tomllib.loads(text)
@@ -130,7 +130,7 @@ def settings_error(error: ValidationError, *table: str) -> TrainingError:
 
 def _merged(lower: TomlTable, upper: TomlTable) -> TomlTable:
     merged = dict(lower)
-    if "steps" in upper or "minutes" in upper:  # one length replaces both
+    if "steps" in upper or "minutes" in upper:  # setting one of the two limits clears the other
         merged |= {"steps": None, "minutes": None}
     for name, value in upper.items():
         both = isinstance(value, dict) and isinstance(merged.get(name), dict)

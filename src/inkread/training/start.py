@@ -1,4 +1,4 @@
-"""The network that a run starts from: new, with ImageNet weights, or a checkpoint that grows."""
+"""Builds the network that a run starts from: a new one, or a checkpoint with added classes."""
 
 import string
 from collections.abc import Iterable
@@ -19,7 +19,7 @@ ALPHANUMERIC = string.digits + string.ascii_lowercase
 
 
 def origin(source: Path, design: Design) -> TorchModel:
-    """The checkpoint of this design among those that `source` stands for."""
+    """Loads the checkpoint of this design from `source`; see `checkpoints.find`."""
     networks = [checkpoints.load(file) for file in checkpoints.find(source)]
     for network in networks:
         if network.design == design:
@@ -29,7 +29,7 @@ def origin(source: Path, design: Design) -> TorchModel:
 
 
 def alphabet(settings: Settings, old: TorchModel | None, texts: Iterable[str]) -> str:
-    """Characters are only ever added at the end, so that the known ones keep their classes."""
+    """The run's alphabet. New characters go at the end, so the known ones keep their classes."""
     known, found = "", {character for text in texts for character in text}
     if old:
         known = old.alphabet

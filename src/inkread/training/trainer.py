@@ -29,9 +29,7 @@ class Trainer:
         self._norms = [each for each in self._network.modules() if isinstance(each, nn.BatchNorm2d)]
         self._norms_frozen = False
         self._graphed_steps: dict[tuple[torch.Size, ...], GraphedStep] = {}
-        self._uses_graphs = (
-            group.device.type == "cuda" and settings.cuda_graphs and task.static_shapes
-        )
+        self._graphed = group.device.type == "cuda" and settings.cuda_graphs and task.static_shapes
         self.step = 0
         self._set_modes()
 
@@ -54,15 +52,15 @@ class Trainer:
             self._norms_frozen = True
             self._graphed_steps.clear()
             self._set_modes()
-        for norm in self._norms:  # an even mean at first, or short runs would end on the defaults
-            norm.momentum = 0.01 if self._uses_graphs else max(1 / (1 + self.step / 8), 0.02)
+        for norm in self._norms:  # high momentum at first, or a short run keeps the defaults
+            norm.momentum = 0.01 if self._graphed else max(1 / (1 + self.step / 8), 0.02)
         seed_all(self.settings.seed, RandomStream.AUGMENTATION, self.step, group.rank)
         batch = task.prepare(batch)
-        graphed = self._graphed_step(batch) if self._uses_graphs else None
+        graphed = self._graphed_step(batch) if self._graphed else None
         self.optimizer.gradients.zero_()
         outputs = graphed.forward(batch) if graphed else self._forward(batch)
         means = task.losses(outputs, batch)
-        # Dividing by the whole team's counts makes the summed gradients those of one large batch.
+        # Dividing by the counts of all ranks makes the summed gradients those of one large batch.
         counts = group.all_reduce(torch.stack([mean.count.float() for mean in means.values()]))
         losses = torch.stack([mean.total for mean in means.values()]) / counts.clamp(min=1)
         weights = task.weights(self.step)
@@ -95,7 +93,7 @@ class Trainer:
             statistics = [each.clone() for each in self._network.buffers()]
             self._graphed_steps[shapes] = GraphedStep(self._forward, batch)
             for buffer, before in zip(self._network.buffers(), statistics, strict=True):
-                buffer.copy_(before)  # the trial pass must not count
+                buffer.copy_(before)  # undo the warm-up pass's change to the statistics
         return self._graphed_steps[shapes]
 
     def _set_modes(self) -> None:

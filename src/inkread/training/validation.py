@@ -1,4 +1,4 @@
-"""How well a network does on labelled samples, when the reading code runs it."""
+"""Scores a network on labelled samples, by running it with the reading code."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -27,7 +27,7 @@ class Samples(NamedTuple):
 
 
 def lines_on(page: LabelledPage) -> Iterator[LabelledLine]:
-    """Its labelled lines, cut out as reading cuts them."""
+    """The page's labelled lines, cropped in the same way as for reading."""
     image = Pyramid(page.load())
     for label in page.lines:
         band = label.band() if label.text and not (label.ignore or label.approximate) else None
@@ -36,10 +36,7 @@ def lines_on(page: LabelledPage) -> Iterator[LabelledLine]:
 
 
 def on_lines(
-    model: Model,
-    runtime: Runtime,
-    lines: Sequence[LabelledLine],
-    effort: Effort = RESCORE,
+    model: Model, runtime: Runtime, lines: Sequence[LabelledLine], effort: Effort = RESCORE
 ) -> metrics.Tally:
     transcripts = Recognizer(model, runtime).read([line.image for line in lines], effort)
     pairs = zip(lines, transcripts, strict=True)

@@ -3,13 +3,12 @@
 The module named after a design (`ctpn_paper` for `ctpn-paper`) declares it as `DESIGN`.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from importlib import import_module
 from typing import Any, NamedTuple, cast
 
 from pydantic import TypeAdapter
 
-from inkread.core.arrays import Array, Rgb
 from inkread.models.designs import DESIGNS, Design
 from inkread.models.model_folder import Model
 from inkread.recognition.recognizer import Effort
@@ -17,20 +16,16 @@ from inkread.training.graphs import Graphs, TorchRuntime, described
 from inkread.training.models import TorchModel
 from inkread.training.tasks.task import Task, TaskInputs
 
-Calibration = dict[str, list[list[Array]]]  # by graph name: the inputs of each sample
-
 
 class TrainingDesign(NamedTuple):
-    """How a design is built, trained and exported. Each function takes the network first."""
+    """How a design is built, trained and exported. The last three take the network."""
 
     network: Callable[[Any], TorchModel]  # from a `config`
     config: type
     task: Callable[[TaskInputs], Task]
     graphs: Callable[[Any], Graphs]  # the network must be in evaluation mode
-    # From pages or crops. Graphs left out stay in float: they are small or need precision.
-    calibration: Callable[[Any, Iterable[Rgb]], Calibration]
-    other_efforts: Callable[[Any], dict[str, Effort]] = lambda _: {}  # to check INT8 at, by title
     load_imagenet: Callable[[Any, str], None] | None = None
+    efforts: Callable[[Any], dict[str, Effort]] = lambda _: {}  # extra INT8 checks, by title
 
 
 def get(design: Design) -> TrainingDesign:

@@ -1,17 +1,21 @@
-"""Dense targets for both heads of the fast CTPN, and its loss."""
+"""CTPN (Tian et al., arXiv 1609.03605): a backbone, then a BiLSTM along each row of cells.
+
+Departures from the paper: a small ResNet with a top-down path replaces VGG16, cells are 8 px high
+and also predict slope and links (see `models.anchors`), and a second head finds vertical lines.
+"""
 
 import math
-from collections.abc import Iterable
-from functools import cached_property, partial
-from typing import NamedTuple
+from dataclasses import dataclass
+from functools import partial
+from typing import Annotated, NamedTuple
 
 import numpy as np
 import torch
-from torch import Tensor
+from pydantic import Field, NonNegativeInt, PositiveInt
+from torch import Tensor, nn
 from torch.nn import functional
 
-from inkread.core.arrays import Array, Rgb
-from inkread.core.imaging import resize
+from inkread.core.arrays import Array
 from inkread.datasets.polygons import NODES
 from inkread.datasets.regions import resampled
 from inkread.models import anchors
@@ -20,23 +24,18 @@ from inkread.synthesis.masks import touched
 from inkread.synthesis.pages import Drawing, add_signs
 from inkread.synthesis.random_values import chance
 from inkread.synthesis.resources import Resources
-from inkread.training.designs import Calibration, TrainingDesign
-from inkread.training.graphs import (
-    IMAGE,
-    Graph,
-    Graphs,
-    Outputs,
-    channels_first,
-)
-from inkread.training.models.ctpn import Ctpn, CtpnConfig
-from inkread.training.tasks import page_views
+from inkread.training.designs import TrainingDesign
+from inkread.training.graphs import IMAGE, Graph, Graphs, Outputs, channels_first, resized
+from inkread.training.models import TorchModel
+from inkread.training.models.layers import RowHead, conv, no_autocast, normalize, stage
 from inkread.training.tasks.detector_task import DetectorTask
-from inkread.training.tasks.page_batches import PageSampling
-from inkread.training.tasks.task import Mean, Tensors
+from inkread.training.tasks.page_batches import PageSampling, random_tile
+from inkread.training.tasks.task import Mean, TaskInputs, Tensors
 
+StageChannels = tuple[PositiveInt, PositiveInt, PositiveInt, PositiveInt, PositiveInt]
 MIN_HEIGHT, MAX_HEIGHT = 5.5, 340.0  # other lines are ignored
 FARTHEST_SIDE = 2  # slices
-MIN_WEIGHT = 50  # of a tile, so that empty ones do not blow the loss up
+MIN_WEIGHT = 50  # of a tile, so that empty tiles do not inflate the loss
 TILES_PER_PAGE = 3  # since decoding a page costs more than cutting a tile
 SIGNS = 0.25  # share of the labelled tiles that get synthetic lettering
 
@@ -45,7 +44,71 @@ QUALITY, SCORE_WEIGHT, BOX_WEIGHT, OFFSET, HEIGHT, TILT, LEFT, RIGHT = range(8)
 FIELDS = 8
 
 
+@dataclass(frozen=True)
+class CtpnConfig:
+    """The defaults are the `fast` size."""
+
+    channels: StageChannels = (16, 32, 64, 96, 160)  # at strides 2 to 32
+    fused: Annotated[int, Field(ge=2)] = 80
+    row_state: NonNegativeInt = 24
+    column_state: NonNegativeInt = 8
+
+
+class Head(RowHead):
+    """A `RowHead` whose window is a convolution with stride 2 along the reading direction."""
+
+    def __init__(self, inputs: int, width: int, state: int, *, transposed: bool) -> None:
+        super().__init__(width, state, width, anchors.CHANNELS, direct=True)
+        self.order = (0, 3, 2, 1) if transposed else (0, 2, 3, 1)
+        self.window = conv(inputs, width, (2, 1) if transposed else (1, 2))
+        nn.init.normal_(self.predict.weight, std=0.01)
+        nn.init.zeros_(self.predict.bias)
+        nn.init.constant_(self.predict.bias[anchors.SCORE], -5.5)  # few cells hold text
+
+    def forward(self, features: Tensor) -> Tensor:
+        return super().forward(self.window(features).permute(self.order))
+
+
+class Ctpn(TorchModel):
+    """(B, 3, H, W) to rows (B, H/8, W/16, CHANNELS) and columns (B, W/8, H/16, CHANNELS).
+
+    H and W are multiples of 32.
+    """
+
+    design = "ctpn"
+
+    def __init__(self, config: CtpnConfig) -> None:
+        super().__init__(config)
+        at2, at4, at8, at16, at32 = config.channels
+        self.stem = conv(3, at2, 2)
+        self.stage4 = stage(at2, at4, 2, residuals=0)
+        self.stage8 = stage(at4, at8, 2, residuals=1)
+        self.stage16 = stage(at8, at16, 2, residuals=2)
+        self.stage32 = stage(at16, at32, 2, residuals=2)
+        self.from32 = conv(at32, at16, kernel=1)
+        self.from16 = conv(at16, at8)
+        self.fuse = conv(at8, config.fused)
+        self.rows = Head(config.fused, config.fused, config.row_state, transposed=False)
+        self.columns = Head(config.fused, config.fused // 2, config.column_state, transposed=True)
+
+    def forward(self, images: Tensor) -> tuple[Tensor, Tensor]:
+        at8 = self.stage8(self.stage4(self.stem(normalize(images))))
+        at16 = self.stage16(at8)
+        at16 = at16 + _double(self.from32(self.stage32(at16)))
+        features = self.fuse(at8 + _double(self.from16(at16)))
+        return self.rows(features), self.columns(features)
+
+
+def _double(maps: Tensor) -> Tensor:
+    with no_autocast(maps):  # autocast would convert it to float32
+        return functional.interpolate(maps, scale_factor=2.0, mode="nearest")
+
+
 class CtpnTask(DetectorTask):
+    def __init__(self, inputs: TaskInputs) -> None:
+        super().__init__(inputs)
+        self._heights = torch.tensor(anchors.HEIGHTS, device=inputs.group.device)
+
     def sampling(self) -> PageSampling:
         side, echo = self.settings.data.tile, self.settings.data.echo
         return PageSampling((side, side), partial(_tile, side), targets, TILES_PER_PAGE, echo)
@@ -56,13 +119,9 @@ class CtpnTask(DetectorTask):
     def losses(self, outputs: Tensors, batch: Tensors) -> dict[str, Mean]:
         return losses(outputs["cells"], batch["target"], self._heights)
 
-    @cached_property
-    def _heights(self) -> Tensor:
-        return torch.tensor(anchors.HEIGHTS, device=self.inputs.group.device)
-
 
 def _tile(side: int, page: Drawing, augment: bool, resources: Resources | None) -> Drawing:
-    tile = page_views.tile(page, side, augment)
+    tile = random_tile(page, side, augment)
     return add_signs(resources, tile) if resources and augment and chance(SIGNS) else tile
 
 
@@ -81,14 +140,13 @@ def targets(tile: Drawing) -> Array:
         polygons = [each[:, axes] for each in (*tile.ignored, *outlines)]
         target[touched(polygons, target.shape[:2], (ROW, SLICE)), SCORE_WEIGHT] = 0
         if positive.any():
-            _assign(
-                target, _slices(centres[positive], heights[positive].clip(min=4), target.shape[1])
-            )
+            heights = heights[positive].clip(min=4)
+            _assign(target, _slices(centres[positive], heights, target.shape[1]))
     return both
 
 
 def _from_the_left(edges: Array) -> tuple[Array, Array]:
-    """Each line's centres, and its thickness across each."""
+    """Each line's centre points from left to right, and its thickness at each."""
     backwards = edges[:, :, 0, 0].sum(1) > edges[:, :, -1, 0].sum(1)
     edges = np.where(backwards[:, None, None, None], edges[:, :, ::-1], edges)
     centres, across = edges.mean(1), edges[:, 1] - edges[:, 0]
@@ -98,14 +156,14 @@ def _from_the_left(edges: Array) -> tuple[Array, Array]:
 
 
 def _lines_for_head(centres: Array, size: Array, side: int, for_rows: bool) -> tuple[Array, Array]:
-    """The lines that a head must find, and those that it may. The heads overlap around 45°."""
+    """Masks of the lines that a head must find, and may find. The heads overlap around 45°."""
     chord, steps = centres[:, -1] - centres[:, 0], np.diff(centres, axis=1)
     tilt = np.degrees(np.arctan2(np.abs(chord[:, 1]), chord[:, 0]))
     steepest = np.degrees(np.arctan2(np.abs(steps[..., 1]), steps[..., 0])).max(1)
     visible = np.minimum(centres[:, -1, 0], side) - np.maximum(centres[:, 0, 0], 0)
     positive = (tilt <= 50) & (steepest <= 73) & (size >= MIN_HEIGHT) & (size <= MAX_HEIGHT)
     positive &= visible > np.maximum(np.minimum(0.5 * size, 0.8 * chord[:, 0]), 0.5)
-    lone_character = np.hypot(*chord.T) < 1.3 * size  # on its side, it may pass for a row
+    lone_character = np.hypot(*chord.T) < 1.3 * size  # a rotated one can look like a row
     return positive, (tilt <= 57) | (lone_character & for_rows)
 
 
@@ -155,7 +213,7 @@ def _assign(target: Array, slices: _Slices) -> None:
     # A line's share of the loss grows only with the square root of its area.
     weight = np.sqrt(20 / (np.bincount(line[owner], quality) + 1e-6)).clip(0.35, 2.5)[line[owner]]
 
-    # A cell belongs to the best line, and is worth less if another one claims it too.
+    # A cell belongs to the best line. Its quality is lowered if another line also covers it.
     cell = row * columns + column[owner]
     order = np.lexsort((np.abs(offset), -quality, cell))
     owner, cell, offset, quality, weight = (
@@ -165,9 +223,8 @@ def _assign(target: Array, slices: _Slices) -> None:
     quality = quality - 0.4 * np.append(quality[1:] * shared, 0)
     weights = 1 + (weight - 1) * quality, weight * np.sqrt(quality)
     box = offset, height[owner], np.arctan(slope[owner])
-    fields = np.column_stack(
-        [quality, *weights, *box, (ends[owner] / SLICE).clip(-1, FARTHEST_SIDE)]
-    )
+    sides = (ends[owner] / SLICE).clip(-1, FARTHEST_SIDE)
+    fields = np.column_stack([quality, *weights, *box, sides])
     wins = np.append(True, ~shared)
     target.reshape(-1, FIELDS)[cell[wins]] = fields[wins]
 
@@ -180,11 +237,8 @@ def _ranked(counts: Array) -> tuple[Array, Array]:
 
 def losses(cells: Tensor, target: Tensor, heights: Tensor) -> dict[str, Mean]:
     """`cells` and `target` are (tiles, heads, rows, slices, values); `heights` the anchors'."""
-    quality, weight, height = (
-        target[..., QUALITY],
-        target[..., BOX_WEIGHT],
-        target[..., HEIGHT, None],
-    )
+    quality, weight = target[..., QUALITY], target[..., BOX_WEIGHT]
+    height = target[..., HEIGHT, None]
     entropy, logits = functional.binary_cross_entropy_with_logits, cells[..., anchors.SCORE]
 
     # Quality focal loss on the sum of the anchors' odds.
@@ -225,7 +279,7 @@ def _graphs(model: Ctpn) -> Graphs:
         return rows, _text_score(rows), columns, _text_score(columns)
 
     outputs = ["rows", "row_scores", "columns", "column_scores"]
-    return {"detector": Graph(model, detect, IMAGE, outputs)}
+    return {"detector": Graph(model, detect, IMAGE, outputs, resized(768, 768))}
 
 
 def _text_score(cells: Tensor) -> Tensor:
@@ -233,8 +287,4 @@ def _text_score(cells: Tensor) -> Tensor:
     return odds / (1 + odds)
 
 
-def _calibration(_: Ctpn, pages: Iterable[Rgb]) -> Calibration:
-    return {"detector": [[resize(page, 768, 768)[None]] for page in pages]}
-
-
-DESIGN = TrainingDesign(Ctpn, CtpnConfig, CtpnTask, _graphs, _calibration)
+DESIGN = TrainingDesign(Ctpn, CtpnConfig, CtpnTask, _graphs)

@@ -1,19 +1,22 @@
-"""The published CTPN's labels for each anchor, and its three-part loss."""
+"""CTPN as published (Tian et al., arXiv 1609.03605): VGG16, a row BiLSTM and ten anchors."""
 
 import math
 import random
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import Annotated
 
 import numpy as np
 import torch
 from huggingface_hub import hf_hub_download
+from pydantic import Field, NonNegativeInt, PositiveInt
 from safetensors.torch import load_file
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn import functional
 
-from inkread.core.arrays import Array, Rgb
+from inkread.core.arrays import Array
 from inkread.core.errors import ModelError
 from inkread.core.geometry import Band
 from inkread.core.imaging import resize
@@ -22,18 +25,16 @@ from inkread.models.paper_anchors import CELL, HEIGHTS
 from inkread.synthesis.masks import touched
 from inkread.synthesis.page.camera import shift
 from inkread.synthesis.pages import Drawing
-from inkread.training.designs import Calibration, TrainingDesign
-from inkread.training.graphs import (
-    IMAGE,
-    Graph,
-    Graphs,
-    channels_first,
-)
-from inkread.training.models.paper_ctpn import PaperCtpn, PaperCtpnConfig
+from inkread.training.designs import TrainingDesign
+from inkread.training.graphs import IMAGE, Graph, Graphs, Outputs, channels_first, resized
+from inkread.training.models import TorchModel
+from inkread.training.models.layers import RowHead, he_initialize
 from inkread.training.tasks.detector_task import DetectorTask
 from inkread.training.tasks.page_batches import PageSampling
 from inkread.training.tasks.task import Mean, Tensors
 
+CONVOLUTIONS = 2, 2, 3, 3, 3  # of VGG16's stages
+IMAGENET_MEAN, IMAGENET_STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 POSITIVE_IOU, NEGATIVE_IOU = 0.7, 0.5
 SIDE_REACH = 32  # px
 SAMPLED = 128
@@ -44,6 +45,60 @@ QUICK_SIDE = 300  # px; VGG16 takes a CPU seconds for each larger page, so fewer
 # An anchor's target: its class and the three regressed values, then whether each loss covers it.
 CLASS, V_C, V_H, SIDE, HAS_CLASS, HAS_VERTICAL, HAS_SIDE = range(7)
 FIELDS = 7
+
+
+@dataclass(frozen=True)
+class PaperCtpnConfig:
+    """The defaults are the paper's."""
+
+    channels: Annotated[int, Field(ge=8)] = 512
+    state: NonNegativeInt = 128  # each way; 0 leaves the BiLSTM out
+    fc: PositiveInt = 512
+    side_refinement: bool = True
+    short_side: Annotated[int, Field(ge=32, le=4000)] = 600
+
+
+class PaperCtpn(TorchModel):
+    """(B, 3, H, W) to (B, H/16, W/16, anchors, values); see `inkread.models.paper_anchors`."""
+
+    design = "ctpn-paper"
+    config: PaperCtpnConfig
+    mean: Tensor
+    spread: Tensor
+
+    def __init__(self, config: PaperCtpnConfig) -> None:
+        super().__init__(config)
+        for name, values in ("mean", IMAGENET_MEAN), ("spread", IMAGENET_STD):
+            self.register_buffer(name, 255 * torch.tensor(values).view(3, 1, 1), persistent=False)
+        self.features = _vgg16(config.channels)
+        he_initialize(self.features)
+        outputs = len(HEIGHTS) * anchors.VALUES
+        self.head = RowHead(9 * config.channels, config.state, config.fc, outputs, direct=False)
+        for weight in self.head.parameters():
+            nn.init.normal_(weight, std=0.01 if weight.ndim > 1 else 0)
+
+    def forward(self, images: Tensor) -> Tensor:
+        cells: Tensor = self.head(windows(self.features((images - self.mean) / self.spread)))
+        return cells.reshape(*cells.shape[:3], len(HEIGHTS), anchors.VALUES)
+
+
+def windows(maps: Tensor) -> Tensor:
+    """(B, C, H, W) to the 3x3 window around each place, (B, H, W, 9 C)."""
+    padded = functional.pad(maps, (1, 1, 1, 1)).permute(0, 2, 3, 1)
+    shifts = slice(None, -2), slice(1, -1), slice(2, None)
+    return torch.cat([padded[:, down, across] for down in shifts for across in shifts], -1)
+
+
+def _vgg16(channels: int) -> nn.Sequential:
+    """Up to conv5_3, with its layers numbered as in the ImageNet weights."""
+    layers: list[nn.Module] = []
+    inputs = 3
+    for count, divisor in zip(CONVOLUTIONS, (8, 4, 2, 1, 1), strict=True):
+        for _ in range(count):
+            layers += [nn.Conv2d(inputs, channels // divisor, 3, padding=1), nn.ReLU(inplace=True)]
+            inputs = channels // divisor
+        layers.append(nn.MaxPool2d(2))
+    return nn.Sequential(*layers[:-1])
 
 
 class PaperCtpnTask(DetectorTask):
@@ -70,7 +125,7 @@ class PaperCtpnTask(DetectorTask):
 
 
 def _whole_page(short_side: int, page: Drawing, *_: object) -> Drawing:
-    """As the published CTPN reads it; of a very long page, a random part."""
+    """The page at the size used for reading. A very long page is cropped at random."""
     height, width = page.rgb.shape[:2]
     size = np.array(anchors.input_size(width, height, short_side))
     kept = np.minimum(size, LONGEST * short_side // CELL * CELL)
@@ -98,16 +153,16 @@ def label(drawing: Drawing) -> Array:
             iou = anchors.iou(y, height, anchor_y, HEIGHTS)
             if not iou.any():
                 continue
-            # Anchors that hold a tiny slice tie; the nearest of them is the best.
+            # Anchors that contain a tiny slice have equal IoU; the nearest one wins.
             top = np.unravel_index((iou - 1e-6 * abs(anchor_y - y)).argmax(), iou.shape)
-            iou[top] = 1 + iou[top]  # it is positive and belongs to this slice, however poor
+            iou[top] = 1 + iou[top]  # the best anchor is positive and this slice's, at any IoU
             cell, x = target[:, column], anchors.centre(np.array(column))
             if inside:
                 own = iou > best[:, column]
                 best[:, column][own] = iou[own]
                 v_c, v_h = np.broadcast_arrays(*anchors.encode(y, height, anchor_y, HEIGHTS))
                 cell[own, V_C], cell[own, V_H] = v_c[own], v_h[own]
-            # A line's own slices go before those that it would have if it went on.
+            # Slices inside a line take priority over those beyond its ends.
             fit = (iou + 2 * inside) * (iou > NEGATIVE_IOU)
             own = fit > side_fit[:, column]
             side_fit[:, column][own] = fit[own]
@@ -131,7 +186,7 @@ def sample(positive: Array, labelled: Array) -> Array:
 
 
 def losses(cells: Tensor, target: Tensor) -> dict[str, Mean]:
-    """Each is a mean over its own anchors."""
+    """The paper's three losses. Each is a mean over its own anchors."""
 
     def smooth(value: int, field: int) -> Tensor:
         return functional.smooth_l1_loss(cells[..., value], target[..., field], reduction="none")
@@ -185,14 +240,11 @@ def load_imagenet(network: PaperCtpn, source: str) -> None:
 
 
 def _graphs(model: PaperCtpn) -> Graphs:
-    return {"detector": Graph(model, lambda x: (model(channels_first(x)),), IMAGE, ["cells"])}
+    def detect(images: Tensor) -> Outputs:
+        return (model(channels_first(images)),)
 
-
-def _calibration(model: PaperCtpn, pages: Iterable[Rgb]) -> Calibration:
     side = min(model.config.short_side, 768) // CELL * CELL
-    return {"detector": [[resize(page, side, side)[None]] for page in pages]}
+    return {"detector": Graph(model, detect, IMAGE, ["cells"], resized(side, side))}
 
 
-DESIGN = TrainingDesign(
-    PaperCtpn, PaperCtpnConfig, PaperCtpnTask, _graphs, _calibration, load_imagenet=load_imagenet
-)
+DESIGN = TrainingDesign(PaperCtpn, PaperCtpnConfig, PaperCtpnTask, _graphs, load_imagenet)

@@ -1,31 +1,31 @@
-"""What the fast SCATTER minimizes: CTC on each head, the decoders, the cues and distillation."""
+"""Trains the fast SCATTER: CTC on each head, the decoders, the cues and distillation."""
 
 import math
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn import functional
 
 from inkread.core.characters import is_hanzi
 from inkread.models.frames import HANZI, HEIGHT, SIDEWAYS, STRIDE, UPSIDE_DOWN, WORD_INPUT
-from inkread.recognition.recognizer import SKIM
+from inkread.recognition.recognizer import SKIM, Effort
 from inkread.synthesis.lines import LINE_SHAPES, Shape
 from inkread.synthesis.texts import PLAIN_LETTERS, ROW_OF_DOTS
-from inkread.training.designs import TrainingDesign, scatter_graphs
-from inkread.training.models.scatter import Scatter, ScatterConfig
+from inkread.training.designs import TrainingDesign
+from inkread.training.designs.scatter_network import Scatter, ScatterConfig, scatter_graphs
 from inkread.training.models.trunk import Encoding, join
 from inkread.training.tasks import line_losses
-from inkread.training.tasks.buckets import Bucket
+from inkread.training.tasks.line_batches import Bucket
 from inkread.training.tasks.line_losses import label_scores, log_probabilities
 from inkread.training.tasks.recognizer_task import RecognizerTask
 from inkread.training.tasks.sampled_softmax import SampledClasses, sample_classes
 from inkread.training.tasks.task import Mean, TaskInputs, Tensors
 
 CTC_HEADS = "visual", "context", "skim"
-DECODER_WIDTH = 320  # the decoders learn no wider lines
-# A new network is first taught where characters stand, with a weight that halves in these steps.
+DECODER_WIDTH = 320  # px; the decoders are not trained on wider lines
+# In a new network, the character position losses start with an extra weight, which then decays.
 ALIGNMENT_BOOST, BOOST_HALF_LIFE = 25, 700
-RECTIFIER_DELAY = 600  # steps; a rectifier that moves before the network can read gets lost
+RECTIFIER_DELAY = 600  # steps; a rectifier diverges if it trains before the network can read
 
 _SHORT, _MEDIUM, _LONG = LINE_SHAPES
 BUCKETS = (
@@ -38,10 +38,10 @@ BUCKETS = (
 
 
 class ScatterTask(RecognizerTask):
-    """With a `teacher`, replayed lines teach the network to stay as the teacher is.
+    """In fine-tuning, synthetic (replayed) lines are distilled from the `teacher`.
 
-    Their labels then reach only the classifier, where they hold the new characters in check.
-    Followed further, they would trade what the network knew for a laptop's few fonts and texts.
+    Their labels then train only the classifier, so that it does not overpredict new characters.
+    In other layers they would replace what the network knew with a laptop's few fonts and texts.
     """
 
     network: Scatter
@@ -68,16 +68,16 @@ class ScatterTask(RecognizerTask):
         }
 
     def mask_gradients(self, step: int) -> None:
-        network, gradients = self.network, []
-        if self.teacher:  # Adam would wear down the classes that a short run never meets
-            known = network.classifier.out_features - len(self.added)
-            weights = network.classifier.parameters()
-            gradients = [each.grad[:known] for each in weights if each.grad is not None]
+        if self.teacher:  # Adam would degrade the classes that a short run never sees
+            part: nn.Module = self.network.classifier
+            rows = slice(self.network.classifier.out_features - len(self.added))
         elif not self.inputs.old and step < RECTIFIER_DELAY:
-            weights = network.rectifier.parameters()
-            gradients = [each.grad for each in weights if each.grad is not None]
-        for gradient in gradients:
-            gradient.zero_()
+            part, rows = self.network.rectifier, slice(None)
+        else:
+            return
+        for weight in part.parameters():
+            if weight.grad is not None:
+                weight.grad[rows] = 0
 
     def forward(self, batch: Tensors) -> Tensors:
         """The CTC heads' label scores, and the sum of every other loss."""
@@ -93,11 +93,10 @@ class ScatterTask(RecognizerTask):
         if self.settings.loss["visual"]:
             visual = self._detach_replayed(network.visual_ctc(encoding.visual), batch)
             logits["visual"] = sampled.logits(visual)
-        if "skimmer" in encodings:  # it adapts to the classifier, not the classifier to it
+        if "skimmer" in encodings:  # the skimmer's loss does not train the shared classifier
             skimmed = self._detach_replayed(encodings["skimmer"].embeddings, batch)
-            logits["skim"] = functional.linear(
-                skimmed, sampled.rows.detach(), sampled.bias.detach()
-            )
+            rows, bias = sampled.rows.detach(), sampled.bias.detach()
+            logits["skim"] = functional.linear(skimmed, rows, bias)
         heads = {name: log_probabilities(each) for name, each in logits.items()}
         terms = {name: label_scores(each, sampled.batch) for name, each in heads.items()}
         reference = heads["context"].detach().exp()
@@ -121,19 +120,19 @@ class ScatterTask(RecognizerTask):
         upright = 1 - batch["flipped"]
         heads = [name for name in CTC_HEADS if name in outputs]
         by_head = (line_losses.ctc([outputs[name] for name in heads], batch) * upright).sum(1)
-        decoded = _decoder_targets(batch)[2].sum()
+        steps = _decoder_targets(batch)[2].sum()
         counts = {
             "cues": torch.ones_like(upright).sum(),
             "keep": batch["replayed"].sum(),
-            "intermediate": decoded,
-            "decoder": decoded,
+            "intermediate": steps,
+            "decoder": steps,
         }
         characters = (batch["length"] * upright).sum()
         totals = outputs | dict(zip(heads, by_head, strict=True))
         return {name: Mean(total, counts.get(name, characters)) for name, total in totals.items()}
 
     def _detach_replayed(self, values: Tensor, batch: Tensors) -> Tensor:
-        """The same values; a gradient passes only for the lines that the teacher does not hold."""
+        """The same values, with the gradient stopped for the replayed lines."""
         if not self.teacher:
             return values
         return torch.where(batch["replayed"][:, None, None] > 0, values.detach(), values)
@@ -141,7 +140,7 @@ class ScatterTask(RecognizerTask):
     def _decode(
         self, encoding: Encoding, batch: Tensors, sampled: SampledClasses, word: bool
     ) -> tuple[Tensor, Tensors]:
-        """The last decoder's outputs, and the losses of all."""
+        """The last decoder's outputs, and the losses of all decoders."""
         network, (previous, _, counted) = self.network, _decoder_targets(batch)
         wanted = line_losses.teacher_forcing(sampled.batch)[1]
         blocks = list(zip(network.decoders, encoding.contexts, strict=True))
@@ -171,7 +170,7 @@ def _decoder_targets(batch: Tensors) -> tuple[Tensor, Tensor, Tensor]:
 
 
 def _centre_loss(scores: Tensor, centres: Tensor) -> Tensor:
-    """Asks for each character near its centre. `scores` is (line, frame, character)."""
+    """Rewards each character near its centre. `scores` is (line, frame, character)."""
     before = (centres / STRIDE - 0.5).floor().long().clamp(0, scores.shape[1] - 2)[:, None]
     either = torch.logaddexp(scores.gather(1, before), scores.gather(1, before + 1))[:, 0]
     return -(either.clamp(max=0) * (centres >= 0)).sum(1)
@@ -205,7 +204,7 @@ def _teacher_loss(
     decoded: Tensor | None,
     batch: Tensors,
 ) -> Tensor:
-    """The squared distances from what the teacher makes of the replayed lines, over its size."""
+    """The squared error to the teacher's features on replayed lines, over their mean square."""
     drawn = slice(len(batch["masks"]))
 
     def distance(new: Tensor, old: Tensor, counted: Tensor) -> Tensor:
@@ -226,11 +225,8 @@ def _teacher_loss(
     return _sum(distances)
 
 
-DESIGN = TrainingDesign(
-    Scatter,
-    ScatterConfig,
-    ScatterTask,
-    scatter_graphs.graphs,
-    scatter_graphs.calibration,
-    other_efforts=lambda network: {"skimmed first": SKIM} if network.skimmer else {},
-)
+def _efforts(network: Scatter) -> dict[str, Effort]:
+    return {"skimmed first": SKIM} if network.skimmer else {}
+
+
+DESIGN = TrainingDesign(Scatter, ScatterConfig, ScatterTask, scatter_graphs, efforts=_efforts)

@@ -1,4 +1,4 @@
-"""The networks, free of training code."""
+"""The base class of the networks, and the layers that several designs share."""
 
 from typing import Any, ClassVar
 
@@ -11,7 +11,10 @@ class TorchModel(nn.Module):
     """The base class of each design's network. `config` is a dataclass, stored in checkpoints."""
 
     design: ClassVar[Design]
-    config: Any
+
+    def __init__(self, config: Any) -> None:
+        super().__init__()
+        self.config = config
 
     @property
     def alphabet(self) -> str:

@@ -44,10 +44,8 @@ class SelectiveDecoder(nn.Module):
         energy = self.energy((keys + self.query(parts[0])[:, None]).tanh())
         attention = energy.squeeze(-1).softmax(-1)
         glimpse = (attention[:, None] @ values).squeeze(1)
-        inputs = torch.cat([glimpse, previous], -1)
-        state = (
-            torch.cat(self.cell(inputs, parts), -1) if self.published else self.cell(inputs, state)
-        )
+        x = torch.cat([glimpse, previous], -1)
+        state = torch.cat(self.cell(x, parts), -1) if self.published else self.cell(x, state)
         return state, glimpse, attention
 
     def emit(self, state: Tensor, glimpse: Tensor) -> Tensor:

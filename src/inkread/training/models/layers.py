@@ -1,4 +1,4 @@
-"""Convolutional building blocks of all the networks."""
+"""Building blocks of all the networks."""
 
 import torch
 from torch import Tensor, nn
@@ -49,6 +49,29 @@ class Residual(nn.Module):
 
     def forward(self, maps: Tensor) -> Tensor:
         return functional.relu(self.shortcut(maps) + self.second(self.first(maps)), inplace=True)
+
+
+class RowHead(nn.Module):
+    """A BiLSTM along each row of windows, an FC layer, then the outputs of each cell.
+
+    If `direct`, the FC layer also sees the window itself. With a `state` of 0 it sees only that.
+    """
+
+    def __init__(self, window: int, state: int, width: int, outputs: int, *, direct: bool) -> None:
+        super().__init__()
+        self.direct = direct or not state
+        self.lstm = nn.LSTM(window, state, batch_first=True, bidirectional=True) if state else None
+        self.fc = nn.Linear(window * self.direct + 2 * state, width)
+        self.predict = nn.Linear(width, outputs)
+
+    def forward(self, windows: Tensor) -> Tensor:
+        """(B, rows, columns, window) to (B, rows, columns, outputs)."""
+        batch, rows, columns, size = windows.shape
+        with no_autocast(windows):  # geometry needs float32
+            cells = windows.float().reshape(batch * rows, columns, size)
+            inputs = [cells] * self.direct + ([self.lstm(cells)[0]] if self.lstm else [])
+            predicted: Tensor = self.predict(functional.relu(self.fc(torch.cat(inputs, dim=2))))
+        return predicted.reshape(batch, rows, columns, self.predict.out_features)
 
 
 def stage(inputs: int, outputs: int, stride: Stride, residuals: int) -> nn.Sequential:

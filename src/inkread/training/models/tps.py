@@ -29,36 +29,28 @@ class Rectifier(nn.Module):
         locate: nn.Sequential,
         features: int,
         size: tuple[int, int],
-        shift_scale: float = 1.0,
+        gain: float = 1.0,
     ) -> None:
         super().__init__()
         edges, along = torch.tensor([-1.0, 1.0]), torch.linspace(-1, 1, POINTS_PER_EDGE)
         controls = torch.cartesian_prod(edges, along).flip(1)
         self.register_buffer("controls", controls, persistent=False)
         self.register_buffer("spread", _spread(controls.double(), size).float(), persistent=False)
-        self.preprocess, self.locate, self.size, self.shift_scale = (
-            preprocess,
-            locate,
-            size,
-            shift_scale,
-        )
+        self.preprocess, self.locate, self.size, self.gain = (preprocess, locate, size, gain)
         self.shift = nn.Linear(features, controls.numel())
         nn.init.zeros_(self.shift.weight)
         nn.init.zeros_(self.shift.bias)
 
     def forward(self, words: Tensor) -> Tensor:
-        shift = (
-            self.shift(self.locate(self.preprocess(words))).float().view(-1, *self.controls.shape)
-        )
+        features = self.locate(self.preprocess(words))
+        shift = self.shift(features).float().view(-1, *self.controls.shape)
         with no_autocast(words):  # positions need float32
-            grid = (self.spread @ (self.controls + self.shift_scale * shift)).view(
-                -1, *self.size, 2
-            )
+            grid = (self.spread @ (self.controls + self.gain * shift)).view(-1, *self.size, 2)
             return functional.grid_sample(words, grid, padding_mode="border", align_corners=False)
 
 
 def fast_rectifier() -> Rectifier:
-    """64x128 to 32x128. Its short reach keeps the control points calm early in training."""
+    """64x128 to 32x128. A low gain keeps the control points stable early in training."""
     locate = nn.Sequential(
         nn.AvgPool2d(2),
         conv(3, 16, 2),
@@ -69,7 +61,7 @@ def fast_rectifier() -> Rectifier:
         nn.Linear(64 * (WORD_INPUT[0] // 32) * (WORD_INPUT[1] // 32), 128),
         nn.ReLU(),
     )
-    return Rectifier(normalize, locate, 128, WORD_OUTPUT, shift_scale=0.3)
+    return Rectifier(normalize, locate, 128, WORD_OUTPUT, gain=0.3)
 
 
 def paper_rectifier(channels: int, width: int) -> Rectifier:
@@ -86,7 +78,7 @@ def _basis(points: Tensor, controls: Tensor) -> Tensor:
 
 
 def _spread(controls: Tensor, size: tuple[int, int]) -> Tensor:
-    """The matrix (pixels, controls) that takes moved control points to where each pixel samples."""
+    """The matrix (pixels, controls) that maps moved control points to the sampling grid."""
     system = controls.new_zeros(len(controls) + 3, len(controls) + 3)
     system[:-3] = _basis(controls, controls)
     system[-3:, :-3] = system[:-3, -3:].T

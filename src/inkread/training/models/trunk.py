@@ -77,7 +77,7 @@ class Trunk(nn.Module):
         self.blocks = bilstm_blocks(features, features // 2, config.layers, config.blocks)
         self.embed = nn.Linear(2 * features, embedding)
         self.cues = nn.Linear(2 * features, frames.CUES)
-        # A cue that the data never teaches must say no.
+        # A cue that gets no training signal from the data must stay negative.
         nn.init.zeros_(self.cues.weight)
         nn.init.constant_(self.cues.bias, -2)
 

@@ -1,1 +1,1 @@
-"""What each network learns from: batches, targets and losses."""
+"""The data, augmentation and validation that the designs share."""

@@ -1,4 +1,4 @@
-"""Training a detector, of either design."""
+"""The base class of the detectors' tasks."""
 
 from abc import abstractmethod
 from collections.abc import Iterable
@@ -14,13 +14,11 @@ from inkread.synthesis.painter import Painter
 from inkread.synthesis.samples import page_samples
 from inkread.training import designs, start, validation
 from inkread.training.export import CALIBRATION_PAGES
-from inkread.training.tasks import page_views
-from inkread.training.tasks.page_batches import PageBatches, PageSampling
+from inkread.training.tasks.page_batches import PageBatches, PageSampling, TrainingPages, drawing_of
 from inkread.training.tasks.task import Task, TaskInputs, Tensors
 from inkread.training.validation import Samples
 
 VALIDATION_PAGES = 30
-FIGURES = "detection_precision", "detection_recall", "detection_hmean"
 
 
 class DetectorTask(Task):
@@ -31,7 +29,7 @@ class DetectorTask(Task):
         if inputs.training and not sets:
             raise InputError("the data holds only crops; a detector needs labelled pages")
         most = round(VALIDATION_PAGES * (self.page_share() if settings.device == "cpu" else 1))
-        # A set is drawn by the square root of its size.
+        # A dataset is sampled in proportion to the square root of its size.
         weighted = [
             (p, s.meta, s.meta.weight * len(s.pages) ** -0.5) for s in sets for p in s.pages
         ]
@@ -44,7 +42,7 @@ class DetectorTask(Task):
         self._pages = [(page, meta) for page, meta, _ in weighted]
 
         alphabet = start.alphabet(settings, None, ())
-        self._resources = inputs.resources(alphabet) if inputs.synthetic else None
+        self._resources = inputs.resources(alphabet)
         self._painter = Painter(self._resources, inputs.group.device)
         weights, self._sampling = [weight for *_, weight in weighted], self.sampling()
         self.batch = PageBatches(inputs, self._pages, weights, self._resources, self._sampling)
@@ -71,7 +69,8 @@ class DetectorTask(Task):
 
     def validate(self) -> dict[str, float]:
         figures = validation.on_pages(*designs.live(self.network), self._held_out).figures()
-        return {name: figures[name] or 0 for name in FIGURES}
+        names = "detection_precision", "detection_recall", "detection_hmean"
+        return {name: figures[name] or 0 for name in names}
 
     def samples(self) -> Samples:
         count = round(CALIBRATION_PAGES * self.page_share())
@@ -79,12 +78,12 @@ class DetectorTask(Task):
         own = self._loaded(spread(self._pages, count - drawn))
         return Samples(pages=own + self._synthetic(drawn))
 
-    def _loaded(self, pages: page_views.TrainingPages) -> list[LabelledPage]:
-        """With the lines that training sees, in which labelled words are joined."""
+    def _loaded(self, pages: TrainingPages) -> list[LabelledPage]:
+        """Loads pages with the labels that training uses, in which words are joined into lines."""
         drawings = []
         for page, meta in pages:
             try:
-                drawings.append(page_views.drawing_of(page, meta))
+                drawings.append(drawing_of(page, meta))
             except InputError as error:
                 self.inputs.warn(str(error))
         return _labelled(drawings)
@@ -92,10 +91,9 @@ class DetectorTask(Task):
     def _synthetic(self, count: int) -> list[LabelledPage]:
         if not self._resources:
             return []
-        seed, plain = self.inputs.validation_seed, self.settings.data.plain
-        return _labelled(
-            page_samples(self._resources, count, seed, self._sampling.size, plain=plain)
-        )
+        seed, size = self.inputs.validation_seed, self._sampling.size
+        drawings = page_samples(self._resources, count, seed, size, plain=self.settings.data.plain)
+        return _labelled(drawings)
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,8 @@
 """Batches of one shape each: masks of synthetic lines first, then labelled crops."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+import math
+from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from random import uniform
 from typing import NamedTuple
@@ -13,21 +14,38 @@ from inkread.core.arrays import Array, Rgb
 from inkread.core.errors import InputError
 from inkread.core.imaging import resize
 from inkread.models.frames import HEIGHT, PADDING
+from inkread.recognition.attention import MAX_LENGTH
 from inkread.synthesis.distortion import cut
-from inkread.synthesis.lines import LineMask, draw_lines
+from inkread.synthesis.lines import LineMask, Shape, draw_lines
 from inkread.synthesis.random_values import chance, seed_all
 from inkread.synthesis.resources import Resources
 from inkread.synthesis.texts import FULL_WIDTH, HALF_WIDTH
-from inkread.training.tasks.buckets import ANY, Bucket
 from inkread.training.tasks.line_rows import LineSource, loaded
 from inkread.training.tasks.task import ON_HOST, Batch, RandomStream, TaskInputs, first_readable
 
+ANY = 0.0, math.inf
 OTHER_WIDTH = dict(zip(FULL_WIDTH + HALF_WIDTH, HALF_WIDTH + FULL_WIDTH, strict=True))
+_BatchLine = tuple[LineMask, LineSource | None, bool]  # with its source, and whether to augment it
 CROP_SEVERITY = 0.3  # a real crop has damage of its own
 
 
-class LineAttributes(NamedTuple):
-    """Of a line, as numbers; in a batch, each is an entry of this name."""
+class Bucket(NamedTuple):
+    """One of the few shapes that a batch of lines can have, and the lines that suit it."""
+
+    shape: Shape
+    size: float  # as a share of the setting `batch`
+    odds: float  # its relative frequency among synthetic lines
+    aspects: tuple[float, float] = ANY  # of the labelled crops that it takes
+    stretched: bool = True  # labelled crops fill it, instead of being padded
+    flips: float = 0.0  # share of the lines that are shown upside down
+
+
+def word_bucket(width: int, aspects: tuple[float, float] = ANY) -> Bucket:
+    return Bucket(Shape(HEIGHT, width, 24, MAX_LENGTH, 0.7, word=True), 1, 1, aspects)
+
+
+class LineMeta(NamedTuple):
+    """A line's attributes. A batch has one tensor for each field, under the same name."""
 
     width: float
     length: float
@@ -37,26 +55,25 @@ class LineAttributes(NamedTuple):
     damaged: float
     sideways: float
     exact: float  # the case of its letters is known
-    replayed: float  # a teacher judges it
+    replayed: float  # it is distilled from the teacher
 
 
 class AddedCharacters(NamedTuple):
-    characters: str  # that fine-tuning adds
-    favoured: str  # by synthesis: those, and the ones that the old network takes them for
-    replay: bool  # a teacher judges the synthetic lines that hold none
+    characters: str  # the characters that fine-tuning adds
+    favoured: str  # drawn more often: those, and what the old network reads them as
+    replay: bool  # synthetic lines without a new character are distilled from the teacher
 
 
-@dataclass(frozen=True)
-class _BatchLayout:
+class _BatchPlan(NamedTuple):
     bucket: Bucket
     drawn: int  # lines of each kind, for one process
     labelled: int
-    rows: Array  # that suit the bucket, and their summed weights
+    rows: Array  # the rows that suit the bucket, and their cumulative weights
     weights: Array
 
 
 class LineBatches:
-    """A function of the step. The team shares one choice of bucket and of labelled rows."""
+    """Makes a step's batch. All ranks use one bucket, and split one sample of labelled rows."""
 
     def __init__(
         self,
@@ -68,12 +85,12 @@ class LineBatches:
         added: AddedCharacters,
         lenient: bool,
     ) -> None:
-        """If `lenient`, the loss accepts either spelling where a set's labels are loose."""
+        """If `lenient`, the loss accepts variants where a set's case or spaces are unreliable."""
         self._settings, self._resources, self._rows = inputs.settings, resources, rows
         self._rank, self._processes = inputs.group.rank, inputs.group.world_size
         self._added, self._lenient = added, lenient
         self._classes = {character: k for k, character in enumerate(alphabet, 1)}
-        shares = _shares(buckets, rows, inputs.warn)
+        shares = _shares(buckets, rows, inputs)
         self.usable = int(shares.any(0).sum())
         if rows and not self.usable:
             raise InputError("no labelled line can be used")
@@ -81,9 +98,7 @@ class LineBatches:
         drawn = np.array([bucket.odds for bucket in buckets])
         drawn = inputs.synthetic * drawn / drawn.sum()
         self._odds = (drawn + labelled) / (drawn + labelled).sum()
-        self._plans = [
-            self._plan(*each) for each in zip(buckets, drawn, labelled, shares, strict=True)
-        ]
+        self._plans = list(map(self._plan, buckets, drawn, labelled, shares))
 
     def __call__(self, step: int) -> Batch:
         seed, data = self._settings.seed, self._settings.data
@@ -92,7 +107,7 @@ class LineBatches:
         shape, problems = plan.bucket.shape, list[str]()
         picks = choices.random((self._processes, plan.labelled))[self._rank]
         seed_all(seed, RandomStream.SYNTHESIS, step, self._rank)
-        lines: list[tuple[LineMask, LineSource | None, bool]] = []
+        lines: list[_BatchLine] = []
         if resources := self._resources:
             drawn = draw_lines(
                 resources, shape, plan.drawn, favoured=self._added.favoured, plain=data.plain
@@ -110,28 +125,26 @@ class LineBatches:
         return self._added.replay and not any(each in self._added.characters for each in text)
 
     def _augmented(self, line: LineMask) -> tuple[LineMask, None, bool]:
-        """A teacher needs no legible text, and what is barely legible is the first to be lost.
+        """Degrades replayed lines more: a teacher needs no label, and hard text is lost first.
 
-        New characters are spared, or the network would guess them wherever it is in doubt.
+        Lines with new characters are degraded less, or the network would guess them when unsure.
         """
         if self._is_replayed(line.text):
             return replace(line, severity=uniform(line.severity, 1)), None, True
         milder = replace(line, severity=line.severity / 3) if self._added.replay else line
         return milder, None, chance(self._settings.data.augment)
 
-    def _plan(self, bucket: Bucket, drawn: float, labelled: float, shares: Array) -> _BatchLayout:
+    def _plan(self, bucket: Bucket, drawn: float, labelled: float, shares: Array) -> _BatchPlan:
         size = max(round(bucket.size * self._settings.batch), 1)
         real = max(round(size * labelled / (drawn + labelled)), 1) if labelled else 0
         rows = np.flatnonzero(shares)
-        return _BatchLayout(bucket, size - real, real, rows, shares[rows].cumsum())
+        return _BatchPlan(bucket, size - real, real, rows, shares[rows].cumsum())
 
-    def _load(self, plan: _BatchLayout, index: int) -> tuple[LineSource, Rgb]:
+    def _load(self, plan: _BatchPlan, index: int) -> tuple[LineSource, Rgb]:
         row = self._rows[plan.rows[index]]
         return row, row.load()
 
-    def _stacked(
-        self, plan: _BatchLayout, lines: list[tuple[LineMask, LineSource | None, bool]]
-    ) -> dict[str, Array]:
+    def _stacked(self, plan: _BatchPlan, lines: list[_BatchLine]) -> dict[str, Array]:
         """`classes` and `others` have the blank in column 0; `slots` are columns of them."""
         shape, size = plan.bucket.shape, len(lines)
         masks = np.zeros((plan.drawn, shape.height, shape.width), np.uint8)
@@ -139,59 +152,52 @@ class LineBatches:
         classes, others = np.zeros((2, size, shape.longest + 1), np.int64)
         slots = np.zeros((size, shape.longest), np.int64)
         centres = np.full((size, shape.longest), -1, np.float32)
-        attributes = []
+        meta = []
         for k, (line, row, damaged) in enumerate(lines):
             flipped = damaged and len(line.text) > 1 and chance(plan.bucket.flips)
             width = line.mask.shape[1]
             place = crops[k - plan.drawn] if row else masks[k]
             place[:, :width] = line.mask[::-1, ::-1] if flipped else line.mask
-            text, alternatives, exact = self._label_variants(row) if row else (line.text, [], True)
+            text, variants, exact = self._label_variants(row) if row else (line.text, [], True)
             classes[k, 1 : len(text) + 1] = [self._classes[character] for character in text]
-            others[k, : len(alternatives)] = [
-                self._classes.get(character, 0) for character in alternatives
-            ]
+            others[k, : len(variants)] = [self._classes.get(each, 0) for each in variants]
             slots[k, : len(text)] = [text.index(character) + 1 for character in text]
             centres[k, : len(line.centres)] = line.centres
             replayed = not row and self._is_replayed(text)
             appearance = line.scene, line.severity, damaged, line.sideways
-            attributes.append(
-                LineAttributes(width, len(text), flipped, *appearance, exact, replayed)
-            )
-        columns = dict(
-            zip(LineAttributes._fields, np.array(attributes, np.float32).T.copy(), strict=True)
-        )
+            meta.append(LineMeta(width, len(text), flipped, *appearance, exact, replayed))
+        columns = dict(zip(LineMeta._fields, np.array(meta, np.float32).T.copy(), strict=True))
         labels = {"classes": classes, "others": others, "slots": slots, "centres": centres}
         lengths = {ON_HOST: columns["length"].astype(np.int64)}
         return {"masks": masks, "crops": crops, **labels, **columns, **lengths}
 
     def _label_variants(self, row: LineSource) -> tuple[str, list[str], bool]:
-        """The text; what is also right for the blank and each character; whether its case holds."""
+        """The text, a variant for the blank and each character, and whether its case is known."""
         spaces, case = row.meta.keeps_spaces, row.meta.case_faithful
         if not self._lenient or (spaces and case):
             return row.text, [], True
         text = row.text if spaces else row.text.replace(" ", "")
-        if not case:  # one spelling, so that twins are seen as twins
+        if not case:  # use one case, so that CTC sees repeated letters as repeats
             text = "".join(
                 c.lower() if c.isascii() and c.lower() in self._classes else c for c in text
             )
         unsure = [not case and c.isascii() and c.isalpha() for c in text]
-        alternatives = [
+        variants = [
             c.swapcase() if either else OTHER_WIDTH.get(c, "")
             for c, either in zip(text, unsure, strict=True)
         ]
-        return text, ["" if spaces else " ", *alternatives], not any(unsure)
+        return text, ["" if spaces else " ", *variants], not any(unsure)
 
 
-def _shares(
-    buckets: Sequence[Bucket], rows: list[LineSource], warn: Callable[[str], None]
-) -> Array:
+def _shares(buckets: Sequence[Bucket], rows: list[LineSource], inputs: TaskInputs) -> Array:
     """(buckets, rows): each row's weight, shared among the buckets that suit it."""
     shares = np.zeros((len(buckets), len(rows)))
     measured = any(bucket.aspects != ANY for bucket in buckets)
     for index, row in enumerate(rows):
         aspects = [1.0]
         if measured:
-            aspects = [x.image.shape[1] / x.image.shape[0] for _, x in loaded([row], warn)]
+            images = (line.image for _, line in loaded([row], inputs.warn))
+            aspects = [image.shape[1] / image.shape[0] for image in images]
         for aspect in aspects:
             fitting = [k for k, bucket in enumerate(buckets) if bucket.shape.holds(row.text)]
             near = [k for k in fitting if buckets[k].aspects[0] <= aspect <= buckets[k].aspects[1]]
@@ -199,12 +205,13 @@ def _shares(
             if suited := near or [k for k in fitting if aspect < buckets[k].aspects[0]][:1]:
                 shares[suited, index] = row.weight / len(suited)
             else:
-                warn(f"{row.place}: {len(row.text)} characters are more than this network reads")
+                count = len(row.text)
+                inputs.warn(f"{row.place}: {count} characters are more than this network reads")
     return shares
 
 
 def _fitted(image: Rgb, characters: int, bucket: Bucket, damaged: bool) -> Rgb:
-    """At the bucket's height. If `damaged`, also resized and cut as a careless box would."""
+    """At the bucket's height. If `damaged`, also stretched and cropped like an imprecise box."""
     shape = bucket.shape
     natural = image.shape[1] * HEIGHT / image.shape[0] * (uniform(0.65, 1.25) if damaged else 0.9)
     fitted = min(max(round(natural), 16, 7 * characters), shape.width)

@@ -25,7 +25,7 @@ def ctc(heads: list[Tensor], batch: Tensors) -> Tensor:
     slots, lengths = batch["slots"].repeat(count, 1), batch[ON_HOST].repeat(count)
     frames = torch.full_like(lengths, scores.shape[1])
     losses = functional.ctc_loss(scores.transpose(0, 1), slots, frames, lengths, reduction="none")
-    mass = scores.exp().sum((1, 2))  # torch's gradient assumes a whole softmax; this undoes that
+    mass = scores.exp().sum((1, 2))  # corrects torch's gradient, which assumes a full softmax
     return (losses - mass + mass.detach()).view(count, -1)
 
 
@@ -39,9 +39,9 @@ def means_per_word(outputs: Tensors, batch: Tensors) -> dict[str, Mean]:
 
 
 def teacher_forcing(batch: Tensors) -> tuple[Tensor, Tensor, Tensor]:
-    """For each step of a decoder: the character before, the one wanted, and whether it counts."""
+    """For each step of a decoder: the previous class, the target, and a mask for the loss."""
     lengths = batch["length"]
-    # A GPU replays fixed shapes, but a CPU need not run past the longest label.
+    # CUDA graphs need fixed shapes, but a CPU can stop after the longest label.
     longest = int(lengths.max()) if lengths.device.type == "cpu" else MAX_LENGTH
     classes = functional.pad(batch["classes"], (0, 1))[:, : min(longest, MAX_LENGTH) + 2]
     steps = torch.arange(classes.shape[1] - 1, device=classes.device)

@@ -1,4 +1,4 @@
-"""Labelled crops, and the lines of labelled pages, as rows for a recognizer to learn from."""
+"""Labelled crops, and the lines of labelled pages, as training rows for a recognizer."""
 
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
@@ -9,6 +9,7 @@ from inkread.core.arrays import Rgb
 from inkread.core.characters import is_hanzi
 from inkread.core.errors import InputError
 from inkread.datasets import Dataset, DatasetMeta, LabelledCrop
+from inkread.training.tasks.task import Warn
 from inkread.training.validation import LabelledLine, lines_on
 
 COLUMN_ASPECT = 1.5  # height over width, from which a crop of several hanzi is a vertical line
@@ -17,7 +18,7 @@ COLUMN_ASPECT = 1.5  # height over width, from which a crop of several hanzi is 
 class LineSource(NamedTuple):
     source: LabelledCrop | Rgb
     text: str
-    name: str | None  # None where the source has one
+    name: str | None  # None if the source has its own name
     meta: DatasetMeta
     weight: float
 
@@ -26,7 +27,7 @@ class LineSource(NamedTuple):
         return self.source.name if isinstance(self.source, LabelledCrop) else str(self.name)
 
     def load(self) -> Rgb:
-        """A column is turned on its side, as reading turns it."""
+        """A vertical line is rotated, in the same way as for reading."""
         image = self.source.load() if isinstance(self.source, LabelledCrop) else self.source
         height, width = image.shape[:2]
         if height > COLUMN_ASPECT * width and sum(map(is_hanzi, self.text)) > 1:
@@ -35,9 +36,9 @@ class LineSource(NamedTuple):
 
 
 def rows_of(
-    datasets: Sequence[Dataset], normalize: Callable[[str], str], warn: Callable[[str], None]
+    datasets: Sequence[Dataset], normalize: Callable[[str], str], warn: Warn
 ) -> list[LineSource]:
-    """Small sets are drawn a little more often than their size alone would have it."""
+    """Weights the rows so that small datasets are sampled a little more often."""
     rows = []
     for dataset in datasets:
         found: list[tuple[LabelledCrop | Rgb, str, str | None]]
@@ -49,9 +50,7 @@ def rows_of(
     return rows
 
 
-def loaded(
-    rows: Sequence[LineSource], warn: Callable[[str], None]
-) -> Iterator[tuple[LineSource, LabelledLine]]:
+def loaded(rows: Sequence[LineSource], warn: Warn) -> Iterator[tuple[LineSource, LabelledLine]]:
     for row in rows:
         try:
             yield row, LabelledLine(row.load(), row.text)
@@ -59,7 +58,7 @@ def loaded(
             warn(str(error))
 
 
-def _lines(dataset: Dataset, warn: Callable[[str], None]) -> Iterator[tuple[str, LabelledLine]]:
+def _lines(dataset: Dataset, warn: Warn) -> Iterator[tuple[str, LabelledLine]]:
     for page in dataset.pages:
         try:
             yield from ((page.name, line) for line in lines_on(page))

@@ -1,4 +1,4 @@
-"""Training a recognizer, of any design."""
+"""The base class of the recognizers' tasks."""
 
 from abc import abstractmethod
 from collections import Counter
@@ -18,14 +18,13 @@ from inkread.training import designs, start, validation
 from inkread.training.export import CALIBRATION_LINES
 from inkread.training.settings import TomlTable
 from inkread.training.tasks import line_losses
-from inkread.training.tasks.buckets import Bucket
-from inkread.training.tasks.line_batches import AddedCharacters, LineBatches
+from inkread.training.tasks.line_batches import AddedCharacters, Bucket, LineBatches
 from inkread.training.tasks.line_rows import LineSource, loaded, rows_of
 from inkread.training.tasks.task import Mean, Task, TaskInputs, Tensors
 from inkread.training.validation import LabelledLine, Samples
 
 VALIDATION_LINES = 300
-RARE = 3  # lines with a new character, below which none is held out
+RARE = 3  # if fewer lines than this have a new character, none of them is held out
 
 
 class RecognizerTask(Task):
@@ -46,11 +45,10 @@ class RecognizerTask(Task):
         self.rows, held = self._split(rows)
         config = {"alphabet": alphabet} | self.config_from_data()
         self.network = start.network(settings, old, config)
-        self._resources = inputs.resources(alphabet) if inputs.synthetic else None
+        self._resources = inputs.resources(alphabet)
         self._painter = Painter(self._resources, inputs.group.device)
-        self._held_out = [line for _, line in loaded(held, warn)] or self._synthetic(
-            VALIDATION_LINES
-        )
+        labelled = [line for _, line in loaded(held, warn)]
+        self._held_out = labelled or self._synthetic(VALIDATION_LINES)
 
         replays = bool(old and rows and settings.loss.get("keep"))
         if replays and self._resources and 2 * len(self._resources.drawable) < len(alphabet):
@@ -60,14 +58,9 @@ class RecognizerTask(Task):
             )
         if old and replays:
             self.teacher = old.requires_grad_(False).eval().to(inputs.group.device)
+        added = AddedCharacters(self.added, self.added + self._look_alikes(), replays)
         self.batch = batches = LineBatches(
-            inputs,
-            self.buckets(),
-            self.rows,
-            alphabet,
-            self._resources,
-            self._added_characters(),
-            self.lenient,
+            inputs, self.buckets(), self.rows, alphabet, self._resources, added, self.lenient
         )
         self.summary = (
             f"{batches.usable} labelled lines, {len(self._held_out)} to validate on, "
@@ -133,12 +126,12 @@ class RecognizerTask(Task):
         rare = {character for character, count in uses.items() if count < RARE}
         return inputs.split(rows, VALIDATION_LINES, lambda row: not rare.isdisjoint(row.text))
 
-    def _added_characters(self) -> AddedCharacters:
-        """A new character would take over its look-alikes, unless the replay shows those too."""
+    def _look_alikes(self) -> str:
+        """What the old network reads the new characters as. Without replay they would be lost."""
         old, new, inputs = self.inputs.old, set(self.added), self.inputs
         rows = spread([row for row in self.rows if new.intersection(row.text)], VALIDATION_LINES)
         if not (old and rows and self._resources):
-            return AddedCharacters(self.added, self.added, bool(self.teacher))
+            return ""
         lines = [line for _, line in loaded(rows, inputs.warn)]
         readings = Recognizer(*designs.live(old)).read([line.image for line in lines], SINGLE_PASS)
         confused = {
@@ -147,9 +140,7 @@ class RecognizerTask(Task):
             for edit in Levenshtein.editops(line.text, read.text)
             if edit.tag == "replace" and line.text[edit.src_pos] in new
         }
-        return AddedCharacters(
-            self.added, self.added + "".join(sorted(confused - {" "})), bool(self.teacher)
-        )
+        return "".join(sorted(confused - {" "}))
 
     def _synthetic(self, count: int) -> list[LabelledLine]:
         if not self._resources:

@@ -1,7 +1,7 @@
-"""A softmax over only the classes that matter to a batch.
+"""Sampled softmax: a softmax over only the classes that matter to a batch.
 
-A trained network gives nearly all of 9,000 classes no chance, yet on a CPU their softmax takes
-longer than the ResNet.
+A trained network gives nearly all 9,000 classes a probability near 0, yet on a CPU their softmax
+takes longer than the ResNet.
 """
 
 import math
@@ -22,7 +22,7 @@ class SampledClasses(NamedTuple):
     classes: Tensor | slice
     rows: Tensor
     bias: Tensor
-    batch: Tensors  # whose labels count within `classes`
+    batch: Tensors  # with its labels renumbered as indices into `classes`
 
     def logits(self, embeddings: Tensor) -> Tensor:
         return functional.linear(embeddings, self.rows, self.bias)
@@ -31,9 +31,9 @@ class SampledClasses(NamedTuple):
 def sample_classes(
     classifier: nn.Linear, embeddings: Sequence[Tensor], batch: Tensors, count: int
 ) -> SampledClasses:
-    """The labels, the `count` classes nearest to winning a frame, and as many at random.
+    """The labels, the `count` classes nearest to a frame's top logit, and `count` random ones.
 
-    Those stand in for all that are left out, which would otherwise rise unchecked. 0 takes all.
+    The random ones represent the rest, whose logits would otherwise grow. A count of 0 takes all.
     """
     total = classifier.out_features
     if not 0 < 2 * count < total:

@@ -1,4 +1,4 @@
-"""What the trainer needs to know of a network and its data."""
+"""The interface between the trainer and a design."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
@@ -18,25 +18,26 @@ from inkread.training.settings import Settings
 from inkread.training.validation import Samples
 
 Tensors = dict[str, Tensor]
-ON_HOST = "lengths"  # the one entry of a batch that stays in host memory, where CTC wants it
+Warn = Callable[[str], None]  # reports a labelled example that is left out
+ON_HOST = "lengths"  # the one entry of a batch that stays in host memory, as CTC requires
 HELD_OUT = 0.1
 MIN_TO_HOLD_OUT = 20
-MAX_UNREADABLE = 100  # images in a row
+MAX_UNREADABLE = 100  # consecutive images
 
 
 class RandomStream(IntEnum):
-    """Keeps apart the random numbers that one seed gives."""
+    """Derives independent random sequences from one seed."""
 
     SAMPLING, SYNTHESIS, AUGMENTATION, SPLIT, VALIDATION = range(5)
 
 
 class Batch(NamedTuple):
     arrays: dict[str, Array]
-    problems: list[str]  # of examples that were passed over
+    problems: list[str]  # messages about examples that were skipped
 
 
 class Mean(NamedTuple):
-    """Kept in two parts, so that several processes can take one mean."""
+    """A sum and a count, kept apart so that the mean can be taken over all ranks."""
 
     total: Tensor
     count: Tensor  # type: ignore[assignment]
@@ -45,7 +46,7 @@ class Mean(NamedTuple):
 def first_readable[Item](
     load: Callable[[int], Item], weights: Array, pick: float, problems: list[str]
 ) -> Item:
-    """The example at `pick` (0 to 1) of the summed `weights`. If it is broken, the next."""
+    """The example at `pick` (0 to 1) of the cumulative `weights`, or the next readable one."""
     first = int(weights.searchsorted(pick * weights[-1]))
     for index in range(first, first + MAX_UNREADABLE):
         try:
@@ -59,9 +60,9 @@ class TaskInputs(NamedTuple):
     settings: Settings
     training: Sequence[Dataset]
     validation: Sequence[Dataset]
-    old: TorchModel | None  # that is being fine-tuned
+    old: TorchModel | None  # the network that is being fine-tuned
     group: ProcessGroup
-    warn: Callable[[str], None]
+    warn: Warn
 
     @property
     def synthetic(self) -> float:
@@ -69,24 +70,17 @@ class TaskInputs(NamedTuple):
 
     @property
     def validation_seed(self) -> int:
-        return int(
-            np.random.default_rng([self.settings.seed, RandomStream.VALIDATION]).integers(1 << 62)
-        )
+        generator = np.random.default_rng([self.settings.seed, RandomStream.VALIDATION])
+        return int(generator.integers(1 << 62))
 
-    def resources(self, alphabet: str) -> Resources:
-        data = self.settings.data
-        return Resources(
-            alphabet,
-            fonts=data.fonts,
-            texts=data.texts,
-            backgrounds=data.backgrounds,
-            assets=data.assets,
-        )
+    def resources(self, alphabet: str) -> Resources | None:
+        paths = self.settings.data.model_dump(include={"fonts", "texts", "backgrounds", "assets"})
+        return Resources(alphabet, **paths) if self.synthetic else None
 
     def split[Item](
         self, items: list[Item], most: int, needed: Callable[[Item], bool] = lambda _: False
     ) -> tuple[list[Item], list[Item]]:
-        """Those to train on, and up to `most` to validate on. Of very few, all serve for both."""
+        """Training items, and up to `most` validation items. A very small set is used for both."""
         generator = np.random.default_rng([self.settings.seed, RandomStream.SPLIT])
         drawn = generator.choice(len(items), min(int(HELD_OUT * len(items)), most), replace=False)
         held = {index for index in drawn.tolist() if not needed(items[index])}
@@ -100,19 +94,19 @@ class Task(ABC):
 
     network: TorchModel
     settings: Settings
-    summary: str  # of the data, for the user
-    batch: Callable[[int], Batch]  # of a step, for this process; workers get a pickled copy
-    static_shapes = True  # so that each is worth tuning and recording
+    summary: str  # describes the data, for the user
+    batch: Callable[[int], Batch]  # makes this rank's batch of a step; pickled for workers
+    static_shapes = True  # batches have few shapes, so cuDNN tuning and CUDA graphs pay off
     echo = 1
     teacher: TorchModel | None = None  # the frozen starting network, if the loss stays near it
 
     @abstractmethod
     def prepare(self, batch: Tensors) -> Tensors:
-        """Adds `images`: coloured and damaged on the device."""
+        """Adds `images` to the batch, coloured and augmented on the device."""
 
     @abstractmethod
     def forward(self, batch: Tensors) -> Tensors:
-        """The part of a step that a GPU can replay. It must never wait for the device."""
+        """The part of a step that is captured as a CUDA graph. It must not wait for the device."""
 
     @abstractmethod
     def losses(self, outputs: Tensors, batch: Tensors) -> dict[str, Mean]: ...
@@ -122,10 +116,10 @@ class Task(ABC):
 
     @abstractmethod
     def samples(self) -> Samples:
-        """To calibrate and check INT8 on."""
+        """The samples on which the INT8 export is calibrated and checked."""
 
     def weights(self, step: int) -> dict[str, float]:
         return self.settings.loss
 
     def mask_gradients(self, step: int) -> None:  # noqa: B027
-        """Zeroes the gradients that must not be followed."""
+        """Zeroes the gradients of the weights that must not be trained in this step."""
