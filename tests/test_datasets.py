@@ -94,6 +94,10 @@ def test_lists_of_crops(make, name, content, first, second):
         ("a.tsv", "a.png\t", "the text is empty"),
         ("a.tsv", 'a.png\t"b\nc"', "line break"),
         ("a.tsv", "lost.png\tb", "lost.png: No such file"),
+        ("a.tsv", 'a.png\t"b"', "may or may not be part of the text"),
+        ("a.txt", 'a.png\t"""b"""', "may or may not be part of the text"),
+        ("a.tsv", 'a.png\t"b" c', "broken quoting"),
+        ("a.csv", 'a.png,"b', "broken quoting"),
         ("Label.txt", "a.png\t[{", "not a JSON list"),
         ("gt_a.txt", "1,2,3,4,5,6,text", "expected x1,y1"),
     ],
@@ -102,6 +106,8 @@ def test_a_bad_row_is_named_by_file_and_line(make, name, row, cause):
     good = {
         "labels.jsonl": '{"image": "a.png", "text": "a"}',
         "a.tsv": "a.png\ta",
+        "a.txt": "a.png\ta",
+        "a.csv": "a.png,a",
         "Label.txt": "a.png\t" + json.dumps([{"transcription": "a", "points": BOX}]),
         "gt_a.txt": f"{CORNERS},a",
     }[name]
@@ -110,6 +116,12 @@ def test_a_bad_row_is_named_by_file_and_line(make, name, row, cause):
     assert f"{name}:3: " in problem
     assert cause in problem
     assert texts(dataset) + [crop.text for crop in dataset.crops] == ["a", "a"]
+
+
+def test_a_tsv_with_a_bare_quote_is_not_taken_to_be_quoted(make):
+    dataset = load(make({"a.png": 1, "a.tsv": 'a.png\t5" disk\na.png\t"a, b"'}))
+    assert crops(dataset) == [(1, '5" disk')]
+    assert "a.tsv:2: the enclosing quotes" in str(dataset.problems[0])
 
 
 @pytest.mark.parametrize(

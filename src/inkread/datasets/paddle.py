@@ -1,9 +1,9 @@
 """PaddleOCR's detection labels and PPOCRLabel's: a path, a tab and a JSON list of regions."""
 
+import re
 from pathlib import Path
 from typing import Any
 
-from inkread.datasets.delimited import unquoted
 from inkread.datasets.image_stores import ImageFiles, ImageFinder, is_file
 from inkread.datasets.labels import Label, LabelledPage
 from inkread.datasets.rows import Rows, field, json_in, lines_of, parsed, points_in, region
@@ -16,7 +16,7 @@ def read(file: Path) -> Rows:
     store, images = ImageFiles(file), ImageFinder.around(file)
 
     def page(number: int, line: str) -> LabelledPage:
-        name, tab, listed = map(unquoted, line.strip().partition("\t"))  # a spreadsheet adds quotes
+        name, tab, listed = map(_unquoted, line.strip().partition("\t"))
         if not tab or not isinstance(regions := json_in(listed, "a JSON list of regions"), list):
             raise ValueError("expected a path, a tab and a JSON list of regions")
         labels, image = [_label(each) for each in regions], images.find(name)
@@ -26,6 +26,11 @@ def read(file: Path) -> Rows:
         return LabelledPage(store, number, image, labels, labels)
 
     return parsed(store, lines_of(file), page)
+
+
+def _unquoted(cell: str) -> str:
+    """Removes a spreadsheet's quoting. Not with `csv`, which limits a cell to 128 KB."""
+    return found[1].replace('""', '"') if (found := re.fullmatch(' *"(.*)" *', cell)) else cell
 
 
 def _label(given: Any) -> Label:

@@ -2,9 +2,10 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from inkread.core.errors import InputError
 from inkread.datasets import delimited, icdar
@@ -17,7 +18,8 @@ from inkread.datasets.rows import Rows, is_unreadable, lines_of, parsed
 _ICDAR_WORD = re.compile(r'([^,\t"]+), "(.*)"\s*')
 _MLT_WORD = re.compile(rf"([^,\t]+),(?:{icdar.SCRIPT}),(.*)")
 
-NameAndText = Callable[[str], tuple[str, str]]
+NameAndText = Callable[[Any], tuple[str, str]]
+Parser = tuple[Sequence[tuple[int, Any]], NameAndText]  # numbered rows, and how to read one
 
 
 @dataclass(frozen=True)
@@ -30,28 +32,28 @@ class _Layout:
 
 def read(file: Path) -> Rows:
     store, images, lines = ImageFiles(file), ImageFinder.around(file), lines_of(file)
-    lines, name_and_text = _icdar_words(file, lines) or _table(file, lines)
+    records, name_and_text = _icdar_words(file, lines) or _table(file, lines)
 
-    def crop(number: int, line: str) -> LabelledCrop:
-        name, text = name_and_text(line)
+    def crop(number: int, record: Any) -> LabelledCrop:
+        name, text = name_and_text(record)
         if not (text := normalized(text)):
             raise ValueError("the text is empty")
         if "\n" in text:
             raise ValueError("the text has a line break, but a crop shows one line")
         return LabelledCrop(store, number, images.find(name), text)
 
-    rows = parsed(store, lines, crop)
+    rows = parsed(store, records, crop)
     return (row for row in rows if isinstance(row, InputError) or not is_unreadable(row.text))
 
 
-def _icdar_words(file: Path, lines: Lines) -> tuple[Lines, NameAndText] | None:
+def _icdar_words(file: Path, lines: Lines) -> Parser | None:
     """These look like CSV, but have quoting of their own."""
-    sample = [line for _, line in lines[:SAMPLE]]
-    forms = (_ICDAR_WORD, _MLT_WORD) if file.suffix.lower() == ".txt" else ()
-    form = next(
-        (f for f in forms if 2 * sum(bool(f.fullmatch(x)) for x in sample) > len(sample)), None
-    )
-    if form is None:
+
+    def matching(form: re.Pattern[str]) -> int:
+        return sum(bool(form.fullmatch(line)) for _, line in lines[:SAMPLE])
+
+    form = max(_ICDAR_WORD, _MLT_WORD, key=matching)
+    if file.suffix.lower() != ".txt" or 2 * matching(form) <= len(lines[:SAMPLE]):
         return None
 
     def name_and_text(line: str) -> tuple[str, str]:
@@ -62,26 +64,21 @@ def _icdar_words(file: Path, lines: Lines) -> tuple[Lines, NameAndText] | None:
     return lines, name_and_text
 
 
-def _table(file: Path, lines: Lines) -> tuple[Lines, NameAndText]:
+def _table(file: Path, lines: Lines) -> Parser:
     delimiter = delimited.delimiter_of(lines)
-    records = [row for row in delimited.records(lines, delimiter) if row[1].strip(f'{delimiter} "')]
-    quoting = delimiter != "\t" or delimited.tabs_come_with_quoting(records)
-
-    def cells(line: str) -> list[str]:
-        if quoting:
-            return [delimited.unquoted(cell) for cell in delimited.cells(line, delimiter)]
-        return line.split(delimiter)
-
-    layout = _layout(file, [cells(line) for _, line in records[:SAMPLE]])
+    records = list(delimited.records(file, lines, delimiter))
+    layout = _layout(file, [record.cells for _, record in records[:SAMPLE]])
     between = "a tab" if delimiter == "\t" else f'"{delimiter}"'
 
-    def name_and_text(line: str) -> tuple[str, str]:
-        row = cells(line)
+    def name_and_text(record: delimited.CsvRecord) -> tuple[str, str]:
+        line, row, problem = record
+        if problem:
+            raise ValueError(problem)
         if len(row) <= max(layout.image, layout.text):
             raise ValueError(f"expected an image's name and its text, with {between} between them")
         if len(row) > layout.width:
             if delimiter != "\t" and (layout.text, layout.width) == (1, 2) and '"' not in line:
-                return row[0], delimiter.join(row[1:])  # written without quoting
+                return row[0], line.partition(delimiter)[2]  # written without quoting
             if "".join(row[layout.width :]).strip():
                 raise ValueError(
                     f"{len(row)} columns, not {layout.width}; is {between} in the text?"
