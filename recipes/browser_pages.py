@@ -1,4 +1,4 @@
-"""Labelled pages of lines that Chromium has set, with its ligatures, kerning and hinting.
+"""Labelled pages rendered by Chromium, with its ligatures, kerning and hinting.
 
 python recipes/browser_pages.py ASSETS OUTPUT [--pages N] [--seed N]
 """
@@ -48,7 +48,7 @@ class Row(NamedTuple):
     markup: str
 
 
-class Setter:
+class HtmlPages:
     def __init__(self, resources: Resources) -> None:
         self._resources = resources
         self.used: dict[Font, str] = {}
@@ -75,7 +75,7 @@ class Setter:
         leader = random.choice([".", ". "]) * random.randint(8, 16)
         shown = text.replace(LEADER, random.choice(["", " "]) + leader)
         label = " ".join(ROW_OF_DOTS.sub(" ... ", shown).split())
-        if fonts.has(latin, "–") and chance(0.3):  # subset fonts lack the minus sign, its twin
+        if fonts.has(latin, "–") and chance(0.3):  # subset fonts lack the minus sign
             shown = MINUS.sub("–", shown)
         words = (self._styled(html.escape(word)) for word in shown.split(" "))
         justified = 0 if chance(0.6) else random.uniform(-0.05, 0.3)
@@ -119,17 +119,17 @@ class Setter:
 
 
 def _marks(text: str) -> int:
-    """Prose has too few quotes and dashes to teach their shapes."""
+    """Counts distinct quotes and dashes. Ordinary prose has too few to learn their shapes."""
     return len(set(text).intersection("'\"“”‘’–—「」『』（）()；;"))
 
 
 def drawings(resources: Resources) -> Iterator[Drawing]:
     """Pages share a screenshot, because Chromium is slow to start."""
-    setter = Setter(resources)
-    pages = [setter.page() for _ in range(PAGES_AT_ONCE)]
+    html_pages = HtmlPages(resources)
+    pages = [html_pages.page() for _ in range(PAGES_AT_ONCE)]
     faces = "".join(
         f"@font-face{{font-family:{name};src:url({font.path.resolve().as_uri()})}}"
-        for font, name in setter.used.items()
+        for font, name in html_pages.used.items()
     )
     body = "".join(
         f'<div style="{colours}">{"".join(row.markup for row in rows)}</div>'
@@ -175,7 +175,7 @@ def _screenshot(markup: str, fallback: Font) -> np.ndarray:
 
 
 def _band(page: np.ndarray, row: Row) -> Band | None:
-    """Around the ink of a row, unless that is too flat to be a line or leaves the page."""
+    """The box around a row's ink. None if it is too flat to be a line or leaves the page."""
     strip = page[row.top : row.top + row.pitch, :, 1]
     inked = np.abs(strip.astype(int) - page[0, 0, 1]) > 30
     x, y, width, height = cv2.boundingRect(inked.astype(np.uint8))

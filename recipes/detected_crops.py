@@ -1,4 +1,4 @@
-"""The lines of labelled pages as the detector cuts them, so that a recognizer learns its margins.
+"""Crops labelled lines as the detector does, so that a recognizer trains on the same margins.
 
 python recipes/detected_crops.py PAGES OUTPUT [--doubtful]
 """
@@ -48,7 +48,7 @@ def _is_same(found: Band, labelled: Band) -> bool:
 
 
 def doubtful(lines: list[LabelledLine], recognizer: Recognizer) -> list[LabelledLine]:
-    """Lines that are read right and surely teach little, so only some of them stay."""
+    """Hard example mining: drops most lines that are already read correctly and confidently."""
     readings = recognizer.read([line.image for line in lines], SKIM)
     return [
         line

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Trains the shipped networks on, and exports them to OUTPUT/model. The same command resumes.
+# Continues training the shipped networks and exports them to OUTPUT/model. Rerun it to resume.
 # See "The shipped weights" in docs/training.md.
 set -euo pipefail
 if [ $# -lt 5 ]; then
@@ -32,7 +32,7 @@ if python -c 'import sys, torch; sys.exit(not torch.cuda.is_available())'; then
   train recognizer scatter-fast recognizer 80 --data "$lines" --data "$output/crops" "$@"
   train detector ctpn-fast detector 20 --data "$pages" "$@"
   runs=("$output/recognizer" "$output/detector")
-else # a CPU's hours are too few to do the detector any good
+else # a CPU is too slow to improve the detector
   train recognizer scatter-fast recognizer-cpu 100 --data "$lines" --data "$output/crops" "$@"
   runs=("$output/recognizer")
 fi

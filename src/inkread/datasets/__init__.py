@@ -1,4 +1,4 @@
-"""Labelled pages and crops, in the forms that people have them."""
+"""Loads labelled pages and crops from the common OCR dataset formats."""
 
 from inkread.datasets.labels import (
     Dataset,

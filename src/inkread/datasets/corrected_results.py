@@ -1,4 +1,4 @@
-"""inkread's own JSON, after a person has corrected it."""
+"""Reads inkread's JSON results as labels, after a person has corrected them."""
 
 import json
 import re
@@ -50,7 +50,7 @@ class PageOfFile(ImageStore):
 
 
 def read(file: Path) -> Rows:
-    # `source` is relative to where the reading was done, which is often above the results.
+    # `source` is relative to the folder where `read` ran, which is often above the results.
     images = ImageFinder([Path(), file.parent, *file.resolve().parents[1:4]])
     for row, text in _documents(read_text(file)):
         try:
@@ -64,7 +64,7 @@ def read(file: Path) -> Rows:
 
 
 def _documents(text: str) -> Iterator[tuple[int, str]]:
-    """Each with its first line's number. An editor may have spread one over many lines."""
+    """Each JSON document with its first line's number. An editor may have re-indented it."""
     row = 1
     for document in re.split(r"(?<![,\[])\n(?=\{)", text):
         if document.strip():
@@ -94,8 +94,8 @@ def _page(page: Any, store: PageOfFile, row: int, image: str) -> Rows:
         raise ValueError(f"no page has {store.width}x{store.height} pixels")
     labels = []
     for line, found in zip(field(page, "lines", list), corrected_texts(page), strict=True):
-        labels.append(region(points_in(line, "polygon"), "" if found.doubted else found.text))
-        if found.doubted:
+        labels.append(region(points_in(line, "polygon"), "" if found.uncertain else found.text))
+        if found.uncertain:
             yield InputError(
                 f"{store.place(row)}: the line {found.text!r} differs from its block or cell; "
                 'correct the line\'s own "text"'

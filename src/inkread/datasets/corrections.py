@@ -1,7 +1,7 @@
-"""The texts of a result's lines, wherever in its JSON they were corrected.
+"""Finds the corrected text of each line of a JSON result, wherever it was edited.
 
-A text stands there four times: in the line, its words, their characters, and its block or cell.
-What the characters spell is what was read, so whichever differs from that was edited.
+The text is stored four times: in the line, its words, their characters, and its block or cell.
+The characters are taken as the original reading, so a copy that differs from them was edited.
 """
 
 from dataclasses import dataclass
@@ -12,11 +12,11 @@ from inkread.datasets.rows import field
 
 @dataclass
 class LineText:
-    """`doubted` if a block or cell says otherwise, but not clearly what."""
+    """`uncertain` if its block or cell was edited, and the edit cannot be assigned to a line."""
 
     text: str
     edited: bool
-    doubted: bool = False
+    uncertain: bool = False
 
 
 TextPart = tuple[str, list[Any]]  # a block's or cell's text, and the indices of its lines
@@ -26,16 +26,16 @@ def corrected_texts(page: Any) -> list[LineText]:
     lines = [_line_text(line) for line in field(page, "lines", list)]
     tables, blocks = field(page, "tables", list, []), field(page, "blocks", list, [])
     cells = _parts([cell for table in tables for cell in field(table, "cells", list)])
-    wholes = _parts(blocks)
-    if _indices_hold(cells + wholes, lines):
-        for text, indices in cells + wholes:
+    block_parts = _parts(blocks)
+    if _indices_are_valid(cells + block_parts, lines):
+        for text, indices in cells + block_parts:
             _compare(text, [lines[index] for index in indices])
-    elif wholes:
+    elif block_parts:
         # Lines were deleted, added or moved, so each has to be looked for.
         prose = _parts([block for block in blocks if block.get("kind") != "table"])
-        copies = ["\n".join(text for text, _ in parts) for parts in (wholes, prose + cells)]
+        copies = ["\n".join(text for text, _ in parts) for parts in (block_parts, prose + cells)]
         for line in lines:
-            line.doubted = not (line.edited or all(_stem(line.text) in copy for copy in copies))
+            line.uncertain = not (line.edited or all(_stem(line.text) in copy for copy in copies))
     return lines
 
 
@@ -51,7 +51,7 @@ def _line_text(line: Any) -> LineText:
 
 
 def _parts(given: list[Any]) -> list[TextPart]:
-    """One without a text has nothing to compare."""
+    """Skips blocks and cells that have no text to compare."""
     texts = [field(part, "text", str, "") for part in given]
     return [
         (text, field(part, "lines", list))
@@ -60,18 +60,18 @@ def _parts(given: list[Any]) -> list[TextPart]:
     ]
 
 
-def _indices_hold(parts: list[TextPart], lines: list[LineText]) -> bool:
+def _indices_are_valid(parts: list[TextPart], lines: list[LineText]) -> bool:
     indices = [index for _, own in parts for index in own]
     if any(type(index) is not int for index in indices) or {*indices} != {*range(len(lines))}:
         return False
-    # A line that differs from its block has merely moved if it and the block's text both live on.
+    # If a line and its block differ but both texts occur elsewhere, the line was moved.
     of_parts, of_lines = {text for text, _ in parts}, {line.text for line in lines}
     pairs = [(text, lines[own[0]].text) for text, own in parts if len(own) == 1]
     return not any(text != held and held in of_parts and text in of_lines for text, held in pairs)
 
 
 def _compare(text: str, lines: list[LineText]) -> None:
-    """Take the edit of a block or cell of one line. In a longer one, doubt what it touches."""
+    """Applies the edit of a one-line block or cell. In a longer one, marks lines uncertain."""
     if len(lines) == 1 and not lines[0].edited:
         lines[0].edited, lines[0].text = text != lines[0].text, text
         return
@@ -79,14 +79,14 @@ def _compare(text: str, lines: list[LineText]) -> None:
     for line in lines:
         start = -1 if line.edited else text.find(_stem(line.text), end)
         if start < 0:
-            line.doubted |= not line.edited
+            line.uncertain |= not line.edited
             anchored = False
             continue
         if anchored and _has_content(text[end:start]):
-            line.doubted = (before or line).doubted = True
+            line.uncertain = (before or line).uncertain = True
         end, before, anchored = start + len(_stem(line.text)), line, True
     if before and anchored and _has_content(text[end:]):
-        before.doubted = True
+        before.uncertain = True
 
 
 def _stem(text: str) -> str:

@@ -4,7 +4,7 @@ import csv
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
+from typing import Final, NamedTuple
 
 from inkread.datasets.image_stores import IMAGE_SUFFIX
 
@@ -43,7 +43,8 @@ def records(file: Path, lines: Lines, delimiter: str) -> Iterator[tuple[int, Csv
     tabs = delimiter == "\t"
     quoted = not tabs or file.suffix.lower() in (".tsv", ".csv", ".tab")  # PaddleOCR's are not
     bare_quotes = tabs and any(_BARE_QUOTE.search(line) for _, line in lines)
-    quoting, start = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE, 0
+    quoting: Final = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
+    start = 0
     while start < len(lines):
         number, line = lines[start]
         rest = (lines[k][1].rstrip(" ") + "\n" for k in range(start, len(lines)))

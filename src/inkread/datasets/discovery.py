@@ -7,12 +7,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from inkread.core.errors import InputError
-from inkread.datasets.formats import ICDAR, JSON_LABELS, RESULTS, SUFFIXES, LabelFormat, kind_of
+from inkread.datasets.formats import ICDAR, JSON_LABELS, RESULTS, SUFFIXES, LabelFormat, format_of
 from inkread.datasets.image_stores import entries, subfolders
 from inkread.datasets.paddle import PPOCRLABEL
 from inkread.datasets.splits import DataSplit, split_of
 
-MOST_LEVELS = 6  # of folders; it also ends a loop of links
+MOST_LEVELS = 6  # folder depth; the limit also ends a loop of links
 MOST_NAMED = 6
 LABELS = "labels.jsonl"
 NO_LABELS = ("fileState.txt", "lock.mdb")
@@ -22,16 +22,16 @@ _SHARD = re.compile(r"-\d+-of-\d+.*|[-_]?\d+(?=\.parquet$)")
 
 @dataclass(frozen=True)
 class LabelFiles:
-    """Those of one set. `set_aside` are files of single images that are named as tests."""
+    """The label files of one set. `set_aside` are per-image files that are named as tests."""
 
     path: Path
-    kind: LabelFormat
+    format: LabelFormat
     files: Sequence[Path]
     set_aside: Sequence[Path] = ()
 
     @property
     def split(self) -> DataSplit:
-        return DataSplit.NONE if self.kind.per_image else split_of(self.path.name)
+        return DataSplit.NONE if self.format.per_image else split_of(self.path.name)
 
 
 def only_set(folder: Path) -> LabelFiles:
@@ -42,7 +42,7 @@ def only_set(folder: Path) -> LabelFiles:
         found = _with_results_joined(found, folder)
     if not found:
         raise InputError(f"{folder}: holds no labels in a known format")
-    return _the_one(found, folder)
+    return _single_set(found, folder)
 
 
 def training_sets(folder: Path) -> list[LabelFiles]:
@@ -57,8 +57,8 @@ def training_sets(folder: Path) -> list[LabelFiles]:
 
 
 def _all_sets(folder: Path, depth: int) -> list[LabelFiles]:
-    own = _without_lesser(_sets_in(folder))
-    if depth and all(each.kind is RESULTS for each in own):
+    own = _without_derived(_sets_in(folder))
+    if depth and all(each.format is RESULTS for each in own):
         own += [each for inner in subfolders(folder) for each in _all_sets(inner, depth - 1)]
     return own
 
@@ -68,17 +68,17 @@ def _training_sets(folder: Path, depth: int) -> list[LabelFiles]:
         folders = [inner for inner in subfolders(folder) if split_of(inner.name) is split]
         return [each for inner in folders if depth for each in _training_sets(inner, depth - 1)]
 
-    # Labels that are no split, beside some that are, are likely to hold the test split too.
+    # Beside named splits, labels with no split in their name likely include the test split.
     own = _sets_in(folder)
     if named := [each for each in own if each.split is DataSplit.TRAINING] or below(
         DataSplit.TRAINING
     ):
         return named
     own = [_without_tests(each) for each in own if each.split is DataSplit.NONE]
-    own = _without_lesser([each for each in own if each.files])
-    if all(each.kind is RESULTS for each in own):  # results mirror the folders that were read
+    own = _without_derived([each for each in own if each.files])
+    if all(each.format is RESULTS for each in own):  # results mirror the folders that were read
         return own + below(DataSplit.NONE)
-    return [_the_one(own, folder)]
+    return [_single_set(own, folder)]
 
 
 def _sets_in(folder: Path) -> list[LabelFiles]:
@@ -89,25 +89,25 @@ def _sets_in(folder: Path) -> list[LabelFiles]:
         if not name.lower().endswith(SUFFIXES) or name in NO_LABELS or not entry.is_file():
             continue
         file = folder / name
-        if kind := JSON_LABELS if name == LABELS else kind_of(file):
-            groups[kind, "" if kind.per_image else _SHARD.sub("", name)].append(file)
+        if format := JSON_LABELS if name == LABELS else format_of(file):
+            groups[format, "" if format.per_image else _SHARD.sub("", name)].append(file)
         elif name.endswith(".txt") and not _NOTES.match(name):
             unknown.append(file)
     if (ICDAR, "") in groups:  # images without text, and files of which every row is bad
         groups[ICDAR, ""] = sorted(groups[ICDAR, ""] + unknown)
     return [
-        LabelFiles(folder if kind.per_image else files[0], kind, files)
-        for (kind, _), files in groups.items()
+        LabelFiles(folder if format.per_image else files[0], format, files)
+        for (format, _), files in groups.items()
     ]
 
 
-def _without_lesser(sets: list[LabelFiles]) -> list[LabelFiles]:
-    """Other label files beside one of the two standard names are made from it."""
+def _without_derived(sets: list[LabelFiles]) -> list[LabelFiles]:
+    """Prefers labels.jsonl and Label.txt, since label files beside them are derived from them."""
     return [each for each in sets if each.path.name in (LABELS, PPOCRLABEL)] or sets
 
 
 def _without_tests(labels: LabelFiles) -> LabelFiles:
-    if not labels.kind.per_image:
+    if not labels.format.per_image:
         return labels
     splits = {file: split_of(file.name) for file in labels.files}
     tests = [file for file, split in splits.items() if split is DataSplit.HELD_OUT]
@@ -118,16 +118,16 @@ def _without_tests(labels: LabelFiles) -> LabelFiles:
 
 
 def _with_results_joined(sets: list[LabelFiles], folder: Path) -> list[LabelFiles]:
-    results = [each for each in sets if each.kind is RESULTS]
+    results = [each for each in sets if each.format is RESULTS]
     if len(results) < 2:
         return sets
     files = [file for each in results for file in each.files]
     set_aside = [file for each in results for file in each.set_aside]
-    others = [each for each in sets if each.kind is not RESULTS]
+    others = [each for each in sets if each.format is not RESULTS]
     return [*others, LabelFiles(folder, RESULTS, files, set_aside)]
 
 
-def _the_one(sets: list[LabelFiles], folder: Path) -> LabelFiles:
+def _single_set(sets: list[LabelFiles], folder: Path) -> LabelFiles:
     if len(sets) > 1:
         raise InputError(
             f"{folder}: holds several sets of labels ({_names(sets, folder)}); name one"

@@ -1,4 +1,4 @@
-"""Tells the format of a label file from its name and its start."""
+"""Detects the format of a label file from its name and its first bytes."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -38,13 +38,13 @@ JSON_LABELS, LMDB, PADDLE, PARQUET, TABLE = (
 )
 
 
-def kind_of(file: Path) -> LabelFormat | None:
+def format_of(file: Path) -> LabelFormat | None:
     """None if it does not look like labels."""
     suffix = file.suffix.lower()
     if suffix in (".parquet", ".mdb"):
         return PARQUET if suffix == ".parquet" else LMDB
     with file.open("rb") as opened:
-        # Only ASCII matters here. A file in another encoding is told so when it is read.
+        # Only ASCII matters here. A wrong encoding is reported when the file is read.
         head = opened.read(HEAD).decode("ascii", "ignore").replace("\0", "").replace("\r", "\n")
     if re.match(r"\s*(\[\s*)?\{", head):
         if re.search(r'"(image|regions)"\s*:', head):
@@ -59,9 +59,9 @@ def kind_of(file: Path) -> LabelFormat | None:
     return TABLE if any(map(NAMES_IMAGE.search, with_columns)) else None
 
 
-def kind_of_named(file: Path) -> LabelFormat:
-    """A file that was asked for by name is read as something, if only to say what is wrong."""
-    if kind := kind_of(file):
+def format_of_named(file: Path) -> LabelFormat:
+    """Always gives a format, so that reading a file named by the user reports what is wrong."""
+    if kind := format_of(file):
         return kind
     if file.name.startswith("gt_") and file.suffix == ".txt":
         return ICDAR

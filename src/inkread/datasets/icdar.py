@@ -40,7 +40,7 @@ def unescaped(quoted: str) -> str:
 def _page(images: dict[str, str], file: Path) -> Rows:
     store, lines = ImageFiles(file), lines_of(file)
     texts = [found[2] or "" for _, line in lines if (found := CORNERS.fullmatch(line))]
-    # A column before the text is in every row; else a text merely looks like one.
+    # A script or flag column counts only if every row has it; otherwise it is part of the text.
     prefix = next((p for p in (_AFTER_SCRIPT, _AFTER_FLAG) if all(map(p.fullmatch, texts))), None)
     labels = []
     for row in parsed(store, lines, lambda _, line: _label(line, prefix, boxes=not texts)):
@@ -71,7 +71,7 @@ def _label(line: str, prefix: re.Pattern[str] | None, boxes: bool) -> Label:
     if more := _MORE_POINTS.fullmatch(text):
         curve = np.concatenate([points, np.reshape(_numbers(more[1]), (-1, 2))])
         steps = np.hypot(*np.diff(curve, axis=0).T)
-        # Numbers that belong to the text would not go on from where the outline is.
+        # The extra numbers are points only if they continue the outline at a similar step.
         if ((steps[3:] > steps[:3].mean() / 8) & (steps[3:] < steps[:3].mean() * 6)).all():
             return region(curve, more[2])
     return region(points, text)
@@ -90,7 +90,7 @@ def _image_of(file: Path, images: dict[str, str]) -> str | None:
 
 
 def _images_of(files: Sequence[Path]) -> dict[str, str]:
-    """Those beside the files, or else those of the folder nearby that fits best."""
+    """The images beside the label files, or else in the nearby folder that matches most."""
     folder = files[0].parent
     beside = _images_in(folder)
     if any(_image_of(file, beside) for file in files):
@@ -119,11 +119,11 @@ def _images_of(files: Sequence[Path]) -> dict[str, str]:
 
 
 def _holds_splits(folder: Path) -> bool:
-    """As `imgs` does, beside `annotations`."""
+    """Whether it may have a subfolder of images for each split, as `imgs/training`."""
     return is_named_for_images(folder) and split_of(folder.name) is DataSplit.NONE
 
 
 def _images_in(folder: Path) -> dict[str, str]:
-    """By name, with and without the suffix."""
+    """The paths of its images, keyed by name both with and without the suffix."""
     named = [(_IMAGE.fullmatch(entry.name), entry.path) for entry in entries(folder)]
     return {found[part]: path for part in (0, 1) for found, path in named if found}

@@ -1,4 +1,4 @@
-"""Where the images of a label file stay until they are needed."""
+"""Finds the images that a label file names, and loads them on demand."""
 
 import os
 import re
@@ -18,7 +18,7 @@ is_file = os.path.isfile  # unlike Path's, it does not raise for a name that is 
 
 @dataclass(frozen=True)
 class ImageStore(ABC):
-    """Shared by the rows of a label file. It holds nothing open, so it can be pickled."""
+    """Loads the images of one label file. It keeps no file open, so it can be pickled."""
 
     labels: Path
 
@@ -47,7 +47,7 @@ class ImageFinder:
 
     @classmethod
     def around(cls, labels: Path) -> "ImageFinder":
-        """For lists whose paths are relative to a folder that only a training script was told."""
+        """Also searches likely image folders, for formats that do not record the image root."""
         split = split_of(labels.stem)
         inner = [
             folder
@@ -74,7 +74,7 @@ def subfolders(folder: Path) -> list[Path]:
 
 
 def entries(folder: Path) -> list[os.DirEntry[str]]:
-    """By name, without what is hidden or was left by an archiver."""
+    """Sorted by name, without hidden files and macOS archive metadata."""
     try:
         with os.scandir(folder) as found:
             shown = [entry for entry in found if not entry.name.startswith((".", "__MACOSX"))]

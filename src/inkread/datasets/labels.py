@@ -1,4 +1,4 @@
-"""What a labelled set is made of, whatever its format."""
+"""The types of a labelled set, shared by all formats."""
 
 import unicodedata
 from collections.abc import Sequence
@@ -24,7 +24,7 @@ class Label:
     approximate: bool = False
 
     def band(self) -> Band | None:
-        """In reading order; None if the polygon has no area or is not shaped like a line."""
+        """Oriented for reading. None if the polygon has no area or is not shaped like a line."""
         return band_of(self.points, self.text)
 
 
@@ -60,7 +60,7 @@ class LabelledCrop(Example):
 
 @dataclass(frozen=True)
 class DatasetMeta:
-    """How far a set's labels can be taken at their word."""
+    """Properties of a set's labels, from `meta.json`. See docs/data.md."""
 
     case_faithful: bool = True
     keeps_spaces: bool = True
@@ -91,5 +91,5 @@ def spread[Item](items: Sequence[Item], most: int | None) -> list[Item]:
 
 
 def normalized(text: str) -> str:
-    """A no-break space looks like any other."""
+    """Applies NFC, strips the ends, and makes no-break spaces plain, since they look the same."""
     return unicodedata.normalize("NFC", text).replace("\xa0", " ").strip()

@@ -58,7 +58,7 @@ def _reading(file: Path) -> Iterator[Any]:
         raise InputError(f"{file}: reading LMDB needs lmdb: pip install lmdb") from error
     try:
         if (key := identity(file)) not in _environments:
-            _environments[key] = _whole(
+            _environments[key] = _check_size(
                 lmdb.open(str(file), subdir=False, readonly=True, lock=False, readahead=False), file
             )
         with _environments[key].begin(buffers=True) as records:
@@ -67,7 +67,7 @@ def _reading(file: Path) -> Iterator[Any]:
         raise InputError(f"{file}: not an LMDB file, or damaged") from error
 
 
-def _whole(environment: Any, file: Path) -> Any:
+def _check_size(environment: Any, file: Path) -> Any:
     """The file is mapped into memory, so reading past its end would kill the process."""
     if file.stat().st_size < (environment.info()["last_pgno"] + 1) * environment.stat()["psize"]:
         environment.close()

@@ -1,4 +1,4 @@
-"""From a path to labelled sets."""
+"""Loads the labelled sets at a path."""
 
 import os
 from collections.abc import Iterator
@@ -8,7 +8,7 @@ from pathlib import Path
 
 from inkread.core.errors import InputError
 from inkread.datasets.discovery import LabelFiles, only_set, training_sets
-from inkread.datasets.formats import kind_of_named
+from inkread.datasets.formats import format_of_named
 from inkread.datasets.image_stores import is_file
 from inkread.datasets.labels import Dataset, LabelledPage
 from inkread.datasets.meta import read_meta
@@ -22,8 +22,10 @@ def load(path: Path, keep_missing: bool = False) -> Dataset:
     With `keep_missing`, a row whose image does not exist stays in, and fails when it is loaded.
     """
     with _opening(path):
-        labels = only_set(path) if path.is_dir() else LabelFiles(path, kind_of_named(path), [path])
-        return _dataset(str(path), labels, labels.kind.read(labels.files), keep_missing)
+        labels = (
+            only_set(path) if path.is_dir() else LabelFiles(path, format_of_named(path), [path])
+        )
+        return _dataset(str(path), labels, labels.format.read(labels.files), keep_missing)
 
 
 def find_training(path: Path) -> list[Dataset]:
@@ -37,10 +39,10 @@ def find_training(path: Path) -> list[Dataset]:
 
 
 def _training_rows(labels: LabelFiles) -> Rows:
-    """One list may name the images of all splits, which then lie in folders of their own."""
+    """Skips images in test or validation folders, since one list may cover all splits."""
     folder = os.path.join(labels.files[0].parent, "").replace(os.sep, "/")  # noqa: PTH118
     is_held_out = cache(lambda inner: split_of(inner) is DataSplit.HELD_OUT)
-    for row in labels.kind.read(labels.files):
+    for row in labels.format.read(labels.files):
         image = (
             "" if isinstance(row, InputError) or labels.split is DataSplit.TRAINING else row.image
         )
@@ -53,7 +55,7 @@ def _dataset(name: str, labels: LabelFiles, rows: Rows, keep_missing: bool = Fal
     pages, crops, problems = [], [], []
     for row in rows:
         if isinstance(row, InputError):
-            problems.append(InputError(str(row)))  # without the traceback and all that it holds
+            problems.append(InputError(str(row)))  # a copy, to free the traceback's frames
         elif row.image and not keep_missing and not is_file(row.image):
             problems.append(InputError(f"{row.name}: {row.image}: No such file"))
         elif isinstance(row, LabelledPage):

@@ -1,4 +1,4 @@
-"""What a set's `meta.json` says about its labels, or else what they show themselves."""
+"""Reads a set's `meta.json`. If it gives no unit (word or line), infers it from the labels."""
 
 import math
 from collections.abc import Sequence

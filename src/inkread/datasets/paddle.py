@@ -21,7 +21,7 @@ def read(file: Path) -> Rows:
             raise ValueError("expected a path, a tab and a JSON list of regions")
         labels, image = [_label(each) for each in regions], images.find(name)
         if file.name == PPOCRLABEL and not is_file(image):
-            # Its paths start with the name that the folder had then.
+            # PPOCRLabel's paths start with the folder's name, which may have changed since.
             image = images.find(Path(image).name)
         return LabelledPage(store, number, image, labels, labels)
 

@@ -29,7 +29,7 @@ BATCH = 256
 class ParquetImages(ImageStore):
     column: str
     group_ends: tuple[int, ...]  # 0, and the number of the last row of each row group
-    modified: int  # tells a file that was written again from the one that was unpacked
+    modified: int  # mtime, so that a rewritten file is unpacked again
 
     def place(self, row: int) -> str:
         return f"{self.labels}: row {row}"
@@ -42,7 +42,7 @@ class ParquetImages(ImageStore):
 
 
 class _Unpacked:
-    """Parquet has no quick way to one row, so each row group is copied once to a plain file."""
+    """Copies each row group's images once to a temporary file: Parquet lacks random access."""
 
     def __init__(self) -> None:
         self._file = tempfile.TemporaryFile()  # noqa: SIM115 (it lasts as long as the process)

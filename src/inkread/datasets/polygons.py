@@ -1,4 +1,4 @@
-"""From a polygon as a labeller drew it to the band of its text."""
+"""Converts a labelled polygon to a `Band`: the upper and lower edges of its text."""
 
 import math
 
@@ -10,15 +10,15 @@ from inkread.core.arrays import Array
 from inkread.core.geometry import Band
 
 LEAST_AREA = 4
-BOX_LIKE = 0.82  # of its enclosing rectangle, for a polygon to be taken as that
-EVEN_RUNGS = 2.5  # the longest over the shortest, of the distances between paired points
-SQUARE_RUNGS = 0.7  # the share of their length that lies across the line
-CUTS = 24  # across a bent polygon
-NODES = 9  # along a band that may bend
+BOX_LIKE = 0.82  # a polygon that fills this share of its enclosing rectangle is taken as that
+EVEN_RUNGS = 2.5  # limit on the longest over the shortest distance between paired points
+SQUARE_RUNGS = 0.7  # least share of that distance that is perpendicular to the line
+CUTS = 24  # slices across a curved polygon
+NODES = 9  # points on each edge of a curved band
 
 
 def band_of(points: Array, text: str) -> Band | None:
-    """A clockwise polygon starts in the reading direction, unless its shape rules that out."""
+    """A clockwise polygon's first edge gives the reading direction, if the text fits that way."""
     points = np.asarray(points, float)
     points = points[(points != np.roll(points, -1, axis=0)).any(axis=1)]
     if len(points) == 4 and not shapely.LinearRing(points).is_simple:  # corners out of order
@@ -58,7 +58,7 @@ def _is_ladder(band: Band) -> bool:
 
 
 def _is_too_tall(band: Band, text: str) -> bool:
-    """Whether this many characters cannot stand side by side in it."""
+    """Whether the band is too tall and narrow to hold `text` in a row."""
     if len(text) == 1:
         return False
     most = 2.2 if len(text) == 2 and text.isascii() else 1.8 if 0 < len(text) < 4 else 1.4
@@ -89,7 +89,7 @@ def _fitted(points: Array, text: str) -> Band | None:
 
 
 def _bent(points: Array, angle: float) -> Band:
-    """Cut a polygon across the direction `angle`, and follow the middle of the cuts."""
+    """Slices a polygon across the direction `angle`, and fits a cubic to the slices' middles."""
     frame = np.array([[math.cos(angle), math.sin(angle)], [-math.sin(angle), math.cos(angle)]])
     x, y = frame @ points.T
     cuts = np.linspace(x.min(), x.max(), CUTS + 2)[1:-1]

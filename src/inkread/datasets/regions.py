@@ -1,4 +1,4 @@
-"""Makes the regions of a real page fit to teach a detector of lines."""
+"""Prepares a real page's labels for training a line detector."""
 
 import cv2
 import numpy as np
@@ -7,7 +7,7 @@ from inkread.core.arrays import Array, Rgb
 from inkread.core.geometry import Band
 from inkread.datasets.polygons import NODES
 
-# Between two words of a line, in heights of the larger.
+# Limits between two words of a line, along and across it, in heights of the larger word.
 GAP, MOST_ASIDE = (-0.3, 1.0), 0.3
 LEAST_COSINE, MOST_LOG_RATIO = 0.72, 0.4  # of their directions, and of their heights
 
@@ -21,7 +21,7 @@ def join_words(bands: list[Band]) -> list[Band]:
     """Join words that continue one another into lines, along curves too."""
     if len(bands) < 2:
         return bands
-    # Either way round, since the direction of a word's label cannot be relied on.
+    # Each word in both directions, since its label's direction is unreliable.
     edges = np.array([resampled(way) for band in bands for way in (band, band.reversed())])
     following: dict[int, int] = {}
     line_of = list(range(len(bands)))
@@ -43,7 +43,7 @@ def join_words(bands: list[Band]) -> list[Band]:
 
 
 def _continuations(edges: Array, heights: Array) -> list[list[int]]:
-    """The pairs of words of which the second goes on where the first ends, the closest first."""
+    """The pairs of words in which the second continues the first, closest first."""
     centres = edges.mean(axis=1) @ (1, 1j)
     entering, leaving = (np.exp(1j * np.angle(centres[:, k + 1] - centres[:, k])) for k in (0, -2))
     gap = (centres[:, 0] - centres[:, -1, None]) / np.maximum(heights[:, None], heights)
@@ -56,7 +56,7 @@ def _continuations(edges: Array, heights: Array) -> list[list[int]]:
 
 
 def _joined(words: Array) -> Band:
-    """Without the ends that meet, which may overlap."""
+    """Joins the edges of words, dropping their inner end points, which may overlap."""
     inner = np.concatenate(words[:, :, 1:-1], axis=1)
     edges = np.concatenate([words[0, :, :1], inner, words[-1, :, -1:]], axis=1)
     return Band(resampled(Band(edges)))

@@ -1,4 +1,4 @@
-"""What the readers of label files share: lines, fields, and errors that name their row."""
+"""Parsing shared by the label formats: lines, JSON fields, and errors that name their row."""
 
 import json
 from collections.abc import Callable, Iterable, Iterator
@@ -20,14 +20,14 @@ FARTHEST = 1e7  # pixels; no image is so large
 
 
 def lines_of(file: Path) -> list[tuple[int, str]]:
-    """Those that are not blank, with their numbers."""
+    """The non-blank lines, with their numbers from 1."""
     return [row for row in enumerate(read_text(file).split("\n"), 1) if row[1].strip()]
 
 
 def parsed[Item](
     store: ImageStore, rows: Iterable[tuple[int, Any]], parse: Callable[[int, Any], Item]
 ) -> Iterator[Item | InputError]:
-    """`parse` raises ValueError for a bad row, which does not stop the rest."""
+    """Parses each row. If `parse` raises ValueError, yields an error for the row and goes on."""
     for number, row in rows:
         try:
             yield parse(number, row)
@@ -36,7 +36,7 @@ def parsed[Item](
 
 
 def from_each(read: Callable[[Path], Rows], files: Iterable[Path]) -> Rows:
-    """A file that cannot be read does not stop the rest."""
+    """Reads each file. If one cannot be read, yields its error and goes on."""
     for file in files:
         try:
             yield from read(file)
@@ -47,7 +47,7 @@ def from_each(read: Callable[[Path], Rows], files: Iterable[Path]) -> Rows:
 
 
 def region(points: Array, text: str, ignore: bool = False) -> Label:
-    """In the formats that mark unreadable text with ###, or as inkread's own results do."""
+    """A label, which is ignored if its text is ### or has inkread's mark for unread writing."""
     text = normalized(text)
     return Label(points, "", True) if is_unreadable(text) else Label(points, text, ignore)
 

@@ -47,7 +47,7 @@ def read(file: Path) -> Rows:
 
 
 def _icdar_words(file: Path, lines: Lines) -> Parser | None:
-    """These look like CSV, but have quoting of their own."""
+    """Recognizes ICDAR's word lists, which resemble CSV but have their own quoting."""
 
     def matching(form: re.Pattern[str]) -> int:
         return sum(bool(form.fullmatch(line)) for _, line in lines[:SAMPLE])
@@ -89,7 +89,7 @@ def _table(file: Path, lines: Lines) -> Parser:
 
 
 def _layout(file: Path, rows: list[list[str]]) -> _Layout:
-    """From the header, which a title may precede, or else from where the images' names stand."""
+    """Finds the columns from the header (a title may precede it), or else from image names."""
     names = Counter(k for row in rows for k, cell in enumerate(row) if is_image_name(cell))
     for index, row in enumerate(rows):
         if any(map(is_image_name, row)):

@@ -1,4 +1,4 @@
-"""Counts of what an engine got right, and the figures that follow from them."""
+"""Text and detection metrics, and the counts from which they are computed."""
 
 import unicodedata
 from collections import Counter, defaultdict
@@ -22,12 +22,12 @@ FIGURES = {
     "detection_recall": "Recall",
     "detection_hmean": "H-mean",
 }
-TOUCHING = 0.4  # of the smaller shape, for a label and a found line to be compared
-SAME_LINE = 0.5  # intersection over union
+GROUP_OVERLAP = 0.4  # share of the smaller shape that must overlap to group a label and a line
+MATCH_IOU = 0.5  # intersection over union
 
 
 def loose(text: str) -> str:
-    """Without spaces, case and character width, about which labels are rarely exact."""
+    """Removes spaces, case and character width, which labels rarely record exactly."""
     return "".join(unicodedata.normalize("NFKC", text).lower().split())
 
 
@@ -77,7 +77,7 @@ class Tally:
 
 @dataclass(frozen=True)
 class Comparison:
-    """What was labelled in one place against what was read there."""
+    """The labelled text and the recognized text of one crop or group of regions."""
 
     wanted: str
     read: str
@@ -90,18 +90,18 @@ def compare_crop(wanted: str, read: str, fold: Fold) -> Comparison:
 
 
 def compare_page(page: LabelledPage, found: Sequence[Label], fold: Fold) -> list[Comparison]:
-    """Labels and found lines that overlap form a group, so words and lines can both be labels."""
+    """Compares each group of overlapping labels and found lines. Labels may be words or lines."""
     labels = [label for label in page.regions if label.text and not label.ignore]
     shapes, found_shapes = _shapes(labels), _shapes(found)
     unread = _shapes([label for label in page.regions if label.ignore or not label.text])
-    excused = _mostly_on(found_shapes, unread)
+    ignored = _mostly_on(found_shapes, unread)
     comparisons = []
-    for own, theirs in _groups(shapes, found_shapes):
-        if not own and excused.issuperset(theirs):
+    for label_ids, found_ids in _groups(shapes, found_shapes):
+        if not label_ids and ignored.issuperset(found_ids):
             continue
-        wanted = [labels[k].text for k in _in_order(shapes, own)]
-        read = " ".join(found[k].text for k in _in_order(found_shapes, theirs))
-        bounds = shapely.total_bounds([*shapes[own], *found_shapes[theirs]]).tolist()
+        wanted = [labels[k].text for k in _in_order(shapes, label_ids)]
+        read = " ".join(found[k].text for k in _in_order(found_shapes, found_ids))
+        bounds = shapely.total_bounds([*shapes[label_ids], *found_shapes[found_ids]]).tolist()
         tally = _count([fold(text) for text in wanted], fold(read), fold)
         comparisons.append(Comparison(" ".join(wanted), read, tally, tuple(bounds)))
     return comparisons
@@ -111,13 +111,13 @@ def compare_boxes(page: LabelledPage, found: Sequence[Label]) -> Tally:
     """A found line that matches nothing but lies on ignored text does not count."""
     wanted = [label for label in page.lines if not label.ignore]
     matched = {line for _, line in matches(wanted, found)}
-    excused = _mostly_on(_shapes(found), _shapes([label for label in page.lines if label.ignore]))
-    boxes = len(found) - sum(found[index] not in matched for index in excused)
+    ignored = _mostly_on(_shapes(found), _shapes([label for label in page.lines if label.ignore]))
+    boxes = len(found) - sum(found[index] not in matched for index in ignored)
     return Tally(hits=len(matched), boxes=boxes, true_boxes=len(wanted))
 
 
 def matches(wanted: Sequence[Label], found: Sequence[Label]) -> list[tuple[Label, Label]]:
-    """One to one, the closest pairs first."""
+    """Matches labels and found lines one to one, greedily by intersection over union."""
     shapes, found_shapes = _shapes(wanted), _shapes(found)
     fits = [
         (common / (shapes[i].area + found_shapes[j].area - common), i, j)
@@ -126,7 +126,7 @@ def matches(wanted: Sequence[Label], found: Sequence[Label]) -> list[tuple[Label
     pairs: dict[int, int] = {}
     taken: set[int] = set()
     for fit, i, j in sorted(fits, reverse=True):
-        if fit >= SAME_LINE and i not in pairs and j not in taken:
+        if fit >= MATCH_IOU and i not in pairs and j not in taken:
             pairs[i] = j
             taken.add(j)
     return [(wanted[i], found[j]) for i, j in pairs.items()]
@@ -159,18 +159,18 @@ def _mostly_on(shapes: Array, others: Array) -> set[int]:
 
 
 def _groups(first: Array, second: Array) -> list[tuple[list[int], list[int]]]:
-    """The connected parts of the graph in which touching shapes of the two kinds are joined."""
-    leader = list(range(len(first) + len(second)))
+    """The connected components of the bipartite graph of overlapping shapes."""
+    parent = list(range(len(first) + len(second)))
 
     def find(node: int) -> int:
-        while leader[node] != node:
-            leader[node] = leader[leader[node]]
-            node = leader[node]
+        while parent[node] != node:
+            parent[node] = parent[parent[node]]
+            node = parent[node]
         return node
 
     for i, j, common in overlaps(first, second):
-        if common > TOUCHING * min(first[i].area, second[j].area):
-            leader[find(len(first) + j)] = find(i)
+        if common > GROUP_OVERLAP * min(first[i].area, second[j].area):
+            parent[find(len(first) + j)] = find(i)
     groups: dict[int, tuple[list[int], list[int]]] = defaultdict(lambda: ([], []))
     for i in range(len(first)):
         groups[find(i)][0].append(i)
@@ -180,7 +180,7 @@ def _groups(first: Array, second: Array) -> list[tuple[list[int], list[int]]]:
 
 
 def _in_order(shapes: Array, members: list[int]) -> list[int]:
-    """Row by row, where a shape joins a row if the last shape in it spans its middle."""
+    """Sorts row by row. A shape joins a row if the row's last shape spans its vertical middle."""
     boxes = dict(zip(members, shapely.bounds(shapes[members]).tolist(), strict=True))
     rows: list[list[int]] = []
     for member in sorted(members, key=lambda k: boxes[k][1] + boxes[k][3]):

@@ -50,7 +50,7 @@ class Score:
 
 
 def found_lines(reader: Reader, page: Rgb) -> list[Label]:
-    """What a reader makes of a page, in the form of labels."""
+    """Reads a page and returns its lines as labels."""
     return [Label(np.array(line.polygon), line.text) for line in reader.read(page).pages[0].lines]
 
 

@@ -1,4 +1,4 @@
-"""Labelled lines and pages from fonts and text.
+"""Renders labelled lines and pages from fonts and text.
 
-Every result depends only on the arguments and on the generators that `chance.seed_all` seeds.
+Output depends only on the arguments and on the generators that `random_values.seed_all` seeds.
 """

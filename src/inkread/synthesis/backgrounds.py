@@ -1,4 +1,4 @@
-"""Pictures without text: a user's photographs, or made-up textures."""
+"""Background images: the user's photographs, or procedural textures."""
 
 import random
 from collections.abc import Iterator, Sequence
@@ -34,8 +34,8 @@ class Backgrounds:
         return _photograph(self._files[index]) if self._files else _texture(index)
 
     def view(self, width: int, height: int) -> Array:
-        """A new image of some part of some picture."""
-        image = _kept(self, random.randrange(len(self)))
+        """A random crop of a random background, resized and sometimes flipped."""
+        image = _cached_picture(self, random.randrange(len(self)))
         scale = min(image.shape[1] / width, image.shape[0] / height, 1.8) * random.uniform(0.55, 1)
         across, down = max(1, int(width * scale)), max(1, int(height * scale))
         x, y = random.randint(0, image.shape[1] - across), random.randint(0, len(image) - down)
@@ -43,7 +43,7 @@ class Backgrounds:
         return cv2.flip(image, random.randint(-1, 1)) if chance(0.6) else image
 
 
-_kept = lru_cache(TEXTURES)(Backgrounds.picture)
+_cached_picture = lru_cache(TEXTURES)(Backgrounds.picture)
 
 
 @contextmanager
@@ -62,7 +62,7 @@ def _photograph(file: Path) -> Array:
 
 
 def _texture(index: int) -> Array:
-    """Patches of colour under clouds and grain. The same index gives the same picture."""
+    """Coloured polygons under multi-scale noise. The same index gives the same image."""
     rng, size = np.random.default_rng(index), (TEXTURE_SIDE, TEXTURE_SIDE)
     base, spread = rng.uniform(40, 215) + rng.normal(0, 25, 3), rng.uniform(10, 60)
     image: Array = np.full((*size, 3), base, np.float32)

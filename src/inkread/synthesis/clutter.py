@@ -1,4 +1,4 @@
-"""What a crop holds besides its text: heavier strokes, the lines all round, and rules."""
+"""Adds clutter to a line's mask: bolder strokes, parts of neighbouring text, and rules."""
 
 import random
 from random import randint, uniform
@@ -9,10 +9,10 @@ import numpy as np
 from inkread.core.arrays import Array
 from inkread.synthesis.fonts import EM
 from inkread.synthesis.random_values import chance
-from inkread.synthesis.typesetting import SetLine
+from inkread.synthesis.typesetting import TypesetLine
 
 
-def add_clutter(ink: SetLine, neighbour: SetLine | None, scene: bool, cell: bool) -> None:
+def add_clutter(ink: TypesetLine, neighbour: TypesetLine | None, scene: bool, cell: bool) -> None:
     if ink.em == EM:
         _embolden(ink, scene)
     if neighbour is not None and neighbour.em == ink.em:
@@ -30,7 +30,7 @@ def add_clutter(ink: SetLine, neighbour: SetLine | None, scene: bool, cell: bool
 
 
 def doodle(height: int, width: int) -> Array:
-    """Something that a detector might mistake for text."""
+    """A mask of random lines and boxes, like a false positive of the detector."""
     mask = np.zeros((height, width), np.uint8)
     for _ in range(random.choice([0, 0, 4, 7, 12])):
         a, b = ((random.randrange(width), random.randrange(height)) for _ in range(2))
@@ -38,7 +38,7 @@ def doodle(height: int, width: int) -> Array:
     return mask
 
 
-def _embolden(ink: SetLine, scene: bool) -> None:
+def _embolden(ink: TypesetLine, scene: bool) -> None:
     left, top, right, bottom = map(int, ink.box)
     if chance(0.2):
         bolder = cv2.dilate(ink.mask, np.ones(random.choice([(2, 2), (1, 2), (2, 3)]), np.uint8))
@@ -46,20 +46,20 @@ def _embolden(ink: SetLine, scene: bool) -> None:
     elif scene and ink.text.isascii() and chance(0.12):
         brush = random.choice([(3, 3), (1, 4), (4, 1), (3, 4)])
         heavy = cv2.dilate(ink.mask, cv2.getStructuringElement(cv2.MORPH_ELLIPSE, brush))
-        if heavy[top:bottom, left:right].mean() < 150:  # or the counters fill in
+        if heavy[top:bottom, left:right].mean() < 150:  # or the holes in the letters would close
             ink.mask = heavy
 
 
-def _occlude(ink: SetLine) -> None:
-    """Hide part of a letter or two; the rest of the word still tells them."""
+def _occlude(ink: TypesetLine) -> None:
+    """Hides part of one or two letters. The word can still be read from the others."""
     left, top, right, bottom = map(int, ink.box)
     centre = randint(left, right), random.choice([top, bottom])
     axes = int(ink.em * uniform(0.15, 0.6)), int((bottom - top) * uniform(0.25, 0.55))
     cv2.ellipse(ink.mask, centre, axes, uniform(-30, 30), 0, 360, random.choice([0, 0, 130]), -1)
 
 
-def _add_slivers(ink: SetLine, neighbour: SetLine) -> None:
-    """Of the words on either side: too little of a letter to read."""
+def _add_slivers(ink: TypesetLine, neighbour: TypesetLine) -> None:
+    """Adds the edges of neighbouring words on both sides, too narrow to be read."""
     left, _, right, _ = map(int, ink.box)
     first, _, last, _ = map(int, neighbour.box)
     width = min(int(ink.em * uniform(0.06, 0.2)), last - first)
@@ -70,7 +70,7 @@ def _add_slivers(ink: SetLine, neighbour: SetLine) -> None:
         ink.mask[:, right + gap : right + gap + width] |= neighbour.mask[:, first : first + width]
 
 
-def _add_rows(ink: SetLine, neighbour: SetLine) -> None:
+def _add_rows(ink: TypesetLine, neighbour: TypesetLine) -> None:
     mask, (_, top, _, bottom) = ink.mask, map(int, ink.box)
     rows = neighbour.mask[int(neighbour.box[1]) : int(neighbour.box[3])]
     rows = np.tile(rows, (1, mask.shape[1] // rows.shape[1] + 1))[:, : mask.shape[1]]
@@ -81,14 +81,14 @@ def _add_rows(ink: SetLine, neighbour: SetLine) -> None:
         mask[bottom + below : bottom + below + count] |= rows[:count]
 
 
-def _add_rules(ink: SetLine, cell: bool) -> None:
+def _add_rules(ink: TypesetLine, cell: bool) -> None:
     mask, em, (left, top, right, bottom) = ink.mask, ink.em, map(int, ink.box)
     thickness = randint(1, max(1, em // 14))
     if chance(0.14):
         y = int(bottom + em * uniform(-0.12, 0.2))
         ends = (0, y), (mask.shape[1], y + randint(-2, 2))
         cv2.line(mask, *ends, randint(120, 255), thickness, cv2.LINE_AA)
-    if chance(0.5 if cell else 0.04):  # column rules, which are not a 1, an I or a bar
+    if chance(0.5 if cell else 0.04):  # column rules, which must not be read as 1, I or |
         for edge, side in random.sample([(left, -1), (right, 1)], randint(1, 2)):
             x = int(edge + side * em * uniform(0.08, 0.35))
             ends = (x, 0), (x + randint(-1, 1), len(mask))

@@ -1,4 +1,4 @@
-"""The first samples of a set in one picture, to look at."""
+"""A contact sheet: the first samples of a set in one image, for checking by eye."""
 
 import math
 
@@ -33,7 +33,7 @@ def captioned(resources: Resources, rgb: Rgb, text: str) -> Array:
 
 
 def outlined(drawing: Drawing) -> Array:
-    """A dot marks the top left of each line's text."""
+    """A thumbnail with the labels outlined. A dot marks the top left of each line's text."""
     height, width = drawing.rgb.shape[:2]
     scale = min(THUMBNAIL / max(height, width), 1)
     size = math.ceil(width * scale), math.ceil(height * scale)
@@ -49,7 +49,7 @@ def outlined(drawing: Drawing) -> Array:
 
 
 def sheet(cells: list[Array]) -> Array:
-    """`cells` in rows, as words fill a page."""
+    """Packs `cells` from left to right, wrapping into rows."""
     places, x, y, bottom = [], GAP, GAP, GAP
     for cell in cells:
         if x + cell.shape[1] + GAP > WIDTH:

@@ -1,4 +1,4 @@
-"""Text from a corpus and from patterns: prose, terms, rare characters, numbers and codes."""
+"""Samples text from a corpus and from templates: prose, terms, rare characters and numbers."""
 
 import random
 import re
@@ -12,13 +12,13 @@ from inkread.core.errors import InputError
 from inkread.synthesis import foreign
 from inkread.synthesis.random_values import chance, letters, weighted
 from inkread.synthesis.templates import BULLETS, CELLS, INSERTS, OPENERS, TEMPLATES
-from inkread.synthesis.texts import FULL_WIDTH, HALF_WIDTH, LEADER, Texts, Use
+from inkread.synthesis.texts import FULL_WIDTH, HALF_WIDTH, LEADER, TextSampler, TextUnit
 from inkread.system.files import read_text
 
 BUILT_IN = Path(__file__).with_name("corpus")
 TO_HALF_WIDTH = str.maketrans(FULL_WIDTH, HALF_WIDTH)
 CLOSING_MARKS = "，。、；：！？”）》"
-SPACED_MARK = re.compile(" ?([，。、；：！？（）《》]) ?")  # it has its space built in
+SPACED_MARK = re.compile(" ?([，。、；：！？（）《》]) ?")  # its glyph includes the space
 POOLS = {
     "9": string.digits,
     "A": string.ascii_uppercase,
@@ -26,21 +26,21 @@ POOLS = {
     "X": string.digits * 2 + string.ascii_uppercase,
 }
 
-# The share of each source on running lines, and on single words or signs.
+# The weight of each source for text lines, and for single words or signs.
 MIX: dict[str, tuple[float, float]] = {
     "zh": (22, 5), "zh_hant": (8, 1), "terms": (8, 20), "rare": (11, 7), "en": (20, 10),
     "latin": (6, 2), "words": (7, 52), "template": (14, 8), "ascii": (3, 3), "symbols": (2, 0),
     "code": (7, 0), "mixed": (4, 0), "item": (3.5, 0), "contents": (2, 0), "alike": (2, 1),
     "foreign": (2, 1.2),
 }  # fmt: skip
-# A few kilobytes of prose are soon known by heart, and hold little of the alphabet.
+# A model soon memorizes the small built-in corpus, which also covers little of the alphabet.
 BUILT_IN_MIX = MIX | {
     "zh": (12, 3), "zh_hant": (2, 1), "terms": (5, 10), "rare": (28, 20), "en": (12, 6),
     "words": (12, 45), "symbols": (5, 3), "code": (6, 0),
 }  # fmt: skip
 
 
-class StockTexts(Texts):
+class CorpusSampler(TextSampler):
     def __init__(self, characters: str, unread: frozenset[str], corpus: Path | None) -> None:
         super().__init__(characters, unread)
         names = "zh", "zh_hant", "en", "latin", "zh_terms", "en_words"
@@ -59,19 +59,19 @@ class StockTexts(Texts):
         self._alike = list(filter(alike.search, self._words[:30000])) or self._words
         mix = MIX if corpus else BUILT_IN_MIX
         self._mixes = {
-            "line": {kind: odds[0] for kind, odds in mix.items()},
-            "word": {kind: odds[1] for kind, odds in mix.items()},
+            "line": {kind: weights[0] for kind, weights in mix.items()},
+            "word": {kind: weights[1] for kind, weights in mix.items()},
             "cell": {"cell": 1.0},
         }
 
-    def sample(self, use: Use, ems: float, plain: bool = False) -> str:
+    def sample(self, unit: TextUnit, ems: float, plain: bool = False) -> str:
         def make() -> str:
-            kind = weighted(self._mixes[use])
+            kind = weighted(self._mixes[unit])
             if kind == "foreign":
                 return "" if plain else self._foreign(int(ems * 1.3) + 1)
-            return self._of_kind(kind, ems, single=use != "line")
+            return self._of_kind(kind, ems, single=unit != "line")
 
-        return self._fitting(make, ems if use == "line" else min(ems, 4))
+        return self._fitting(make, ems if unit == "line" else min(ems, 4))
 
     def passage(self, chinese: bool, ems: int, terse: bool = False) -> str:
         make = self._chinese_passage if chinese and self._hanzi else self._latin_passage
@@ -81,7 +81,7 @@ class StockTexts(Texts):
         return self._fitting(lambda: self._fill(random.choice(templates)), 3)
 
     def _fitting(self, make: Callable[[], str], ems: float) -> str:
-        """Text that the alphabet leaves mostly whole; failing that, its characters at random."""
+        """Retries until the alphabet covers most of the text; falls back to random characters."""
         for _ in range(6):
             text = make()
             fitted = self.fit(text)
@@ -94,10 +94,10 @@ class StockTexts(Texts):
         pieces = 1 if single and chance(0.9) else int(ems / 3) + 1
         match kind:
             case "zh" | "zh_hant":
-                text = self._stretch(kind, count + 4).replace("\n", "")
+                text = self._span(kind, count + 4).replace("\n", "")
                 return text.translate(TO_HALF_WIDTH) if chance(0.08) else text
             case "en" | "latin":
-                text = self._stretch(kind, count * 2 + 24).replace("\n", " ").partition(" ")[2]
+                text = self._span(kind, count * 2 + 24).replace("\n", " ").partition(" ")[2]
                 return _recase(text.partition(" ")[0] if single else text, 0.14, 0.06)
             case "cell":
                 return self._fill(random.choice(CELLS))
@@ -137,7 +137,7 @@ class StockTexts(Texts):
         return title * chance(0.9) + LEADER + page * chance(0.9)
 
     def _look_alikes(self, count: int, single: bool) -> str:
-        """Only the word, or the number, tells l from I from 1."""
+        """Words and numbers in which only the context distinguishes l, I and 1."""
         return " ".join(
             _recase(random.choice(self._alike), 0.15, 0.4)
             if single or chance(0.7)
@@ -149,16 +149,16 @@ class StockTexts(Texts):
         """Chinese around Latin words and numbers, set with or without spaces."""
         parts, script = [], "zh_hant" if chance(0.25) else "zh"
         for _ in range(count // 4 + 1):
-            parts.append("".join(filter(is_wide, self._stretch(script, random.randint(1, 7)))))
+            parts.append("".join(filter(is_wide, self._span(script, random.randint(1, 7)))))
             parts.append(self._fill(random.choice(INSERTS)))
         text = random.choice(["", " ", " "]).join(parts[random.randrange(2) :])
         return SPACED_MARK.sub(r"\1", text)
 
     def _foreign(self, count: int) -> str:
-        """Words of another script, with the odd number, Latin word or kanji that is to be read."""
+        """Unlabelled words of another script, with a few labelled numbers, Latin words or kanji."""
         if chance(0.35):
             text = "".join(
-                "".join(filter(is_wide, self._stretch("zh_hant", random.randint(0, 3))))
+                "".join(filter(is_wide, self._span("zh_hant", random.randint(0, 3))))
                 + letters(foreign.KANA, 1, 5)
                 for _ in range(count // 3 + 1)
             )
@@ -176,19 +176,19 @@ class StockTexts(Texts):
     def _chinese_passage(self, ems: int, terse: bool) -> str:
         if terse and chance(0.7):
             return "".join(random.choices(self._terms, k=ems // 2 + 1))[:ems]
-        text = self._stretch("zh_hant" if chance(0.1) else "zh", ems + 8)
+        text = self._span("zh_hant" if chance(0.1) else "zh", ems + 8)
         return "".join(text.split()).lstrip(CLOSING_MARKS)[:ems]
 
     def _latin_passage(self, ems: int, terse: bool) -> str:
         if terse and chance(0.5):
             text = " ".join(self._word() for _ in range(ems // 2 + 1))
         else:
-            words = self._stretch("latin" if chance(0.06) else "en", 2 * ems + 32).split()
+            words = self._span("latin" if chance(0.06) else "en", 2 * ems + 32).split()
             text = " ".join(words[1:-1]) or self._word()
         text = text[: 2 * ems - 2] + text[2 * ems - 2 :].partition(" ")[0]
         return _recase(text, 0, 0.5 * terse)
 
-    def _stretch(self, name: str, length: int) -> str:
+    def _span(self, name: str, length: int) -> str:
         start = random.randrange(max(len(self._prose[name]) - length, 1))
         return self._prose[name][start : start + length]
 
@@ -220,7 +220,7 @@ def _recase(text: str, upper: float, title: float) -> str:
 
 
 def _lines_of_python() -> list[str]:
-    """From Python's own library, which is wherever this runs."""
+    """Lines of code from the standard library, which every installation has."""
     files = sorted(Path(sysconfig.get_path("stdlib")).glob("[a-f]*.py"))
     text = "\n".join(file.read_text("ascii", "ignore") for file in files)
     lines, ruler = (" ".join(line.split()) for line in text.split("\n")), re.compile(r"(\W)\1{4}")

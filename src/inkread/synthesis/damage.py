@@ -1,4 +1,4 @@
-"""What light, lens, sensor and file format do to images (batch, 3, height, width) in 0..1."""
+"""Image degradations (light, blur, noise, JPEG) for batches (n, 3, height, width) in 0..1."""
 
 import math
 import random
@@ -7,19 +7,19 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from inkread.synthesis.random_tensors import field, luminance, toss, uniform
+from inkread.synthesis.random_tensors import bernoulli, luminance, noise_map, uniform
 
 
 def shade(images: Tensor, cell: int, steepest: float = 1.0) -> Tensor:
-    """Uneven light, steepened into shadows by up to `steepest` times."""
+    """Uneven lighting. `steepest` is the largest gain on its gradient, which makes shadows."""
     steepness = uniform(images, 0, math.log(steepest)).exp()
-    darkness = ((field(images, cell) - 0.5) * steepness + 0.5).clamp(0, 1)
+    darkness = ((noise_map(images, cell) - 0.5) * steepness + 0.5).clamp(0, 1)
     return images * (1 - darkness * uniform(images, 0, 0.55))
 
 
 def glare(images: Tensor) -> Tensor:
-    patches = ((field(images, 20) - 0.6) * 4).clamp(0, 1) * uniform(images, 0.3, 0.85)
-    return torch.lerp(images, toss(images, 0.7), patches)
+    patches = ((noise_map(images, 20) - 0.6) * 4).clamp(0, 1) * uniform(images, 0.3, 0.85)
+    return torch.lerp(images, bernoulli(images, 0.7), patches)
 
 
 def invert(images: Tensor) -> Tensor:
@@ -27,8 +27,8 @@ def invert(images: Tensor) -> Tensor:
 
 
 def saturate(images: Tensor) -> Tensor:
-    """Paler or stronger colours, at times their opposites."""
-    chroma = uniform(images, 0.4, 1.4) * (1 - 2 * toss(images, 0.25))
+    """Scales the saturation, and sometimes inverts the hue."""
+    chroma = uniform(images, 0.4, 1.4) * (1 - 2 * bernoulli(images, 0.25))
     return torch.lerp(luminance(images), images, chroma)
 
 
@@ -43,12 +43,15 @@ def shake(images: Tensor) -> Tensor:
 
 
 def ripple(images: Tensor) -> Tensor:
-    """Moves pixels a little, so that no outline or real crop is seen twice."""
+    """Elastic distortion, so that training never sees the same glyph or real crop twice."""
     height, width = images.shape[2:]
     reach = uniform(images, 0.7, 1.4) * height / 12
     cell = max(random.choice([10, 14, 20]) * height // 32, 1)
-    x = torch.arange(width, device=images.device) + (field(images, cell) - 0.5) * reach
-    y = torch.arange(height, device=images.device)[:, None] + (field(images, cell) - 0.5) * reach
+    x = torch.arange(width, device=images.device) + (noise_map(images, cell) - 0.5) * reach
+    y = (
+        torch.arange(height, device=images.device)[:, None]
+        + (noise_map(images, cell) - 0.5) * reach
+    )
     grid = torch.stack([(2 * x + 1) / width - 1, (2 * y + 1) / height - 1], -1)[:, 0]
     return functional.grid_sample(images, grid, padding_mode="border", align_corners=False)
 
@@ -60,13 +63,13 @@ def blur(images: Tensor, sigma: Tensor) -> Tensor:
     cos, sin = angle.cos(), angle.sin()
     along = (steps * cos + steps[:, None] * sin) / (sigma * uniform(images, 1, 1.7))
     across = (steps * sin - steps[:, None] * cos) / (sigma * uniform(images, 0.5, 1))
-    # The floor keeps out denormal numbers, on which a CPU is many times slower.
+    # The clamp avoids denormal numbers, on which a CPU is many times slower.
     kernels = (-0.5 * (along**2 + across**2)).clamp(min=-20).exp()
     kernels = (
         (kernels / kernels.sum((2, 3), keepdim=True)).expand(-1, 3, -1, -1).reshape(-1, 1, 7, 7)
     )
     planes = functional.pad(images, (3, 3, 3, 3), mode="replicate").flatten(0, 1)[None]
-    with torch.backends.cudnn.flags(enabled=False):  # it would tune itself to every batch size
+    with torch.backends.cudnn.flags(enabled=False):  # cuDNN would autotune for each batch size
         return functional.conv2d(planes, kernels, groups=len(kernels)).reshape(images.shape)
 
 
@@ -86,7 +89,7 @@ def enlarge(images: Tensor, like: Tensor, mode: str) -> Tensor:
 
 
 def grain(images: Tensor, deviation: Tensor) -> Tensor:
-    """Noise that is the same in all channels but for its strength."""
+    """Gaussian noise with one pattern for all channels; `deviation` may differ by channel."""
     return torch.addcmul(images, torch.randn_like(images[:, :1]), deviation)
 
 

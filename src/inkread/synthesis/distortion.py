@@ -1,4 +1,4 @@
-"""Bending ink, and cutting it out as loosely as a detector would."""
+"""Geometric distortion of a line's mask, and cropping with a detector's loose margins."""
 
 import math
 import random
@@ -11,11 +11,11 @@ import numpy as np
 
 from inkread.core.arrays import Array
 from inkread.synthesis.random_values import chance
-from inkread.synthesis.typesetting import InkBox, SetLine
+from inkread.synthesis.typesetting import InkBox, TypesetLine
 
 
-def wave(ink: SetLine) -> SetLine:
-    """Lettering of a logo or on cloth: upright letters on an arch or a wave, or changing size."""
+def wave(ink: TypesetLine) -> TypesetLine:
+    """Shifts upright letters along an arch or a wave and varies their size, as on a logo."""
     left, top, right, bottom = ink.box
     middle, half = (top + bottom) / 2, (bottom - top) / 2
     x = np.arange(ink.mask.shape[1], dtype=np.float32)
@@ -35,9 +35,9 @@ def wave(ink: SetLine) -> SetLine:
 def bend(
     mask: Array, box: InkBox, radius: float, pad: int
 ) -> tuple[Array, Callable[[Array], Array]]:
-    """`box` of the mask on an arc, `pad` px around it, and a function that moves points likewise.
+    """Bends `box` of the mask into an arc, with `pad` px around it.
 
-    With a positive radius the ends go down.
+    Returns the new mask and a function that maps points to it. A positive radius lowers the ends.
     """
     left, top, right, bottom = box
     middle, level, sign = (left + right) / 2, (top + bottom) / 2, math.copysign(1, radius)
@@ -56,7 +56,7 @@ def bend(
     return cv2.remap(mask, *maps, cv2.INTER_LINEAR), lambda points: onto_arc(points) - low
 
 
-def arch(ink: SetLine, least: float, most: float) -> SetLine:
+def arch(ink: TypesetLine, least: float, most: float) -> TypesetLine:
     """The line on an arc whose tangent turns by `least` to `most` radians from end to end."""
     radius = max(float(ink.box[2] - ink.box[0]) / uniform(least, most), 1.8 * ink.em)
     mask, _ = bend(ink.mask, ink.box, random.choice([-1, 1, 1]) * radius, ink.em)
@@ -64,13 +64,13 @@ def arch(ink: SetLine, least: float, most: float) -> SetLine:
     return replace(ink, mask=mask, box=box, centres=np.zeros(0))
 
 
-def loose_quad(box: InkBox, wild: bool, level: bool) -> Array:
-    """The corners that a detector, or a person drawing a box, might cut the line at."""
+def loose_quad(box: InkBox, irregular: bool, level: bool) -> Array:
+    """Random corners around `box`, as imprecise as a detector's or a labeller's."""
     left, top, right, bottom = box
     height, slant, tilt = bottom - top, 0.0, 0.0
     if not level:
-        slant = uniform(-0.1, 0.3) * height * chance(0.35 if wild else 0.1)
-        steep = wild and chance(0.4)
+        slant = uniform(-0.1, 0.3) * height * chance(0.35 if irregular else 0.1)
+        steep = irregular and chance(0.4)
         tilt = uniform(-1, 1) * (
             min(0.4 * (right - left), 1.1 * height) if steep else 0.12 * height
         )
@@ -79,14 +79,14 @@ def loose_quad(box: InkBox, wild: bool, level: bool) -> Array:
     left -= height * uniform(-0.02, 0.36) + abs(slant) / 2
     right += height * uniform(-0.02, 0.36) + abs(slant) / 2
     up, down = max(tilt, 0), max(-tilt, 0)
-    lean = (slant - wild * tilt * height / max(right - left, height)) / 2
+    lean = (slant - irregular * tilt * height / max(right - left, height)) / 2
     quad = [
         [left - lean, top - up],
         [right - lean, top - down],
         [right + lean, bottom + up],
         [left + lean, bottom + down],
     ]
-    if wild and not level and chance(0.3):  # perspective: one end looks smaller
+    if irregular and not level and chance(0.3):  # perspective: one end looks smaller
         upper, lower = random.choice([(0, 3), (1, 2)])
         quad[upper][1] -= height * uniform(0, 0.35)
         quad[lower][1] += height * uniform(0, 0.35)
@@ -96,7 +96,7 @@ def loose_quad(box: InkBox, wild: bool, level: bool) -> Array:
 def cut(
     image: Array, quad: Array, height: int, width: int, border: int = cv2.BORDER_CONSTANT
 ) -> tuple[Array, Array]:
-    """`quad` (float32, clockwise from the top left) as an upright image, and the homography."""
+    """Rectifies `quad` (float32, clockwise from the top left). Returns image and homography."""
     target = np.array([[0, 0], [width, 0], [width, height], [0, height]], np.float32)
     matrix = cv2.getPerspectiveTransform(quad - 0.5, target - 0.5)
     return cv2.warpPerspective(image, matrix, (width, height), borderMode=border), matrix

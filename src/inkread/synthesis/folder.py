@@ -1,4 +1,4 @@
-"""Samples as a labelled folder, which appears whole or not at all."""
+"""Writes samples as a labelled folder, atomically."""
 
 import json
 import re
@@ -45,7 +45,7 @@ def page_entry(drawing: Drawing) -> FolderItem:
 
 
 def check_replaceable(output: Path) -> None:
-    """Only an earlier set may be replaced: anything else in the folder could be lost."""
+    """Refuses a folder that holds anything but an earlier set, since that would be lost."""
     with writing(output):
         if not output.exists():
             return
@@ -59,7 +59,7 @@ def check_replaceable(output: Path) -> None:
 def write(output: Path, entries: Iterable[FolderItem], advance: Callable[[], None]) -> None:
     with replacing_folder(output) as new:
         _fill(new, entries, advance)
-        check_replaceable(output)  # a long run leaves time to put things there
+        check_replaceable(output)  # files may have been added during a long run
 
 
 def _only_samples(images: Path) -> bool:

@@ -52,7 +52,7 @@ class Font:
 
 
 def open_face(path: Path, face: int, em: int) -> ImageFont.FreeTypeFont:
-    # Not `truetype`, which looks for a namesake among the system's fonts when a file is broken.
+    # For a broken file, `ImageFont.truetype` would load a system font of the same name.
     return ImageFont.FreeTypeFont(path, em, face, layout_engine=ImageFont.Layout.BASIC)
 
 
@@ -73,7 +73,7 @@ def system_fonts(characters: str) -> list[Font]:
 
 
 def given_fonts(paths: Sequence[Path], characters: str) -> list[Font]:
-    """A file that is named itself is taken at its word; a folder is sifted like the system's."""
+    """Fonts in a folder are filtered like the system's. A file named directly is not."""
     fonts = []
     for path in paths:
         files = input_files.expand([path], SUFFIXES)
@@ -140,7 +140,7 @@ def _height(opened: ImageFont.FreeTypeFont, character: str) -> float:
 
 
 def _shows_letters(opened: ImageFont.FreeTypeFont) -> bool:
-    """Pictures and bars in the places of letters do not spare the full stop."""
+    """False for symbol and bar-code fonts, in which the full stop is as tall as a capital."""
     capital = _height(opened, "H")
     return capital > 0.3 * opened.size and _height(opened, ".") < 0.5 * capital
 

@@ -1,4 +1,4 @@
-"""The fonts at hand: how often each is used, and its glyphs."""
+"""Samples fonts by weight, and renders and caches their glyphs."""
 
 import random
 import sys
@@ -19,8 +19,8 @@ from inkread.synthesis import font_files, foreign
 from inkread.synthesis.font_files import Font
 
 EM = 36  # px: the size at which lines are set
-DOTLESS_I = "ı"  # stands in for the ligature fi
-KIND_ODDS = {  # in print, and in scenes
+DOTLESS_I = "ı"  # drawn after f to imitate the ligature fi
+KIND_WEIGHTS = {  # in print, and in scenes
     "sans": (1, 1.5),
     "serif": (1.3, 0.7),
     "fangsong": (1.5, 0.3),
@@ -32,12 +32,12 @@ KIND_ODDS = {  # in print, and in scenes
     "display": (0.03, 1),
     "wild": (0, 0.25),
 }
-LARGEST_CLAN = 6  # system fonts of one kind and first name count as this many at most
+MAX_FAMILY_SIZE = 6  # fonts of one kind and first word of the name weigh at most this many
 
 
 class GlyphBitmap(NamedTuple):
     bitmap: Array
-    left: int  # from the pen on the baseline
+    left: int  # offset from the pen position on the baseline
     top: int
     advance: float
 
@@ -46,28 +46,27 @@ class Fonts:
     def __init__(self, alphabet: str, paths: Sequence[Path], assets: Path | None) -> None:
         characters = "".join(dict.fromkeys(alphabet + DOTLESS_I + foreign.LETTERS))
         self._columns = {character: column for column, character in enumerate(characters)}
-        found, weights = _gather(characters, paths, assets)
-        self._fonts, self._weights = found, weights
-        self._covers = np.array([font.covers for font in found]).reshape(-1, len(characters))
+        self._fonts, self._weights = _gather(characters, paths, assets)
+        self._covers = np.array([font.covers for font in self._fonts]).reshape(-1, len(characters))
         covered = np.asarray(self._covers.any(0))
         self.drawable = "".join(c for c in characters if covered[self._columns[c]] and c.strip())
         if set(self.drawable).isdisjoint(alphabet):
             where = ", ".join(map(str, [*paths, *filter(None, [assets])])) or "the system's fonts"
             raise InputError(f"{where}: no font has any character of the alphabet")
-        self._stand_ins = sorted(
-            found, key=lambda font: (font.caps_only, font.kind != "sans", -font.covers.sum())
+        self._fallbacks = sorted(
+            self._fonts, key=lambda font: (font.caps_only, font.kind != "sans", -font.covers.sum())
         )
-        self.plainest = self._stand_ins[0]
-        self.monospaced = [f for f in found if (f.script, f.kind) == ("latin", "mono")]
-        self._odds = {
-            (script, scene): self._running_odds(script, scene)
+        self.plainest = self._fallbacks[0]
+        self.monospaced = [f for f in self._fonts if (f.script, f.kind) == ("latin", "mono")]
+        self._cumulative = {
+            (script, scene): self._cumulative_weights(script, scene)
             for script in ("cjk", "latin")
             for scene in (False, True)
         }
 
     def pick(self, script: str, scene: bool) -> Font:
-        odds = self._odds[script, scene]
-        return self._fonts[bisect(odds, random.random() * odds[-1])]
+        weights = self._cumulative[script, scene]
+        return self._fonts[bisect(weights, random.random() * weights[-1])]
 
     def covering(self, letters: Sequence[str]) -> Font | None:
         """Any font that has all of `letters`."""
@@ -80,21 +79,21 @@ class Fonts:
         return bool(font.covers[self._columns[character]])
 
     def glyph(self, font: Font, em: int, character: str) -> GlyphBitmap | None:
-        """From `font` or, failing that, from the plainest and fullest font that has it."""
+        """Rendered with `font` or, if it lacks the glyph, with the first fallback that has it."""
         return (_small_glyph if em <= EM else _large_glyph)(self, font, em, character)
 
     def _draw(self, font: Font, em: int, character: str) -> GlyphBitmap | None:
         column = self._columns[character]
         if font.covers[column] and (glyph := _render(font, em, character)):
             return glyph
-        others = (_render(each, em, character) for each in self._stand_ins if each.covers[column])
+        others = (_render(each, em, character) for each in self._fallbacks if each.covers[column])
         return next(filter(None, others), None)
 
-    def _running_odds(self, script: str, scene: bool) -> list[float]:
+    def _cumulative_weights(self, script: str, scene: bool) -> list[float]:
         scripts = np.array([font.script for font in self._fonts])
         weights = self._weights[:, int(scene)]
         choices = weights * (scripts == script), weights * (scripts != "other"), weights + 1
-        running: list[float] = next(odds for odds in choices if odds.any()).cumsum().tolist()
+        running: list[float] = next(each for each in choices if each.any()).cumsum().tolist()
         return running
 
 
@@ -103,17 +102,19 @@ def _gather(
 ) -> tuple[list[Font], Array]:
     """The fonts, and the weights (n, 2) of each in print and in scenes."""
     if assets:
-        stock = font_files.listed_fonts(assets, characters)
+        defaults = font_files.listed_fonts(assets, characters)
     else:
-        stock = [] if paths else font_files.system_fonts(characters)
-    clans = [(font.family.partition(" ")[0], font.script, font.kind) for font in stock]
-    sizes = Counter(clans)
+        defaults = [] if paths else font_files.system_fonts(characters)
+    families = [(font.family.partition(" ")[0], font.script, font.kind) for font in defaults]
+    sizes = Counter(families)
     weights = [
-        np.multiply(KIND_ODDS.get(font.kind, (0.3, 0.3)), min(LARGEST_CLAN / sizes[clan], 1))
-        for font, clan in zip(stock, clans, strict=True)
+        np.multiply(
+            KIND_WEIGHTS.get(font.kind, (0.3, 0.3)), min(MAX_FAMILY_SIZE / sizes[family], 1)
+        )
+        for font, family in zip(defaults, families, strict=True)
     ]
-    given = font_files.given_fonts(paths, characters)  # all wanted, whatever their kind
-    return stock + given, np.array(weights + [np.ones(2)] * len(given))
+    given = font_files.given_fonts(paths, characters)  # the user chose them, so equal weights
+    return defaults + given, np.array(weights + [np.ones(2)] * len(given))
 
 
 # Windows keeps a file open for each face, and allows 512.

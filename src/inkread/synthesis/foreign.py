@@ -1,4 +1,4 @@
-"""Scripts outside the alphabet. They are drawn without a label, so that they read as nothing."""
+"""Scripts outside the alphabet. They are drawn unlabelled, so a model learns to skip them."""
 
 import random
 import unicodedata
@@ -26,13 +26,13 @@ CYRILLIC_ONLY = frozenset("бджийлцчшщыэюя")
 
 
 def _arabic_forms(form: str) -> str:
-    """Letters already shaped for one place in a word, since glyphs are set one by one."""
+    """Presentation forms for one position in a word, because `typeset` does no shaping."""
     letters = map(chr, range(0xFE8D, 0xFEF5))
     return "".join(c for c in letters if f"{form} FORM" in unicodedata.name(c))
 
 
 INITIAL, MEDIAL, FINAL = map(_arabic_forms, ("INITIAL", "MEDIAL", "FINAL"))
-SCRIPTS = {  # by how the Unicode names of their letters start
+SCRIPTS = {  # keyed by the first word of their letters' Unicode names
     ("HIRAGANA", "KATAKANA"): KANA,
     ("HANGUL",): HANGUL,
     ("THAI",): THAI,
@@ -58,7 +58,7 @@ def _russian() -> str:
 
 
 def _arabic() -> str:
-    """From left to right."""
+    """In visual order, from left to right."""
     return "".join(
         letters(FINAL, 1, 1) + letters(MEDIAL, 0, 3) + letters(INITIAL, 1, 1)
         for _ in range(random.randint(1, 2))

@@ -1,4 +1,4 @@
-"""The files behind the paths that a user gives."""
+"""Expands the font, text and background paths that a user gives into files."""
 
 import os
 import unicodedata
@@ -34,7 +34,7 @@ def expand(paths: Iterable[Path], suffixes: Collection[str]) -> list[Path]:
 
 
 def read_texts(paths: Sequence[Path]) -> str:
-    """The lines of all the files that are not empty, with single spaces."""
+    """The non-empty lines of all the files, NFC-normalized and with single spaces."""
     text = "\n".join(map(read_text, expand(paths, (".txt", ".md"))))
     if not text.strip():
         raise InputError(f"{', '.join(map(str, paths))}: holds no text")

@@ -1,4 +1,4 @@
-"""How often a line is set in which way."""
+"""Samples a line's fonts, spacing and other typographic options."""
 
 import random
 import re
@@ -18,34 +18,34 @@ LAST_LATIN_OR_GREEK = "\u03ff"
 
 
 def choose_style(resources: Resources, text: str, scene: bool, plain: bool) -> TextStyle | None:
-    """None if no one font has the foreign letters of `text`."""
+    """None if no single font has all the unlabelled foreign letters of `text`."""
     fonts, unread = resources.fonts, [c for c in text if c in resources.texts.unread]
     chinese = any(is_wide(c) and c not in unread for c in text)
     em = random.choice(HINTED_EMS) if not scene and chance(0.1) else EM
     style = TextStyle(*_choose_fonts(fonts, text, chinese, scene), em)
     if unread:
-        style.abroad = fonts.covering(unread)
-        if style.abroad is None:
+        style.foreign_font = fonts.covering(unread)
+        if style.foreign_font is None:
             return None
         if chinese:
-            style.main = style.latin = style.abroad
+            style.main = style.latin = style.foreign_font
     _choose_spacing(style, chinese, scene)
-    style.tight_marks, style.restless = chance(0.3), chance(0.12)
+    style.tight_punctuation, style.mixed_fonts = chance(0.3), chance(0.12)
     style.true_minus = chance(0.3)
     style.whole_words = not unread and chance(0.9)
     if not plain:
-        style.wobble = uniform(0.02, 0.08) if style.main.kind == "hand" and chance(0.5) else 0
+        style.y_jitter = uniform(0.02, 0.08) if style.main.kind == "hand" and chance(0.5) else 0
         style.column = chinese and LEADER not in text and chance(0.09 if scene else 0.035)
         style.upright_latin = chance(0.5)
-        style.tight_marks |= style.column and chance(0.6)
-        style.playful = scene and not style.column and not unread and chance(0.1)
+        style.tight_punctuation |= style.column and chance(0.6)
+        style.glyph_jitter = scene and not style.column and not unread and chance(0.1)
         style.initial = scene and not chinese and chance(0.06)
     return style
 
 
 def _choose_fonts(fonts: Fonts, text: str, chinese: bool, scene: bool) -> tuple[Font, Font]:
     main = fonts.pick("cjk" if chinese or chance(0.1) else "latin", scene)
-    # A script that few fonts have would otherwise always come from the same stand-in.
+    # Otherwise a script that few fonts have would always use the same fallback font.
     letters = [c for c in text if c > LAST_LATIN_OR_GREEK and not is_hanzi(c) and c.isalpha()]
     if not all(fonts.has(main, letter) for letter in letters):
         main = fonts.covering(letters) or main

@@ -1,4 +1,4 @@
-"""Labelled lines and words as masks of ink. `Painter` gives them colour."""
+"""Renders labelled lines and words as ink masks. `Painter` colours them."""
 
 import random
 from dataclasses import dataclass, replace
@@ -16,12 +16,12 @@ from inkread.synthesis.distortion import arch, cut, loose_quad, wave
 from inkread.synthesis.line_styles import choose_style
 from inkread.synthesis.random_values import chance, weighted
 from inkread.synthesis.resources import Resources
-from inkread.synthesis.texts import Use
-from inkread.synthesis.typesetting import SetLine, typeset
+from inkread.synthesis.texts import TextUnit
+from inkread.synthesis.typesetting import TypesetLine, typeset
 
 FAVOURED_SHARE = 1 / 3
 STRETCHES = {(0.55, 0.88): 36, (0.88, 1.14): 54, (1.14, 1.6): 10}
-# Most characters that each attempt at a line may set. Shapes with little room need the later ones.
+# The character limit of each attempt at a line. It falls, so that narrow shapes succeed too.
 ATTEMPTS = (1000,) * 10 + (16, 8, 4, 2) * 5 + (1,) * 300
 
 
@@ -31,7 +31,7 @@ class Shape:
     width: int
     narrowest: int  # the least width aimed at; short text still comes out narrower
     longest: int  # characters
-    scene_share: float  # signs and packaging, as against print
+    scene_share: float  # share of scene text (signs, packaging); the rest is print
     word: bool = False  # a single word, stretched to the whole shape
 
     @property
@@ -43,12 +43,12 @@ class Shape:
         return not self.word and self.width > 15 * self.height
 
     def holds(self, text: str) -> bool:
-        """CTC needs a frame for each character, and one between twins."""
-        twins = sum(a == b for a, b in pairwise(map(str.casefold, text)))
-        return len(text) <= self.longest and len(text) + twins < self.width // STRIDE
+        """CTC needs a frame for each character, and a blank between repeated characters."""
+        repeats = sum(a == b for a, b in pairwise(map(str.casefold, text)))
+        return len(text) <= self.longest and len(text) + repeats < self.width // STRIDE
 
 
-# The shapes of running lines, with the odds of each in percent.
+# The shapes of text lines, with their sampling weights.
 LINE_SHAPES = {
     Shape(HEIGHT, 160, 20, 18, 0.58): 31,
     Shape(HEIGHT, 320, 150, 44, 0.35): 31,
@@ -62,7 +62,7 @@ class LineMask:
     text: str
     centres: Array  # x of each character; empty for words and bent lines
     scene: bool
-    severity: float  # how much damage it can take, 0 to 1
+    severity: float  # how much damage it can take and stay legible, 0 to 1
     sideways: bool  # a column, turned counter-clockwise
     aspect: float = 1.0  # width over height before any stretching
 
@@ -70,16 +70,16 @@ class LineMask:
 def draw_lines(
     resources: Resources, shape: Shape, count: int, *, favoured: str = "", plain: bool = False
 ) -> list[LineMask]:
-    """A third of them hold some of `favoured`. Plain ones are level, bare and never empty."""
+    """A third contain characters of `favoured`. Plain ones are level, clean and never empty."""
     favoured = "".join(c for c in favoured if c in resources.texts.known)
-    drawer = _Drawer(resources, shape, plain)
-    return [drawer.line(favoured * chance(FAVOURED_SHARE)) for _ in range(count)]
+    renderer = _LineRenderer(resources, shape, plain)
+    return [renderer.line(favoured * chance(FAVOURED_SHARE)) for _ in range(count)]
 
 
-class _Drawer:
+class _LineRenderer:
     def __init__(self, resources: Resources, shape: Shape, plain: bool) -> None:
         self.resources, self.shape, self.plain = resources, shape, plain
-        self.previous: SetLine | None = None  # shows around the next line
+        self.previous: TypesetLine | None = None  # drawn as clutter around the next line
 
     def line(self, favoured: str) -> LineMask:
         for attempt, most in enumerate(ATTEMPTS):
@@ -105,19 +105,21 @@ class _Drawer:
         cell = chance(0.02 if shape.word else 0.07 * shape.short)
         scene = scene and not (cell and chance(0.7))
         single = shape.word or (shape.short and chance(0.55 if scene else 0.25))
-        use: Use = "cell" if cell else "word" if single else "line"
+        unit: TextUnit = "cell" if cell else "word" if single else "line"
         texts = self.resources.texts
         text = (
-            texts.featuring(favoured, use, ems) if favoured else texts.sample(use, ems, self.plain)
+            texts.containing(favoured, unit, ems)
+            if favoured
+            else texts.sample(unit, ems, self.plain)
         )
         if single and text.isascii():  # a whole word, so that its spelling helps
             ems = 9 if shape.word else max(ems, 6.5)
         ink = self._set(text[:most], ems, scene)
         if ink is None:
             return None
-        return self._cut_out(ink if self.plain else self._roughen(ink, scene, cell), stretch, scene)
+        return self._cut_out(ink if self.plain else self._distort(ink, scene, cell), stretch, scene)
 
-    def _set(self, text: str, ems: float, scene: bool) -> SetLine | None:
+    def _set(self, text: str, ems: float, scene: bool) -> TypesetLine | None:
         style = choose_style(self.resources, text, scene, self.plain)
         ink = typeset(self.resources, text, style, ems) if style else None
         if ink is None:
@@ -126,7 +128,7 @@ class _Drawer:
             ink.box = ink.box_at_least(0.75, 0.1)
         return ink
 
-    def _roughen(self, ink: SetLine, scene: bool, cell: bool) -> SetLine:
+    def _distort(self, ink: TypesetLine, scene: bool, cell: bool) -> TypesetLine:
         shape, bare = self.shape, replace(ink, mask=ink.mask.copy())
         add_clutter(ink, self.previous, scene, cell)
         self.previous = bare
@@ -138,7 +140,7 @@ class _Drawer:
             return arch(ink, 0.2, 1.8)
         return ink
 
-    def _cut_out(self, ink: SetLine, stretch: float, scene: bool) -> LineMask | None:
+    def _cut_out(self, ink: TypesetLine, stretch: float, scene: bool) -> LineMask | None:
         shape = self.shape
         quad = loose_quad(
             ink.box, shape.word or (scene and shape.short and chance(0.3)), self.plain
@@ -159,6 +161,6 @@ class _Drawer:
             (1.0 if scene else 0.8)
             * (0.6 if any(map(is_wide, ink.text)) else 1)
             * (0.35 if ink.em < 20 else 1)
-            * (1 if ink.text else 0.5)  # blur must not come to mean a foreign script
+            * (1 if ink.text else 0.5)  # or blur would be learned as "no text"
         )
         return LineMask(mask, ink.text, x / depth, scene, severity, ink.sideways, aspect)

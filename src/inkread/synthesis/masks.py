@@ -1,4 +1,4 @@
-"""Which cells of a grid some polygons touch."""
+"""Rasterizes polygons onto a coarse grid."""
 
 from collections.abc import Iterable
 
@@ -11,7 +11,7 @@ GRAIN = 4  # px; the sides of a cell are multiples of it
 
 
 def touched(polygons: Iterable[Array], grid: tuple[int, ...], cell: tuple[int, int]) -> Array:
-    """`grid` is rows and columns, and `cell` their height and width in pixels."""
+    """A mask of the touched cells. `grid` is (rows, columns), `cell` (height, width) in px."""
     rows, columns, down, across = *grid, cell[0] // GRAIN, cell[1] // GRAIN
     mask = np.zeros((rows * down, columns * across), np.uint8)
     for polygon in polygons:

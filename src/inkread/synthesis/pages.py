@@ -1,4 +1,4 @@
-"""Labelled pages, screens and scenes. `Painter.capture_pages` does the damage."""
+"""Renders clean labelled pages, screens and scenes. `Painter.capture_pages` degrades them."""
 
 import random
 from random import choice, randint, uniform
@@ -31,7 +31,7 @@ def draw_page(resources: Resources, width: int, height: int, *, plain: bool = Fa
 
 
 def add_signs(resources: Resources, drawing: Drawing) -> Drawing:
-    """A copy with lettering in its empty parts: real pages have clutter that backgrounds lack."""
+    """A copy with signs in its empty parts. Real pages have clutter that backgrounds lack."""
     canvas = Canvas(resources, drawing.rgb.copy(), grey(128))
     canvas.lines += drawing.lines
     canvas.ignored += drawing.ignored
@@ -42,13 +42,13 @@ def add_signs(resources: Resources, drawing: Drawing) -> Drawing:
 
 
 def small_print(drawing: Drawing) -> float:
-    """The height of its smaller text in px, which limits the damage that it can take."""
+    """The 10th percentile of the line heights in px, which limits how much damage is applied."""
     heights = sorted(band.height for band, _ in drawing.lines)
     return heights[len(heights) // 10] if heights else USUAL_PRINT
 
 
 def _scene(resources: Resources, width: int, height: int) -> Drawing:
-    """Lettering on a photograph or a poster. One in ten has none."""
+    """Signs on a photograph or a poster. One scene in ten has no text."""
     ground = any_colour()
     if chance(0.8):
         rgb = resources.backgrounds.view(width, height)

@@ -1,4 +1,4 @@
-"""Turns batches of ink masks and clean pages into photographs and scans, on any device."""
+"""Colours and degrades batches of masks and pages to resemble photos and scans, on any device."""
 
 import math
 import random
@@ -13,20 +13,20 @@ from torch.nn import functional
 from inkread.models.frames import HEIGHT
 from inkread.synthesis import damage, text_effects
 from inkread.synthesis.backgrounds import Backgrounds
-from inkread.synthesis.random_tensors import colour, luminance, sometimes, toss, uniform
+from inkread.synthesis.random_tensors import bernoulli, colour, luminance, sometimes, uniform
 from inkread.synthesis.random_values import chance
 from inkread.synthesis.resources import Resources
 
 TILE = 256  # px of each background in the atlas
 ATLAS_SIDE, ATLAS_SIDE_ON_CPU = 32, 6  # tiles, at most
-# The fewest and most rows that a line of HEIGHT keeps, and the least severity that allows it.
+# Ranges of rows to which a line of HEIGHT is downsampled, and the least severity for each.
 RESOLUTIONS = ((32, 32, 0.01), (26, 32, 0.05), (19, 26, 0.12), (14, 20, 0.2), (10, 15, 0.28))
 
 
 class Painter:
-    """Images are (batch, channel, height, width) in 0..1; a value each is (batch, 1, 1, 1).
+    """Images are (batch, channel, height, width) in 0..1; per-image values are (batch, 1, 1, 1).
 
-    No method changes its arguments or waits for the device.
+    No method changes its arguments or synchronizes with the device.
     """
 
     def __init__(self, resources: Resources | None, device: torch.device | str) -> None:
@@ -41,8 +41,8 @@ class Painter:
         edge = colour(uniform(gap), uniform(gap)) * 0.5 + 0.5 * (1 - inverse)
         others = masks.roll(1, 0)
 
-        # Where there is no text, the picture itself is what a detector might have cut out.
-        pictured = toss(gap, 0.85 * (masks.amax((2, 3), keepdim=True) == 0))
+        # An empty mask mostly shows the bare background, like a detector's false positive.
+        pictured = bernoulli(gap, 0.85 * (masks.amax((2, 3), keepdim=True) == 0))
         strength = gap * uniform(gap) ** 2 * (0.25 + 1.3 * scene)
         ground = paper + (0.5 - paper) * pictured
         image = torch.addcmul(ground, self._texture(masks), strength + (1 - strength) * pictured)
@@ -66,7 +66,7 @@ class Painter:
         return sometimes(0.03, text_effects.stamped, image, others).clamp_(0, 1)
 
     def recolour(self, images: Tensor) -> Tensor:
-        """Colour changes for real crops."""
+        """Colour augmentation for real crops."""
         images = sometimes(0.35, _swap_channels, _copy(images))
         images = _gamma(sometimes(0.12, damage.invert, images).clamp_(0, 1), 0.4)
         mean = images.mean((1, 2, 3), keepdim=True)
@@ -74,18 +74,18 @@ class Painter:
         return ((images - mean) * uniform(images, 0.6, 1.3) + mean + cast).clamp_(0, 1)
 
     def capture(self, images: Tensor, severity: Tensor) -> Tensor:
-        """Light, lens and sensor for lines. A `severity` of 0 changes only the light."""
-        harmed = severity > 0
+        """Simulates photographing or scanning lines. A `severity` of 0 changes only the light."""
+        damaged = severity > 0
         images = sometimes(0.35, partial(damage.shade, cell=48), _copy(images))
-        images = sometimes((0.1 + 0.25 * severity) * harmed, damage.ripple, images)
+        images = sometimes((0.1 + 0.25 * severity) * damaged, damage.ripple, images)
         images = sometimes(0.1 * severity, damage.glare, images)
         images = sometimes(0.07 * severity, damage.shake, images)
         sigma = 0.2 + 1.7 * severity * uniform(images) ** 1.5
-        images = sometimes(0.55 * harmed, damage.blur, images, sigma)
+        images = sometimes(0.55 * damaged, damage.blur, images, sigma)
         images = sometimes(0.2, luminance, images)
 
-        # Each resolution takes a fifth of the batch, the lowest those that can bear most. The
-        # random offset shares out the remainder fairly.
+        # Each resolution gets a fifth of the batch; the highest severities get the lowest. The
+        # random offset spreads the remainder evenly.
         order = (severity * uniform(images)).flatten().argsort()
         offset, levels = random.random(), len(RESOLUTIONS)
         bounds = [int(len(images) * level / levels + offset) for level in range(1, levels)]
@@ -95,12 +95,12 @@ class Painter:
             if len(rows):
                 part = images.index_select(0, rows)
                 recorded = _record(part, random.uniform(fewest, most))
-                bears = severity.index_select(0, rows) >= least
-                images.index_copy_(0, rows, torch.lerp(part, recorded, bears.to(part.dtype)))
+                allowed = severity.index_select(0, rows) >= least
+                images.index_copy_(0, rows, torch.lerp(part, recorded, allowed.to(part.dtype)))
         return images.clamp_(0, 1)
 
     def capture_pages(self, images: Tensor, text_height: Tensor) -> Tensor:
-        """The same for pages, moving nothing. Small print (`text_height`, in px) suffers less."""
+        """`capture` for pages, moving no pixels. Small `text_height` (px) gets less damage."""
         coarseness = uniform(images, 0.3, 2) * (text_height / 12).clamp(0.05, 1)
         images = sometimes(0.25, damage.compress, _copy(images), coarseness)
         sigma = (uniform(images, 0.017, 0.07) * text_height).clamp(0.1, 1.9)
@@ -108,8 +108,8 @@ class Painter:
         images = sometimes((text_height > 15) / 8, _halve, images)
         images = sometimes(0.55, damage.saturate, images)
         images = sometimes(0.12, luminance, images)
-        faded = toss(images, 0.65)
-        contrast = uniform(images, 0.4, 1.2) * (1 - 0.45 * toss(images, 0.08))
+        faded = bernoulli(images, 0.65)
+        contrast = uniform(images, 0.4, 1.2) * (1 - 0.45 * bernoulli(images, 0.08))
         images = sometimes(faded, damage.fade, images, contrast)
         images = sometimes(0.1, damage.invert, images)
         shadows = partial(damage.shade, cell=max(images.shape[2:]) // 2 + 1, steepest=40)
@@ -130,7 +130,7 @@ class Painter:
         return grid.permute(4, 0, 2, 1, 3).reshape(1, 3, side * TILE, side * TILE) / 255
 
     def _texture(self, like: Tensor) -> Tensor:
-        """A strip of background for each image, less its mean colour."""
+        """A strip of background for each image, with its mean colour subtracted."""
         count, _, height, width = like.shape
         size = count, 1, height, width
         zoom = uniform(like, 0.1, 1.0) * 2 / self._atlas.shape[-1]
@@ -147,13 +147,13 @@ class Painter:
 
 
 def _palette(scene: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
-    """The gap in brightness, whether the ink is the lighter, and the colours of paper and ink."""
+    """The contrast, whether the ink is lighter than the paper, and the colours of paper and ink."""
     page = 1 - scene
     gap = torch.lerp(1 - 0.75 * uniform(scene) ** 2, uniform(scene, 0.2, 0.9), scene)
     light = 1 - (1 - gap) * uniform(scene) ** (1 + 2 * page)
-    inverse = toss(scene, 0.1 + 0.4 * scene)
+    inverse = bernoulli(scene, 0.1 + 0.4 * scene)
     paper = colour(light - gap * inverse, uniform(scene) ** (1 + 5 * page) * (0.4 + 0.8 * scene))
-    vivid = uniform(scene, 0, 1.3) * toss(scene, 0.25 + 0.5 * scene)
+    vivid = uniform(scene, 0, 1.3) * bernoulli(scene, 0.25 + 0.5 * scene)
     return gap, inverse, paper, colour(light - gap * (1 - inverse), vivid)
 
 
@@ -176,7 +176,7 @@ def _halve(images: Tensor) -> Tensor:
 
 
 def _record(images: Tensor, rows: float) -> Tensor:
-    """As a sensor would that has `rows` for a line of HEIGHT."""
+    """Simulates a sensor on which a line of HEIGHT px covers `rows` pixels."""
     small = damage.shrink(images, rows / HEIGHT, antialias=chance(0.7) or rows < 19)
     spread = (small - small.mean((1, 2, 3), keepdim=True)).square_().mean((1, 2, 3), True).sqrt()
     small = damage.grain(small, spread * 0.35 * uniform(small) ** 3)

@@ -16,12 +16,12 @@ def uniform(like: Tensor, low: float = 0.0, high: float = 1.0, channels: int = 1
     return like.new_empty(len(like), channels, 1, 1).uniform_(low, high)
 
 
-def toss(like: Tensor, probability: float | Tensor) -> Tensor:
-    """1 or 0 for each image."""
+def bernoulli(like: Tensor, probability: float | Tensor) -> Tensor:
+    """1 with this probability, else 0, for each image."""
     return uniform(like).lt_(probability)
 
 
-def field(like: Tensor, cell: int) -> Tensor:
+def noise_map(like: Tensor, cell: int) -> Tensor:
     """Smooth noise in 0..1 that varies over about `cell` pixels."""
     count, _, height, width = like.shape
     coarse = like.new_empty(count, 1, height // cell + 2, width // cell + 2).uniform_()
@@ -39,8 +39,8 @@ def sometimes(
 ) -> Tensor:
     """`effect(images, *others)` for each image with this probability. May overwrite `images`.
 
-    A CPU works on the chosen images only. Any other device would have to be waited for to learn
-    which they are, so it works on all and discards the rest.
+    On a CPU only the chosen images are processed. On other devices, selecting them would force a
+    synchronization, so all are processed and the other results are discarded.
     """
     chosen = uniform(images) < probability
     if images.device.type != "cpu":

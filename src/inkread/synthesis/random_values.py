@@ -33,5 +33,5 @@ def letters(pool: str, fewest: int, most: int) -> str:
     return "".join(random.choices(pool, k=random.randint(fewest, most)))
 
 
-def weighted[T](odds: Mapping[T, float]) -> T:
-    return random.choices(list(odds), list(odds.values()))[0]
+def weighted[T](weights: Mapping[T, float]) -> T:
+    return random.choices(list(weights), list(weights.values()))[0]

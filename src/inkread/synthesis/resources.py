@@ -1,4 +1,4 @@
-"""What lines and pages are made from."""
+"""The fonts, text and backgrounds from which lines and pages are rendered."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -6,17 +6,17 @@ from pathlib import Path
 from inkread.core.errors import InputError
 from inkread.synthesis import foreign
 from inkread.synthesis.backgrounds import Backgrounds
-from inkread.synthesis.corpus_texts import StockTexts
+from inkread.synthesis.corpus_texts import CorpusSampler
 from inkread.synthesis.fonts import Fonts
-from inkread.synthesis.texts import OwnTexts, Texts
+from inkread.synthesis.texts import TextSampler, UserTextSampler
 
 
 class Resources:
-    """Fonts, text and backgrounds for labels in `alphabet`. Never changes, and can be pickled.
+    """Fonts, text and backgrounds for labels in `alphabet`. Immutable and picklable.
 
-    By default they are the system's fonts, the built-in text and made-up textures. `assets` stands
-    in for all three. `fonts` and `backgrounds` replace the defaults but add to `assets`; `texts`
-    replaces both. `drawable` is the part of the alphabet that some font has, less the space.
+    The defaults are the system's fonts, the built-in text and procedural textures. `assets`
+    replaces all three. `fonts` and `backgrounds` replace the defaults but add to `assets`; `texts`
+    replaces both. `drawable` is the part of the alphabet that some font has, without the space.
     """
 
     def __init__(
@@ -34,12 +34,11 @@ class Resources:
         self.fonts = Fonts(alphabet, fonts, assets)
         wanted = frozenset(alphabet)
         self.drawable = "".join(c for c in self.fonts.drawable if c in wanted)
-        self.texts: Texts
+        self.texts: TextSampler
         if texts:
-            self.texts = OwnTexts(self.drawable, texts)
+            self.texts = UserTextSampler(self.drawable, texts)
         else:
             unread = foreign.unread(alphabet, self.fonts.drawable)
-            self.texts = StockTexts(self.drawable, unread, assets / "corpus" if assets else None)
-        self.backgrounds = Backgrounds(
-            [*backgrounds, *([assets / "backgrounds"] if assets else [])]
-        )
+            self.texts = CorpusSampler(self.drawable, unread, assets / "corpus" if assets else None)
+        in_assets = [assets / "backgrounds"] if assets else []
+        self.backgrounds = Backgrounds([*backgrounds, *in_assets])

@@ -1,6 +1,6 @@
-"""Finished samples on the CPU. They reseed the global generators as they go.
+"""Generates finished samples on the CPU, reseeding the global generators.
 
-A sample depends on the seed and on its place alone, not on the count or on what the caller draws.
+A sample depends only on the seed and its index, not on the count or the caller's random draws.
 """
 
 from collections.abc import Iterator
@@ -67,7 +67,7 @@ def page_samples(
     plain: bool = False,
     damage: float = 1.0,
 ) -> Iterator[Drawing]:
-    """Pages of `size` (width, height). Lines that an edge cuts are among the ignored."""
+    """Pages of `size` (width, height). Lines cut by an edge become ignored regions."""
     painter = Painter(resources, "cpu")
     for number in range(count):
         seed_all(seed, number)

@@ -1,4 +1,4 @@
-"""What synthetic lines say. A `Texts` gives only what the alphabet and the fonts allow."""
+"""Samples the text of synthetic lines, limited to what the alphabet and the fonts cover."""
 
 import random
 import re
@@ -23,10 +23,10 @@ PLAIN_LETTERS = {  # for full-width letters and digits
     for code in range(*span)
 }
 
-Use = Literal["line", "word", "cell"]
+TextUnit = Literal["line", "word", "cell"]
 
 
-class Texts(ABC):
+class TextSampler(ABC):
     """`characters` can be drawn and labelled; the `unread` ones are drawn without a label."""
 
     verbatim = False  # whether its case is to be kept
@@ -35,35 +35,39 @@ class Texts(ABC):
         self.characters, self.unread = characters, unread
         self.known = frozenset(characters)
         self.has_wide = any(map(is_wide, characters))
-        spellings = {ord(c.swapcase()): ord(c) for c in characters if _has_twin(c)} | PLAIN_LETTERS
-        self._respell = {old: new for old, new in spellings.items() if chr(old) not in self.known}
+        substitutions = {
+            ord(c.swapcase()): ord(c) for c in characters if _has_other_case(c)
+        } | PLAIN_LETTERS
+        self._substitutions = {
+            old: new for old, new in substitutions.items() if chr(old) not in self.known
+        }
         allowed = characters + "".join(sorted(unread)) + " \n" + LEADER * ("." in self.known)
         self._unknown = re.compile(f"[^{re.escape(allowed)}]+")
 
     def fit(self, text: str) -> str:
-        """`text` in the case that the alphabet has, less what cannot be drawn."""
-        return self._unknown.sub("", text.translate(self._respell))
+        """Converts `text` to the case that the alphabet has, and drops what cannot be drawn."""
+        return self._unknown.sub("", text.translate(self._substitutions))
 
     def upper(self, text: str) -> str:
         return "".join(c.upper() if c.upper() in self.known else c for c in text)
 
     @abstractmethod
-    def sample(self, use: Use, ems: float, plain: bool = False) -> str:
+    def sample(self, unit: TextUnit, ems: float, plain: bool = False) -> str:
         """Text at least about `ems` wide where its source allows; `plain` text is all labelled."""
 
     @abstractmethod
     def passage(self, chinese: bool, ems: int, terse: bool = False) -> str:
-        """About `ems` of running text for a page, or of bare terms."""
+        """About `ems` of prose for a page or, if `terse`, of separate terms."""
 
     @abstractmethod
     def pattern(self, templates: Sequence[str]) -> str:
-        """One of `templates`, filled in, or something as short."""
+        """One of `templates` filled in, or other text of a similar length."""
 
-    def featuring(self, favoured: str, use: Use, ems: float) -> str:
+    def containing(self, favoured: str, unit: TextUnit, ems: float) -> str:
         """A sample that has some of `favoured` near its start."""
-        text = self.sample(use, ems, plain=True)
-        if len(favoured) > 8 and chance(0.4):  # a new script comes in whole words
-            count = 1 if use != "line" else int(ems / 2) + 1
+        text = self.sample(unit, ems, plain=True)
+        if len(favoured) > 8 and chance(0.4):  # a newly added script needs whole words
+            count = 1 if unit != "line" else int(ems / 2) + 1
             gap = "" if is_wide(random.choice(favoured)) else " "
             return gap.join(letters(favoured, 2, 7) for _ in range(count))
         for _ in range(random.randint(1, 1 + int(ems / 6))):
@@ -72,12 +76,12 @@ class Texts(ABC):
         return text
 
 
-def _has_twin(character: str) -> bool:
-    return len(twin := character.swapcase()) == 1 and twin.swapcase() == character != twin
+def _has_other_case(character: str) -> bool:
+    return len(other := character.swapcase()) == 1 and other.swapcase() == character != other
 
 
-class OwnTexts(Texts):
-    """Stretches of a user's files. None runs from one line of a file into the next."""
+class UserTextSampler(TextSampler):
+    """Samples spans of the user's files. A span never crosses a line break."""
 
     verbatim = True
 
@@ -92,8 +96,8 @@ class OwnTexts(Texts):
             raise InputError(f"{names}: no text that the alphabet and the fonts allow")
         self.has_wide = any(map(is_wide, set(self._text)))
 
-    def sample(self, use: Use, ems: float, plain: bool = False) -> str:
-        return self._around(random.randrange(len(self._text)), use, ems)
+    def sample(self, unit: TextUnit, ems: float, plain: bool = False) -> str:
+        return self._around(random.randrange(len(self._text)), unit, ems)
 
     def passage(self, chinese: bool, ems: int, terse: bool = False) -> str:
         text = self.sample("line", ems)
@@ -104,20 +108,20 @@ class OwnTexts(Texts):
     def pattern(self, templates: Sequence[str]) -> str:
         return self.sample("word", 4)
 
-    def featuring(self, favoured: str, use: Use, ems: float) -> str:
+    def containing(self, favoured: str, unit: TextUnit, ems: float) -> str:
         character, start = random.choice(favoured), random.randrange(len(self._text))
         at = self._text.find(character, start)
         at = at if at >= 0 else self._text.find(character)
-        return self._around(at, use, ems) if at >= 0 else super().featuring(favoured, use, ems)
+        return self._around(at, unit, ems) if at >= 0 else super().containing(favoured, unit, ems)
 
-    def _around(self, at: int, use: Use, ems: float) -> str:
-        """From the start of the line if that is near `at`, or else from the start of a word."""
+    def _around(self, at: int, unit: TextUnit, ems: float) -> str:
+        """A span from the start of the line if that is near `at`, else from a word's start."""
         reach = int(ems * 2.6) + 24
         before = self._text[max(at - reach, 0) : at].rpartition("\n")[2]
         after = self._text[at : at + reach].partition("\n")[0]
-        if use != "line" or (len(before + after) > 2 * ems and len(before) > ems / 2):
+        if unit != "line" or (len(before + after) > 2 * ems and len(before) > ems / 2):
             before = before.rpartition(" ")[2]
-            if len(before) > ems and any(map(is_wide, before)):  # there are no words to go by
+            if len(before) > ems and any(map(is_wide, before)):  # Chinese has no spaces
                 before = before[len(before) - random.randint(0, int(ems / 2)) :]
         text = (before + after).strip()
-        return text if use == "line" else text.partition(" ")[0]
+        return text if unit == "line" else text.partition(" ")[0]

@@ -1,4 +1,4 @@
-"""Setting one line of text, glyph by glyph, as a mask of ink. Lines and pages both use it."""
+"""Typesets one line of text, glyph by glyph, into an ink mask. Used for lines and pages."""
 
 import random
 import re
@@ -19,8 +19,8 @@ from inkread.synthesis.texts import LEADER, ROW_OF_DOTS
 BASELINE, MASK_HEIGHT = 2, 3  # in ems from the top of a mask; the pen starts one em in
 KERNED = re.compile(r"[TVWY][Aacegorsuy.,-]|[AL][TVWYvwy’]|[FP][A.,]|[rvwy][.,]|’[sd]")
 SET_LIKE_HANZI = "“”‘’—…·"
-HALF_EMPTY = "，。、；：）》"
-CORNERED = "，。、"  # in a column these may stand at the upper right, not in the middle
+HALF_EM_PUNCTUATION = "，。、；：）》"
+SET_IN_CORNER = "，。、"  # in a column these may stand at the upper right, not in the middle
 MINUS = re.compile(r"(?<![\w-])-(?=\d)")
 
 InkBox = tuple[float, float, float, float]  # left, top, right, bottom
@@ -34,21 +34,21 @@ class TextStyle:
     tracking: float = 0.0  # this and the next three in ems
     space: float = 0.3
     indent: float = 0.0  # after a bullet, besides the space
-    wobble: float = 0.0
-    abroad: Font | None = None  # for letters that are drawn without a label
+    y_jitter: float = 0.0
+    foreign_font: Font | None = None  # for letters that are drawn without a label
     kerned: bool = False
-    column: bool = False  # comes out turned counter-clockwise
+    column: bool = False  # vertical text, returned rotated counter-clockwise
     upright_latin: bool = False  # in a column
-    playful: bool = False  # each glyph has its own size and tilt
+    glyph_jitter: bool = False  # each glyph has its own size and tilt
     initial: bool = False  # the first glyph is larger
-    tight_marks: bool = False  # in a column: in the corner
-    true_minus: bool = False  # drawn as its twin the en dash, which more fonts have; read as "-"
-    restless: bool = False  # words change font, as for emphasis or code
+    tight_punctuation: bool = False  # narrow punctuation; in a column, placed in the corner
+    true_minus: bool = False  # drawn as an en dash, which more fonts have; labelled "-"
+    mixed_fonts: bool = False  # words change font, as for emphasis or code
     whole_words: bool = True
 
 
 @dataclass
-class SetLine:
+class TypesetLine:
     mask: Array
     text: str
     centres: Array  # x of each character
@@ -63,16 +63,16 @@ class SetLine:
         return left, min(top, highest), right, max(bottom, lowest)
 
 
-def typeset(resources: Resources, text: str, style: TextStyle, ems: float) -> SetLine | None:
+def typeset(resources: Resources, text: str, style: TextStyle, ems: float) -> TypesetLine | None:
     """As much of `text` as fits in `ems`, and one glyph at least. None if nothing can be drawn."""
     if "." in resources.texts.known:
         text = ROW_OF_DOTS.sub(LEADER, text)
     if style.latin.caps_only:
         text = resources.texts.upper(text)
-    return _Compositor(resources, text.strip(" "), style, ems).compose()
+    return _Typesetter(resources, text.strip(" "), style, ems).compose()
 
 
-class _Compositor:
+class _Typesetter:
     def __init__(self, resources: Resources, text: str, style: TextStyle, ems: float) -> None:
         self.fonts, self.unread = resources.fonts, resources.texts.unread
         self.labels_spaces = " " in resources.alphabet
@@ -84,7 +84,7 @@ class _Compositor:
         self.centres: list[float] = []
         self.last_gap = 0, 0  # how many glyphs and characters came before the last space
 
-    def compose(self) -> SetLine | None:
+    def compose(self) -> TypesetLine | None:
         for index, character in enumerate(self.text):
             if character == " ":
                 self._space(index)
@@ -94,7 +94,7 @@ class _Compositor:
                 break
         return self._ink() if self.placed else None
 
-    def _say(self, character: str, centre: float) -> None:
+    def _add_to_label(self, character: str, centre: float) -> None:
         if character != " " or (self.labels_spaces and self.label and self.label[-1] != " "):
             self.label.append(character)
             self.centres.append(centre)
@@ -104,12 +104,12 @@ class _Compositor:
             return
         self.last_gap = len(self.placed), len(self.label)
         before, space = self.text[index - 1], self.style.space * self.em
-        self._say(" ", self.pen + space / 2)
+        self._add_to_label(" ", self.pen + space / 2)
         between_hanzi = self.chinese and is_wide(before) and is_wide(self.text[index + 1])
         self.pen += space * (1.6 if between_hanzi else 1)
         if index == 1 and not before.isalnum():
             self.pen += self.em * self.style.indent
-        if self.style.restless and chance(0.3):
+        if self.style.mixed_fonts and chance(0.3):
             other = self.fonts.pick("latin", scene=False)
             self.latin = self.latin if other.caps_only else other
 
@@ -129,8 +129,8 @@ class _Compositor:
             self._place(dot.bitmap, start + dot.left + step * pitch, top)
         end = start + count * pitch + em * random.choice([0, uniform(0, 0.8)])
         for mark, offset in zip(" ...", (0.1, 0.6, 1.2, 1.8), strict=True):
-            self._say(mark, self.pen + offset * em)
-        self._say(" ", end - 0.15 * em)
+            self._add_to_label(mark, self.pen + offset * em)
+        self._add_to_label(" ", end - 0.15 * em)
         self.pen, self.limit = end, max(self.limit, end + 3 * em)
         return True
 
@@ -142,21 +142,23 @@ class _Compositor:
         drawn = self._kern(index, font) if style.kerned and index and not wide else character
         if style.true_minus and MINUS.match(self.text, index) and "–" in self.fonts.drawable:
             drawn = "–"
-        glyph = self.fonts.glyph(font if read else style.abroad or font, self.em, drawn)
+        glyph = self.fonts.glyph(font if read else style.foreign_font or font, self.em, drawn)
         if glyph is None:
             return True
-        if style.playful or (style.initial and not self.placed):
-            glyph = _jostle(glyph, self.em, style.playful)
+        if style.glyph_jitter or (style.initial and not self.placed):
+            glyph = _jitter(glyph, self.em, style.glyph_jitter)
         if style.column and (wide or not read or (style.upright_latin and character.isalnum())):
-            glyph = _on_its_side(glyph, self.em, style.tight_marks and character in CORNERED)
+            glyph = _on_its_side(
+                glyph, self.em, style.tight_punctuation and character in SET_IN_CORNER
+            )
         bitmap, left, top, advance = glyph
-        if style.tight_marks and character in HALF_EMPTY and not style.column:
+        if style.tight_punctuation and character in HALF_EM_PUNCTUATION and not style.column:
             advance = max(advance * 0.6, left + bitmap.shape[1] + 1)
         if self.placed and self.pen + advance > self.limit:
             self._drop_broken_word()
             return False
-        if style.wobble:
-            top += int(random.gauss(0, style.wobble * self.em))
+        if style.y_jitter:
+            top += int(random.gauss(0, style.y_jitter * self.em))
         self._place(bitmap, self.pen + left, top)
         if read:
             self.label.append(character)
@@ -188,7 +190,7 @@ class _Compositor:
         y, lowest = BASELINE * self.em + top, MASK_HEIGHT * self.em - len(bitmap)
         self.placed.append((bitmap, int(x) if x > 0 else 0, 0 if y < 0 else min(y, lowest)))
 
-    def _ink(self) -> SetLine:
+    def _ink(self) -> TypesetLine:
         _, xs, ys = zip(*self.placed, strict=True)
         right = max([x + bitmap.shape[1] for bitmap, x, _ in self.placed])
         bottom = max([y + len(bitmap) for bitmap, _, y in self.placed])
@@ -205,11 +207,11 @@ class _Compositor:
         text = "".join(self.label).rstrip()
         sideways = self.style.column and any(map(is_wide, text))
         box = min(xs), min(ys), right, bottom
-        return SetLine(mask, text, np.array(self.centres[: len(text)]), box, self.em, sideways)
+        return TypesetLine(mask, text, np.array(self.centres[: len(text)]), box, self.em, sideways)
 
 
-def _jostle(glyph: GlyphBitmap, em: int, turn: bool) -> GlyphBitmap:
-    """A glyph of a logo: tilted and resized a little, or enlarged as an initial."""
+def _jitter(glyph: GlyphBitmap, em: int, turn: bool) -> GlyphBitmap:
+    """Tilts and resizes a glyph as in a logo or, without `turn`, enlarges it as an initial."""
     scale, angle = (uniform(0.82, 1.18), uniform(-14, 14)) if turn else (uniform(1.15, 1.4), 0)
     height, width = (max(round(side * scale), 1) for side in glyph.bitmap.shape)
     resized = Image.fromarray(glyph.bitmap).resize((width, height))

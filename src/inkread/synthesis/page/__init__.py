@@ -1,1 +1,1 @@
-"""The parts from which `pages` are drawn."""
+"""The building blocks of synthetic pages."""

@@ -18,7 +18,7 @@ def shift(x: float, y: float) -> Array:
 def view(
     degrees: float, scale: float = 1.0, stretch: float = 1.0, shear: float = 0.0, depth: float = 0.0
 ) -> Array:
-    """About the origin; `depth` bounds its random perspective, per pixel."""
+    """Rotates, scales and shears about the origin. `depth` bounds random perspective, per px."""
     cos, sin = math.cos(math.radians(degrees)), math.sin(math.radians(degrees))
     turn = [[cos, -sin, 0], [sin, cos, 0], [uniform(-depth, depth), uniform(-depth, depth), 1]]
     matrix: Array = np.array(turn) @ [[scale * stretch, scale * shear, 0], [0, scale, 0], [0, 0, 1]]
@@ -26,7 +26,7 @@ def view(
 
 
 def transform(points: Array, matrix: Array) -> Array:
-    """Points (..., 2)."""
+    """Applies a homography to points (..., 2)."""
     moved = points @ matrix[:, :2].T + matrix[:, 2]
     divided: Array = moved[..., :2] / moved[..., 2:]
     return divided

@@ -1,4 +1,4 @@
-"""An image being drawn on, with the labels of what it says."""
+"""An image to draw on, which collects the labels of its text."""
 
 from dataclasses import dataclass
 from random import choice, randint
@@ -23,10 +23,10 @@ CURVE_POINTS = 9
 class Drawing(NamedTuple):
     rgb: Array  # uint8 (height, width, 3)
     lines: list[tuple[Band, str]]  # may stick out of the image
-    ignored: list[Array]  # outlines (n, 2) of text that is no line
+    ignored: list[Array]  # outlines (n, 2) of text that training and scoring skip
 
     def projected(self, matrix: Array, rgb: Array) -> "Drawing":
-        """Its labels on `rgb`, which shows it under a homography. Those near the horizon go."""
+        """Maps the labels onto `rgb` by a homography, dropping those near its horizon."""
 
         def in_front(points: Array) -> bool:
             return bool((points @ matrix[2, :2] + matrix[2, 2] > 0.2).all())
@@ -100,7 +100,7 @@ class Canvas:
         return box
 
     def join(self, spaced: bool) -> None:
-        """Make one line of the last two, which lie side by side."""
+        """Merges the last two labels, which lie side by side, into one line."""
         (first, start), (second, end) = self.lines[-2:]
         corners = np.concatenate([first.outline, second.outline])
         (left, top), (right, bottom) = corners.min(0), corners.max(0)
@@ -151,5 +151,5 @@ class Canvas:
 
 
 def around(x: float, y: float, radii: Array | float, turns: Array) -> Array:
-    """Whole points about a centre, at angles clockwise from the top."""
+    """Integer points around a centre, at angles (radians) clockwise from the top."""
     return np.column_stack([x + radii * np.sin(turns), y - radii * np.cos(turns)]).astype(np.int32)

@@ -1,4 +1,4 @@
-"""Colours of grounds, and of ink that can be read on them."""
+"""Random colours for backgrounds, and for ink that is legible on them."""
 
 from random import randint, uniform
 

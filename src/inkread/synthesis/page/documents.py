@@ -1,4 +1,4 @@
-"""A page or a screen: divided into blocks, and flat or photographed."""
+"""Lays out a page or a screen in blocks, and leaves it flat or simulates a photo of it."""
 
 import random
 from collections.abc import Callable
@@ -30,7 +30,7 @@ LAYOUTS: list[tuple[float, Blocks]] = [  # the share of each, and its mix of blo
     (11, {titles: 4, figure: 3, prose: 2, vertical: 0.6}),
     (7, {vertical: 7, titles: 1, figure: 1, prose: 1}),
 ]
-USUAL_SIDE = 512  # px; margins and the number of blocks follow the size from here
+USUAL_SIDE = 512  # px; margins and the number of blocks scale relative to this side
 
 
 def document(resources: Resources, width: int, height: int) -> Drawing:
@@ -47,7 +47,7 @@ def document(resources: Resources, width: int, height: int) -> Drawing:
     canvas = Canvas(resources, rgb, ground)
     _fill_page(canvas, size, blocks, bleeds=0.3 * direct)
     if not screen:
-        _print(canvas, size)
+        _add_paper_artefacts(canvas, size)
     if direct:
         return canvas.drawing
     paper = _curled(canvas.drawing) if chance(0.12) else canvas.drawing
@@ -66,7 +66,7 @@ def plain_document(resources: Resources, width: int, height: int) -> Drawing:
 def _layout(columns: bool, figures: bool) -> Blocks:
     blocks = random.choices([mix for _, mix in LAYOUTS], [share for share, _ in LAYOUTS])[0]
     wanted: dict[object, bool] = {vertical: columns, figure: figures}
-    return {block: odds for block, odds in blocks.items() if wanted.get(block, True)}
+    return {block: weight for block, weight in blocks.items() if wanted.get(block, True)}
 
 
 def _ground(dark: bool) -> Channels:
@@ -115,14 +115,14 @@ def _mix(rgb: Array, other: Array, share: float) -> None:
     cv2.addWeighted(rgb, 1 - share, other, share, 0, rgb)
 
 
-def _print(canvas: Canvas, size: float) -> None:
-    """What happens to paper but not to a screen."""
+def _add_paper_artefacts(canvas: Canvas, size: float) -> None:
+    """Adds artefacts of paper: a seal, show-through, and too much or too little ink."""
     rgb = canvas.rgb
     if chance(0.08):
         seal(canvas)
     if chance(0.08):  # print that shows through from the back
         _mix(rgb, cv2.blur(cv2.flip(rgb, 1), (3, 3)), uniform(0.03, 0.1))
-    if size > 15 and chance(0.12):  # heavy or starved ink
+    if size > 15 and chance(0.12):  # too much or too little ink
         _mix(rgb, (cv2.erode if chance(0.6) else cv2.dilate)(rgb, np.ones((2, 2), np.uint8)), 0.6)
 
 

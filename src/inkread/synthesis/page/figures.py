@@ -1,4 +1,4 @@
-"""What is not text but may look like it: pictures, codes, charts, ornaments and seals."""
+"""Hard negatives for the detector: pictures, bar codes, charts, ornaments and seals."""
 
 from random import choice, randint, uniform
 
@@ -50,7 +50,7 @@ def _code(canvas: Canvas, box: InkBox, size: float, ink: Channels) -> None:
 
 
 def _chart(canvas: Canvas, box: InkBox, ink: Channels) -> InkBox:
-    """Returns the part that is left for labels."""
+    """Draws a line or bar chart. Returns the part of the box that is free for labels."""
     left, top, right, bottom = box
     canvas.panel(box, ink, 1)
     xs = np.linspace(left, right, randint(5, 60))
@@ -67,7 +67,7 @@ def _chart(canvas: Canvas, box: InkBox, ink: Channels) -> InkBox:
 
 
 def _ornament(canvas: Canvas, area: Array, ink: Channels) -> None:
-    """Or a fence, or windows: one motif again and again."""
+    """Tiles one motif over the area, like an ornament, a fence or rows of windows."""
     side, (height, width) = randint(6, 40), area.shape[:2]
     motif = flat(side, round(side * uniform(1, 2.5)), canvas.ground)
     Canvas(canvas.resources, motif, canvas.ground).icon(0, 0, side * uniform(0.4, 0.95), ink)
@@ -103,7 +103,7 @@ def _scatter_labels(canvas: Canvas, box: InkBox, size: float) -> None:
 
 
 def seal(canvas: Canvas) -> None:
-    """Round and red, over the page. Its ring of text is ignored, as no detector can follow it."""
+    """Stamps a round red seal. Its ring of text is ignored, as the detector cannot follow it."""
     pen = Pen.pick(canvas.resources, uniform(12, 22), canvas.chinese)
     row = pen.row(pen.prose(17), uniform(9, 13) * pen.size)
     if row is None or row.mask.shape[1] < 4 * len(row.mask):

@@ -1,4 +1,4 @@
-"""Blocks of business papers. Each fills a box of a canvas with text of about `size` px."""
+"""Tables, forms and receipts. Each fills a box of a canvas with text of about `size` px."""
 
 from random import choice, randint, random, uniform
 
@@ -66,7 +66,7 @@ def form(canvas: Canvas, box: InkBox, size: float) -> None:
 
 
 def _option(canvas: Canvas, pen: Pen, hand: Pen, room: InkBox) -> float:
-    """A box to tick and its caption. Returns where they end."""
+    """Draws a checkbox and its caption. Returns the x at which they end."""
     (x, y, right, _), size = room, pen.size
     canvas.panel((x, y + 0.1 * size, x + 0.8 * size, y + 0.9 * size), pen.colour, 1)
     if chance(0.3):
@@ -77,7 +77,7 @@ def _option(canvas: Canvas, pen: Pen, hand: Pen, room: InkBox) -> float:
 
 
 def _field(canvas: Canvas, pen: Pen, hand: Pen, room: InkBox, dash: int) -> float:
-    """A question and room for its answer. Returns where they end."""
+    """Draws a form field's label and answer. Returns the x at which they end."""
     (x, y, right, _), size, texts = room, pen.size, canvas.resources.texts
     colon = "" if texts.verbatim else texts.fit("：" if pen.chinese else ":")
     question = canvas.write(pen, pen.phrase() + colon, x, y, right - x)
@@ -122,7 +122,7 @@ def receipt(canvas: Canvas, box: InkBox, size: float) -> None:
 
 
 def _separator(canvas: Canvas, pen: Pen, left: float, middle: float, width: float) -> None:
-    """Made of characters, but not a line of text."""
+    """Draws a rule made of *, = or -, which is not labelled as text."""
     mark, resources = choice("*=-"), canvas.resources
     if mark not in resources.texts.known:
         return

@@ -1,4 +1,4 @@
-"""A style of text on a page. It sets rows and columns as masks exactly as large as their labels."""
+"""A text style for pages. It renders rows and columns as masks of their label boxes' size."""
 
 from dataclasses import dataclass
 from random import randint, uniform
@@ -17,7 +17,7 @@ from inkread.synthesis.typesetting import BASELINE, InkBox, TextStyle, typeset
 
 EMS = (12, 16, 20, 36, 72, 144)  # glyphs are drawn at few sizes, so that most are in the cache
 ASCENT = 0.85  # ems from the top of a row to its baseline
-WIDEST_SPACE = 0.75  # ems; a wider gap would part two lines
+WIDEST_SPACE = 0.75  # ems; a wider gap would look like two separate lines
 
 
 class TextRow(NamedTuple):
@@ -58,7 +58,7 @@ class Pen:
         return self.resources.texts.passage(self.chinese, randint(1, max(1, longest)), terse=True)
 
     def row(self, text: str, width: float) -> TextRow | None:
-        """As much of `text` as fits in `width` px, unless that is only marks."""
+        """As much of `text` as fits in `width` px. None if that is only punctuation."""
         texts, wide = self.resources.texts, any(map(is_wide, text))
         text = texts.upper(text) if self.caps and not texts.verbatim else text
         space = min(self.space + self.tracking, WIDEST_SPACE / (1.6 if wide else 1))

@@ -1,4 +1,4 @@
-"""Lettering seen from some angle, put where a canvas has room."""
+"""Places signs, in perspective, in the free areas of a canvas."""
 
 import random
 from random import choice, randint, uniform
@@ -17,17 +17,17 @@ from inkread.synthesis.page.colours import any_colour, brightness, grey, ink_for
 from inkread.synthesis.page.pen import Pen, TextRow
 from inkread.synthesis.random_values import chance, log_uniform
 
-CELL = 4  # px; the grain at which room is kept track of
+CELL = 4  # px; the resolution of the occupancy grid
 
 
-class Lettering(NamedTuple):
+class SignMask(NamedTuple):
     mask: Array
     edges: Array  # (lines, 2, points, 2)
     texts: list[str]
 
 
 class SignWriter:
-    """Keeps clear of the text that the canvas has, and of its own signs."""
+    """Avoids the text already on the canvas, and earlier signs."""
 
     def __init__(self, canvas: Canvas) -> None:
         self.canvas = canvas
@@ -37,25 +37,25 @@ class SignWriter:
         self.taken = cv2.dilate(taken, np.ones((7, 15), np.uint8))
 
     def sign(self, size: float, degrees: float) -> None:
-        lettering = self._lettering(size)
-        if lettering is None:
+        sign = self._sign_mask(size)
+        if sign is None:
             return
-        height, width = lettering.mask.shape
+        height, width = sign.mask.shape
         shear, depth = random.gauss(0, 0.15) * chance(0.4), 0.4 / max(width, height) * chance(0.5)
         matrix = camera.view(degrees, 1, log_uniform(0.75, 1.2), shear, depth)
         matrix = matrix @ camera.shift(-width / 2, -height / 2)
         corners = camera.transform(Band(row_edges((0, 0, width, height))).outline, matrix)
         low = corners.min(0)
         width, height = (int(side) + 1 for side in corners.max(0) - low)
-        if place := self._claim(width, height, int(size / 2)):
+        if place := self._reserve(width, height, int(size / 2)):
             matrix = camera.shift(*-low) @ matrix
-            mask = camera.warp(lettering.mask, matrix, np.zeros((height, width), np.uint8))
+            mask = camera.warp(sign.mask, matrix, np.zeros((height, width), np.uint8))
             self._paint(mask, corners - low, *place, size)
-            edges = camera.transform(lettering.edges, camera.shift(*place) @ matrix)
-            self.canvas.lines += zip(map(Band, edges), lettering.texts, strict=True)
+            edges = camera.transform(sign.edges, camera.shift(*place) @ matrix)
+            self.canvas.lines += zip(map(Band, edges), sign.texts, strict=True)
 
-    def _claim(self, width: int, height: int, margin: int) -> tuple[int, int] | None:
-        """A free place, which may lie an eighth outside."""
+    def _reserve(self, width: int, height: int, margin: int) -> tuple[int, int] | None:
+        """Reserves a free position. An eighth of the sign may lie outside the canvas."""
         for _ in range(6):
             x, y = (
                 randint(*sorted((-side // 8, room - side + side // 8)))
@@ -68,8 +68,8 @@ class SignWriter:
                 return x, y
         return None
 
-    def _lettering(self, size: float) -> Lettering | None:
-        """A few rows or columns, at times on an arc."""
+    def _sign_mask(self, size: float) -> SignMask | None:
+        """Renders a few rows or columns, sometimes on an arc."""
         chinese = self.canvas.chinese != chance(0.25)
         upright = chinese and self.canvas.resources.texts.has_wide and chance(0.2)
         rows = self._rows(size, chinese, upright)
@@ -80,12 +80,12 @@ class SignWriter:
         height, width = mask.shape
         if upright:
             turned = np.stack([height - edges[..., 1], edges[..., 0]], -1)
-            return Lettering(cv2.rotate(mask, cv2.ROTATE_90_CLOCKWISE), turned, texts)
+            return SignMask(cv2.rotate(mask, cv2.ROTATE_90_CLOCKWISE), turned, texts)
         if max(row.mask.shape[1] for row in rows) > 4 * size and chance(0.2):
             radius = choice([-1, 1]) * max(width / uniform(0.4, 2.1), height)
             mask, onto_arc = bend(mask, (0, 0, width, height), radius, 3)
             edges = onto_arc(np.array([subdivided(each) for each in edges]))
-        return Lettering(mask, edges, texts)
+        return SignMask(mask, edges, texts)
 
     def _rows(self, size: float, chinese: bool, upright: bool) -> list[TextRow]:
         canvas = self.canvas
@@ -130,7 +130,7 @@ class SignWriter:
         canvas.paint(mask, x, y, ink, uniform(0.8, 1))
 
 
-def _stack(rows: list[TextRow], gap: int, margin: int) -> Lettering:
+def _stack(rows: list[TextRow], gap: int, margin: int) -> SignMask:
     width, align = max(row.mask.shape[1] for row in rows), choice([0, 0.5, 0.5])
     height = sum(len(row.mask) + gap for row in rows) - gap
     mask, y, edges = np.zeros((height + 2 * margin, width + 2 * margin), np.uint8), margin, []
@@ -140,4 +140,4 @@ def _stack(rows: list[TextRow], gap: int, margin: int) -> Lettering:
         mask[y : y + down, x : x + across] = row.mask
         edges.append(row_edges((x, y, x + across, y + down)))
         y += down + gap
-    return Lettering(mask, np.array(edges), [row.text for row in rows])
+    return SignMask(mask, np.array(edges), [row.text for row in rows])
