@@ -67,6 +67,7 @@ def write_lmdb(folder, labels):
         ("a.tsv", "a.png\tNA\t\r\n\r\nb.png\te\u0301, x; y\r\n", "NA", "é, x; y"),
         ("a.tsv", 'a.png\t"""quoted"""\nb.png\t"1,5"\n', '"quoted"', "1,5"),
         ("a.tsv", 'a.png\t"a, b"\nb.png\tc\n', "a, b", "c"),
+        ("a.tsv", 'a.png\t"a\tb"\nb.png\tc\n', "a\tb", "c"),
         ("a.csv", '\ufeffText;File name\r\n"a;b";a.png\r\n1,5;b.png\r\n;\r\n', "a;b", "1,5"),
         ("a.csv", 'Batch 7\n\nid,image,label\n1,a.png,"5"" disk"\n2,b.png,中文', '5" disk', "中文"),
         ("a.csv", 'image,text,note\na.png,x,"two\nlines"\nb.png,y,\n', "x", "y"),

@@ -42,7 +42,7 @@ def records(file: Path, lines: Lines, delimiter: str) -> Iterator[tuple[int, Csv
     """Each record with its line number. After broken quoting, reading resumes on the next line."""
     tabs = delimiter == "\t"
     quoted = not tabs or file.suffix.lower() in (".tsv", ".csv", ".tab")  # PaddleOCR's are not
-    bare_quotes = tabs and any(_BARE_QUOTE.search(line) for _, line in lines)
+    bare_quotes = tabs and any(_BARE_QUOTE.search(_ENCLOSED.sub("", line)) for _, line in lines)
     quoting: Final = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
     start = 0
     while start < len(lines):
