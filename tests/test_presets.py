@@ -5,10 +5,10 @@ import json
 import pytest
 import tasks
 from drawing import tight
-from rapidfuzz.distance import Levenshtein
 
 import inkread
 from inkread import ModelError, datasets
+from inkread.cli import commands
 from inkread.evaluation import metrics, scoring
 
 STEPS = {
@@ -19,8 +19,9 @@ STEPS = {
     "ctpn-fast": 250,
 }
 READS_WITHOUT_TORCH = """
-import sys, inkread
-print(inkread.Reader(model=sys.argv[1]).read("page.png").text)
+import json, sys, inkread
+reader = inkread.Reader(model=sys.argv[1], threads=1)
+print(json.dumps([reader.read(file).text for file in sys.argv[2:]]))
 assert "torch" not in sys.modules
 """
 
@@ -40,6 +41,11 @@ def run(tmp_path_factory):
     return run
 
 
+def export(*arguments):
+    """`inkread export --float` in this process, since a new one takes seconds to import torch."""
+    commands.main(["export", "--float", *map(str, arguments)], standalone_mode=False)
+
+
 @pytest.mark.parametrize("preset", ["crnn", "scatter-paper", "scatter-fast"])
 def test_a_recognizer_learns(run, preset):
     images, texts = zip(*tasks.codes(50, 1), strict=True)
@@ -54,26 +60,29 @@ def test_a_detector_learns(run, preset, tmp_path):
     assert score.tally.figures()["detection_hmean"] >= 80
 
 
-def test_ctpn_and_crnn_make_a_whole_system_without_torch(run, cli, python, tmp_path):
-    assert cli("export", run("ctpn-paper"), run("crnn"), "--float", "-o", "both").err == ""
+def test_ctpn_and_crnn_make_a_whole_system_without_torch(run, python, tmp_path, capfd):
+    sources = run("ctpn-paper"), run("crnn")
+    capfd.readouterr()
+    export(*sources, "-o", tmp_path / "both")
+    assert capfd.readouterr().err == ""
     manifest = json.loads((tmp_path / "both/manifest.json").read_bytes())
     assert [manifest[role]["design"] for role in ("detector", "recognizer")] == [
         "ctpn-paper",
         "crnn",
     ]
-    tasks.placed((256, 160), [(40, 44, 30, "40中7"), (30, 116, 30, "中701")]).save(
-        tmp_path / "page.png"
-    )
-    done = python("-c", READS_WITHOUT_TORCH, "both", env={"PYTHONUTF8": "1"})
-    assert (done.err, len(done.out.splitlines())) == ("", 2)
-    assert Levenshtein.distance(done.out, "40中7\n中701\n") <= 2
+    pages = list(tasks.pages(30, 2))
+    tasks.write_pages(tmp_path, pages)
+    done = python("-c", READS_WITHOUT_TORCH, "both", *(f"{k}.png" for k in range(30)))
+    assert done.err == ""
+    wanted = ["\n".join(text for _, text in lines) for _, lines in pages]
+    assert sum(a == b for a, b in zip(json.loads(done.out), wanted, strict=True)) >= 23
 
 
 def test_a_lexicon_steers_a_crnn_and_no_other(run, cli, tmp_path):
     tight("4017", margin=3).save(tmp_path / "code.png")
     (tmp_path / "words.txt").write_bytes("\ufeff40177\r\n中中中中中\r\n".encode())
     arguments = "read", "code.png", "--model", run("crnn")
-    assert cli(*arguments).out != "40177\n"
+    assert cli(*arguments).out == "4017\n"
     assert cli(*arguments, "--lexicon", "words.txt").out == "40177\n"
     with pytest.raises(ModelError, match="crnn"):
         inkread.Reader(lexicon=["word"])
@@ -81,17 +90,43 @@ def test_a_lexicon_steers_a_crnn_and_no_other(run, cli, tmp_path):
 
 def test_export_prunes_scatter(run, cli, tmp_path):
     data = run("scatter-paper").with_name("crops")
-    assert cli("export", run("scatter-paper"), "--blocks", 1, "--float", "-o", "one").err == ""
+    export(run("scatter-paper"), "--blocks", 1, "-o", tmp_path / "one")
     pruned = (tmp_path / "one/encoder.onnx").stat().st_size
-    assert cli("export", run("scatter-paper"), "--float", "-o", "two").returncode == 0
+    export(run("scatter-paper"), "-o", tmp_path / "two")
     assert pruned < (tmp_path / "two/encoder.onnx").stat().st_size
     assert json.loads(cli("eval", data, "--model", "one", "--json").out)["exact_lines"] >= 70
     refused = cli("export", run("scatter-paper"), "--blocks", 3, "--float", "-o", "three")
     assert (refused.returncode, "3 blocks or more" in refused.err) == (1, True)
 
 
-def test_a_word_model_reads_a_line_word_by_word(run):
-    line = tight("401  7中0  714  中47", margin=3)
-    (reading,) = inkread.Reader(model=run("scatter-paper")).recognize([line])
-    assert len(reading.text.split()) == 4
-    assert Levenshtein.distance(reading.text, "401 7中0 714 中47") <= 2
+@pytest.fixture(scope="module")
+def words_read(run):
+    """For each gap in spaces: exact words out of 80, and lines out of 20 that gave four words."""
+    reader = inkread.Reader(model=run("scatter-paper"), threads=1)
+    lines = [[text for _, text in tasks.codes(4, seed, lengths=(3, 3))] for seed in range(20)]
+
+    def counts(gap):
+        crops = [tight((" " * gap).join(words), margin=3) for words in lines]
+        read = [each.text.split() for each in reader.recognize(crops)]
+        pairs = (
+            pair for both in zip(read, lines, strict=True) for pair in zip(*both, strict=False)
+        )
+        return sum(a == b for a, b in pairs), sum(len(words) == 4 for words in read)
+
+    return {gap: counts(gap) for gap in (2, 4)}
+
+
+@pytest.mark.parametrize(("gap", "least"), [(2, 54), (4, 24)])
+def test_a_word_model_reads_a_line_word_by_word(words_read, gap, least):
+    exact, complete = words_read[gap]
+    assert exact >= least
+    assert complete == 20
+
+
+@pytest.mark.xfail(
+    strict=True,
+    raises=AssertionError,
+    reason="a line is cut in the middle of each gap, so words get wider margins than in training",
+)
+def test_a_word_model_reads_as_well_across_wide_gaps(words_read):
+    assert words_read[4][0] >= words_read[2][0] - 4
