@@ -17,31 +17,31 @@ ON_CPU = "CPUExecutionProvider", {}
 
 
 @pytest.fixture
-def stand_in(monkeypatch):
+def cuda_reader(monkeypatch):
     monkeypatch.setattr(cuda, "PROVIDER", ON_CPU)
     return inkread.Reader(device="cuda", threads=3)
 
 
-def test_pages_read_as_on_the_cpu(stand_in, reader):
+def test_pages_read_as_on_the_cpu(cuda_reader, reader):
     long_line = " ".join(NOTICE[2:4] * 3)  # wider than one window
     first, *others = (drawing.page([*NOTICE[k:], long_line], 22 + 4 * k) for k in range(4))
     tiff = drawing.encoded(first, "TIFF", save_all=True, append_images=others)
-    document, wanted = stand_in.read(tiff), reader.read(tiff)
+    document, wanted = cuda_reader.read(tiff), reader.read(tiff)
     assert document.text == wanted.text
     for line, same in zip(document.pages[0].lines, wanted.pages[0].lines, strict=True):
         assert np.abs(np.subtract(line.polygon, same.polygon)).max() < 2
 
 
-def test_every_network_runs(stand_in, monkeypatch):
+def test_every_network_runs(cuda_reader, monkeypatch):
     monkeypatch.setattr("inkread.recognition.recognizer.AUGMENT_BELOW", 2)
     words = ["Station", "Coffee", "欢迎光临"]
     crops = [drawing.tight(word, 10, 2).rotate(8, fillcolor="white", expand=True) for word in words]
-    readings = stand_in.with_options(accurate=True).recognize(crops)
+    readings = cuda_reader.with_options(accurate=True).recognize(crops)
     assert sum(each.text == word for each, word in zip(readings, words, strict=True)) >= 2
-    assert stand_in.read(drawing.page(NOTICE * 6)).text.count(NOTICE[0]) == 6  # the skimmer
+    assert cuda_reader.read(drawing.page(NOTICE * 6)).text.count(NOTICE[0]) == 6  # the skimmer
 
 
-def test_what_gathers_while_the_device_is_busy_shares_a_batch():
+def test_samples_queued_while_the_device_is_busy_share_a_batch():
     sizes, busy, free = [], threading.Event(), threading.Event()
 
     def network(batch):
@@ -53,15 +53,15 @@ def test_what_gathers_while_the_device_is_busy_shares_a_batch():
     batcher = batching.Batcher(network)
     pages = [[np.full(width, page) for width in (4, 6, 4)] for page in range(4)]
     with ThreadPoolExecutor(4) as pool:
-        outcomes = [pool.submit(batcher, pages[0])]
+        futures = [pool.submit(batcher, pages[0])]
         busy.wait(30)
-        outcomes += [pool.submit(batcher, page) for page in pages[1:]]
+        futures += [pool.submit(batcher, page) for page in pages[1:]]
         while len(batcher._waiting) < 9:
             time.sleep(0.01)
         free.set()
     assert sizes == [(2, 4), (1, 6), (8, 4), (4, 6)]
-    for page, outcome in zip(pages, outcomes, strict=True):
-        assert [each.tolist() for each in outcome.result()] == [(2 * x).tolist() for x in page]
+    for page, future in zip(pages, futures, strict=True):
+        assert [each.tolist() for each in future.result()] == [(2 * x).tolist() for x in page]
 
 
 def test_a_failed_batch_leaves_no_one_waiting():
@@ -71,8 +71,8 @@ def test_a_failed_batch_leaves_no_one_waiting():
 
     batcher = batching.Batcher(network)
     with ThreadPoolExecutor(4) as pool:
-        outcomes = [pool.submit(batcher, [np.zeros(3), np.zeros(5)]) for _ in range(8)]
-        assert all(isinstance(outcome.exception(30), MemoryError) for outcome in outcomes)
+        futures = [pool.submit(batcher, [np.zeros(3), np.zeros(5)]) for _ in range(8)]
+        assert all(isinstance(future.exception(30), MemoryError) for future in futures)
 
 
 def test_few_processes_share_a_gpu():
@@ -88,7 +88,7 @@ def test_a_missing_device_is_an_error(cli, notice, tmp_path):
         inkread.Reader(device="tpu")
 
 
-def test_a_provider_that_drops_out_is_not_replaced(monkeypatch):
+def test_a_provider_that_fails_to_load_is_not_replaced(monkeypatch):
     """ONNX Runtime lists a provider that it was built with, whether or not that can load."""
     monkeypatch.setattr(cuda, "PROVIDER", ("MissingExecutionProvider", {}))
     listed = [cuda.PROVIDER[0], ON_CPU[0]]

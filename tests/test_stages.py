@@ -26,12 +26,12 @@ def band(left, top, right, bottom, degrees=0):
     return Band(edges, 0.9).mapped(np.array([[cos, -sin, 0], [sin, cos, 0]]))
 
 
-def said(text, sure=0.99):
-    return Transcript(text, sure, np.full(len(text), sure), np.linspace(0, 1, len(text)))
+def transcript(text, score=0.99):
+    return Transcript(text, score, np.full(len(text), score), np.linspace(0, 1, len(text)))
 
 
 @pytest.mark.parametrize("length", [1, 31, 500, 1280, 1500, 2900, 50_000])
-def test_tiles_speak_for_every_pixel_once(length):
+def test_tiles_keep_every_pixel_once(length):
     spans = tiling.cover(length)
     assert (spans[0].keep_start, spans[-1].keep_stop) == (0, spans[-1].stop)
     assert all(a.keep_stop == b.keep_start for a, b in itertools.pairwise(spans))
@@ -66,8 +66,9 @@ def test_cells_become_lines_with_refined_ends():
 
 
 def test_best_path_merges_repeats_before_dropping_blanks():
-    chance = np.array([0.9, 0.9, 0.0, 0.8, 0.9])
-    path = ctc.best_path(TopClasses(1 - chance, np.array([[7, 7, 1, 7, 3]]).T, chance[:, None]))
+    probability = np.array([0.9, 0.9, 0.0, 0.8, 0.9])
+    top = TopClasses(1 - probability, np.array([[7, 7, 1, 7, 3]]).T, probability[:, None])
+    path = ctc.best_path(top)
     assert (path.classes.tolist(), path.frames.tolist()) == ([7, 7, 3], [0.5, 3, 4])
 
 
@@ -82,11 +83,11 @@ def test_likelihoods_equal_the_sum_over_all_paths():
 
 
 @pytest.mark.parametrize("count", [1, 7, 300])
-def test_dealing_gives_each_line_a_place_with_a_gap_after_it(count):
+def test_packing_gives_each_line_a_place_with_a_gap_after_it(count):
     lengths = np.random.default_rng(0).integers(8, 300, 200).tolist()
-    dealt, placed, ends = pack(lengths, count), {}, []
-    for row in dealt:
-        taken = np.zeros(padded_length(dealt[0], 16), int)
+    packed, placed, ends = pack(lengths, count), {}, []
+    for row in packed:
+        taken = np.zeros(padded_length(packed[0], 16), int)
         for line, frames in row:
             taken[frames.start : frames.stop + 1] += 1
             placed[line] = frames.stop - frames.start
@@ -94,19 +95,19 @@ def test_dealing_gives_each_line_a_place_with_a_gap_after_it(count):
         ends.append(taken.sum())
     assert placed == dict(enumerate(lengths))
     assert sum(ends) == sum(lengths) + len(lengths)
-    assert len(dealt) == min(count, 200)
+    assert len(packed) == min(count, 200)
     assert max(ends) - min(ends) <= max(lengths)
-    assert padded_length(dealt[0], 16) <= 1.125 * max(ends) + 16
+    assert padded_length(packed[0], 16) <= 1.125 * max(ends) + 16
 
 
 def test_lines_in_a_row_have_the_paths_that_they_have_alone():
-    dice = np.random.default_rng(0)
-    chance = dice.random(60)
-    chance[[20, 21, 45]] = 0
-    peaks = TopClasses(1 - chance, dice.integers(1, 3, (60, 1)), chance[:, None])
+    rng = np.random.default_rng(0)
+    probability = rng.random(60)
+    probability[[20, 21, 45]] = 0
+    top = TopClasses(1 - probability, rng.integers(1, 3, (60, 1)), probability[:, None])
     spans = [slice(22, 45), slice(0, 20), slice(46, 60)]
-    for span, path in zip(spans, ctc.best_paths(peaks, spans), strict=True):
-        alone = ctc.best_path(TopClasses(*(part[span] for part in peaks)))
+    for span, path in zip(spans, ctc.best_paths(top, spans), strict=True):
+        alone = ctc.best_path(TopClasses(*(part[span] for part in top)))
         assert all(map(np.array_equal, path, alone))
 
 
@@ -141,12 +142,12 @@ def test_rows_follow_the_tilt_of_the_page(degrees):
     assert found == [boxes[start : start + 3] for start in range(0, 27, 3)]
 
 
-def test_fragments_go_and_neighbours_stay():
+def test_fragments_are_dropped_and_neighbours_kept():
     lines = [
-        PlacedText(band(0, 0, 400, 40), said("OPEN ALL DAY")),
-        PlacedText(band(340, 2, 430, 38), said("DAY")),
-        PlacedText(band(20, 5, 35, 20), said("o", 0.9)),
-        PlacedText(band(0, 36, 400, 76), said("OPEN ALL DAY")),
-        PlacedText(band(500, 0, 600, 40), said("xq", 0.2)),
+        PlacedText(band(0, 0, 400, 40), transcript("OPEN ALL DAY")),
+        PlacedText(band(340, 2, 430, 38), transcript("DAY")),
+        PlacedText(band(20, 5, 35, 20), transcript("o", 0.9)),
+        PlacedText(band(0, 36, 400, 76), transcript("OPEN ALL DAY")),
+        PlacedText(band(500, 0, 600, 40), transcript("xq", 0.2)),
     ]
     assert {line.band for line in sift(lines)} == {lines[0].band, lines[3].band}

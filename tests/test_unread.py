@@ -135,7 +135,7 @@ def test_barcodes_and_shapes_get_no_mark(reader):
     assert UNREAD not in reader.read(image).text
 
 
-def test_allow_leaves_marks_out_but_not_their_doubt(reader):
+def test_allow_drops_marks_but_keeps_the_low_confidence(reader):
     image = drawing.page(["Room 12 не входить 34", "Room 56", NOT_READ[0]])
     lines = reader.with_options(allow="0123456789").read(image).pages[0].lines
     assert [(line.text, line.confidence > 0.5) for line in lines] == [
@@ -159,8 +159,8 @@ def test_a_script_that_another_model_reads_is_not_marked():
     crop = cut(Pyramid(np.asarray(drawing.page([text]))), band)
     read = Transcript(text, 0.1, np.full(5, 0.6), np.linspace(0.13, 0.87, 5))
     nothing = Transcript("", 1, np.zeros(0), np.zeros(0))
-    examined = BorrowedProbe(Runtime())([(crop, read), (crop, nothing)])
-    assert [unread.marked(each).text for each in examined] == [text, UNREAD]
+    probed = BorrowedProbe(Runtime())([(crop, read), (crop, nothing)])
+    assert [unread.marked(each).text for each in probed] == [text, UNREAD]
 
 
 @pytest.mark.parametrize(
@@ -184,13 +184,13 @@ def test_marks_replace_look_alikes_and_join_across_spaces(text, runs, wanted):
 
 
 @pytest.mark.parametrize(
-    ("text", "chance", "wanted"),
+    ("text", "probability", "wanted"),
     [("AUDIO", 0.99, "AUDIO"), ("MOCKB", 0.99999, "�"), ("少天卜", 0.99999, "�天�")],
 )
-def test_a_run_must_be_surer_to_replace_what_was_read(text, chance, wanted):
+def test_a_run_needs_a_higher_probability_to_replace_what_was_read(text, probability, wanted):
     centres = (np.arange(len(text)) + 0.5) / len(text)
-    sure = np.array([0.5 if character == "少" else 0.99 for character in text])
-    read = Transcript(text, 1, sure, centres, unread=(UnreadRun(0, 1, chance),))
+    confidences = np.array([0.5 if character == "少" else 0.99 for character in text])
+    read = Transcript(text, 1, confidences, centres, unread=(UnreadRun(0, 1, probability),))
     assert unread.marked(unread.verified(read, frame=0.05)).text == wanted
 
 

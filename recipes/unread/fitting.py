@@ -29,7 +29,7 @@ class Line(NamedTuple):
 
 
 class _Recorder(Probe):
-    """Takes the probe's place in the encoder. A finding's `writing` is the index of its record."""
+    """Replaces the probe to record features. An output's `writing` is the index of its record."""
 
     def __init__(self) -> None:
         self.records: list[tuple[Array, float]] = []
@@ -48,10 +48,10 @@ def encoded(examples: Sequence[Example], prefix: str) -> list[Line]:
     lines = []
     for start in range(0, len(examples), 1000):
         some = examples[start : start + 1000]
-        for example, view in zip(some, encoder.read([each.crop for each in some]), strict=True):
-            features, step = recorder.records[int(view.transcript.writing)]
+        for example, result in zip(some, encoder.read([each.crop for each in some]), strict=True):
+            features, step = recorder.records[int(result.transcript.writing)]
             positions = (np.arange(len(features)) + 0.5) * step
-            lines.append(Line(features, example.labels(positions, view.transcript.centres), step))
+            lines.append(Line(features, example.labels(positions, result.transcript.centres), step))
     return lines
 
 
@@ -69,7 +69,7 @@ class Head(nn.Module):
         features = torch.cat([torch.from_numpy(line.features) for line in lines]).float()
         kept = nn.functional.dropout(self.scale, DROPOUT, self.training)
         hidden = nn.functional.linear(features, self.frame.weight * kept, self.frame.bias).relu()
-        gathered = hidden.index_select(0, torch.from_numpy(taps).flatten()).view(len(taps), -1)
+        gathered = hidden.index_select(0, torch.from_numpy(taps).flatten()).result(len(taps), -1)
         logits: Tensor = self.logits(self.around(gathered).relu())
         return logits
 

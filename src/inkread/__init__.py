@@ -44,7 +44,7 @@ __all__ = [
     "read",
     "write",
 ]
-_LATE = {
+_LAZY = {
     "Reader": "inkread.reader",
     "read": "inkread.reader",
     "write": "inkread.outputs.saving",
@@ -54,6 +54,6 @@ _LATE = {
 
 def __getattr__(name: str) -> Any:
     """Load NumPy and OpenCV on first use, so that `inkread --help` is quick."""
-    if name in _LATE:
-        return getattr(import_module(_LATE[name]), name)
+    if name in _LAZY:
+        return getattr(import_module(_LAZY[name]), name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -1,9 +1,9 @@
-"""How wide characters are, which also tells Chinese from scripts that put spaces between words."""
+"""Character widths. Width also tells Chinese from scripts that put spaces between words."""
 
 import unicodedata
 from functools import cache
 
-UNREAD = "\ufffd"  # stands in a text for a run of writing that could not be read
+UNREAD = "\ufffd"  # the mark that replaces a run of writing that could not be read
 
 
 @cache
@@ -13,7 +13,7 @@ def is_wide(character: str) -> bool:
 
 @cache
 def usual_width(character: str) -> float:
-    """In heights of the line."""
+    """The approximate width, in line heights."""
     if character in " iljI.,:;!|'‘’()[]，。、：；":
         return 0.32
     if is_wide(character):

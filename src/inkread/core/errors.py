@@ -1,4 +1,4 @@
-"""Every failure that input can cause. Each message is one line that names its subject and cause."""
+"""The errors that input can cause. Each message is one line, with its subject and the cause."""
 
 
 class InkreadError(Exception):
@@ -10,7 +10,7 @@ class InputError(InkreadError):
 
     @classmethod
     def of(cls, error: OSError, path: object) -> "InputError":
-        """For a file that the system refuses."""
+        """The error for a file that the operating system cannot open or read."""
         return cls(f"{path}: {error.strerror or error}")
 
 
@@ -19,7 +19,7 @@ class OutputError(InkreadError):
 
 
 class TrainingError(InkreadError):
-    """Training cannot start or go on with these settings."""
+    """Training cannot start or continue with these settings."""
 
 
 class ModelError(InkreadError):

@@ -11,12 +11,12 @@ import shapely
 from inkread.core.arrays import Array
 from inkread.core.results import Polygon
 
-MARGIN, END_MARGIN = 0.08, 0.2  # around the text of a crop, in heights of the text
+MARGIN, END_MARGIN = 0.08, 0.2  # around the text of a crop, in text heights
 
 
 @dataclass(frozen=True, eq=False)
 class Band:
-    """The strip that a line of text fills.
+    """The strip of the page that a line of text fills, straight or curved.
 
     `edges` is (2, n, 2): the edge above the text and the edge below it, each as n points in reading
     order. A straight line has n = 2. A vertical one runs downwards, its upper edge on the right.
@@ -45,7 +45,7 @@ class Band:
 
     @cached_property
     def distances(self) -> list[float]:
-        """How far along the centre line each point lies."""
+        """The distance of each point from the start, along the centre line."""
         travelled = [0.0]
         for step in map(math.dist, self.centres, self.centres[1:]):
             travelled.append(travelled[-1] + max(step, 1e-6))
@@ -74,7 +74,7 @@ class Band:
         return np.concatenate([self.edges[0], self.edges[1, ::-1]])
 
     def edges_at(self, distances: Array) -> Array:
-        """Both edges (2, n, 2) at n distances along the band, carried on straight past the ends."""
+        """Both edges (2, n, 2) at n distances along the band, extended straight past its ends."""
         known = np.array(self.distances)
         piece = known[1:-1].searchsorted(distances)
         share = (distances - known[piece]) / (known[piece + 1] - known[piece])
@@ -83,16 +83,16 @@ class Band:
         return points
 
     def reversed(self) -> "Band":
-        """The same strip for text that is upside down."""
+        """The same strip, turned by 180 degrees for text that is upside down."""
         return replace(self, edges=self.edges[::-1, ::-1])
 
     def mapped(self, matrix: Array) -> "Band":
-        """Under an affine transform (2, 3)."""
+        """The band after an affine transform (2, 3)."""
         return replace(self, edges=self.edges @ matrix[:, :2].T + matrix[:, 2])
 
 
 def distances_in_crop(band: Band, shares: Array) -> Array:
-    """Positions from 0 to 1 across the crop of a band, as distances along the band."""
+    """Converts positions across a band's crop (0 to 1) to distances along the band."""
     margin = END_MARGIN * band.height
     return shares * (band.length + 2 * margin) - margin
 
@@ -102,20 +102,19 @@ def as_polygon(points: Array, width: int, height: int) -> Polygon:
 
 
 def middle_line(outline: Polygon) -> tuple[complex, complex, float]:
-    """Its two ends as complex numbers, and the mean height there, which is at least a pixel."""
+    """The centre line's two ends as complex numbers, and their mean height (at least 1 px)."""
     half = len(outline) // 2
     a, b, c, d = (complex(*outline[k]) for k in (0, half - 1, half, -1))
     return (a + d) / 2, (b + c) / 2, max((abs(a - d) + abs(b - c)) / 2, 1)
 
 
 def on_page(points: Array, width: int, height: int) -> Array:
-    """Points (..., 2) as results give them: inside the page, to a tenth of a pixel."""
-    inside: Array = np.minimum(np.maximum(points, 0.0), (width, height))
-    return inside.round(1)
+    """Clips points (..., 2) to the page and rounds them to 0.1 px, as results give them."""
+    return np.minimum(np.maximum(points, 0.0), (width, height)).round(1)
 
 
 def shapes_of(outlines: Sequence[Array]) -> Array:
-    """Shapely areas for outlines of three or more points, also where one crosses itself."""
+    """Shapely polygons for outlines of 3 or more points. One that crosses itself gives its hull."""
     if not outlines:
         return np.empty(0, object)
     owners = np.repeat(np.arange(len(outlines)), [len(outline) for outline in outlines])
@@ -126,7 +125,7 @@ def shapes_of(outlines: Sequence[Array]) -> Array:
 
 
 def overlaps(first: Array, second: Array) -> list[tuple[int, int, float]]:
-    """Index in `first`, index in `second` and common area of each pair of shapes that meet."""
+    """Index in `first`, index in `second` and intersection area of each overlapping pair."""
     i, j = shapely.STRtree(second).query(first)
     if first is second:
         i, j = i[i < j], j[i < j]

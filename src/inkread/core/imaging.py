@@ -1,4 +1,4 @@
-"""Resampling, and the few sizes that networks are fed."""
+"""Image resampling, and the rounding of input sizes for networks."""
 
 import math
 from functools import cached_property
@@ -13,9 +13,9 @@ Colour = tuple[float, float, float]
 
 
 class Pyramid:
-    """A page with its copies at a half, a quarter... of the size, each made once when needed.
+    """A page and its copies at 1/2, 1/4... of the size. Each copy is made once, on first use.
 
-    Halving a large page takes as long as detection does, and three steps want it done.
+    Halving a large page takes as long as detection, and detection, cropping and layout all need it.
     """
 
     def __init__(self, pixels: Rgb) -> None:
@@ -26,10 +26,10 @@ class Pyramid:
     def paper(self) -> Colour:
         return paper_colour(self.pixels)
 
-    def reduced(self, most: float) -> tuple[Rgb, int]:
-        """The smallest copy that is at most so many times smaller, and how many times it is."""
+    def reduced(self, max_factor: float) -> tuple[Rgb, int]:
+        """The smallest copy that is reduced by at most `max_factor`, and its factor."""
         image, factor = self.pixels, 1
-        while 2 * factor <= most and min(image.shape[:2]) > 1:
+        while 2 * factor <= max_factor and min(image.shape[:2]) > 1:
             factor *= 2
             if factor not in self._copies:
                 rows, columns = (side // 2 for side in image.shape[:2])
@@ -52,7 +52,7 @@ def resize(image: Rgb, width: int, height: int) -> Rgb:
 
 
 def paper_colour(image: Rgb) -> Colour:
-    """The typical colour along the border: what the image would show if it went on."""
+    """The background colour: the median along the border. Used to pad the image."""
     step = max(max(image.shape) // 128, 1)
     sides = image[0, ::step], image[-1, ::step], image[::step, 0], image[::step, -1]
     red, green, blue = np.median(np.concatenate(sides), axis=0).tolist()
@@ -60,7 +60,7 @@ def paper_colour(image: Rgb) -> Colour:
 
 
 def is_blank(image: Rgb) -> bool:
-    """Whether it is all one colour. Most pages show otherwise in a sample of their rows."""
+    """Whether it is all one colour. A sample of rows is tested first, and rules out most pages."""
     parts = image[:: len(image) // 16 + 1], image
     return all(np.array_equal(part.min(0).min(0), part.max(0).max(0)) for part in parts)
 
@@ -68,8 +68,8 @@ def is_blank(image: Rgb) -> bool:
 def nearest_size(size: float, step: int) -> int:
     """The multiple of `step` nearest to `size` among 1 to 8, 10, 12, 14, 16, 20, 24... steps.
 
-    The runtime compiles and keeps kernels for each input shape that it meets, so lines are
-    stretched a little to one of few shapes.
+    The runtime compiles and keeps kernels for each input shape that it sees, so lines are
+    stretched a little to one of a few shapes.
     """
     step <<= max(int(math.log2(max(size / step, 1))) - 2, 0)
     return max(round(size / step), 1) * step

@@ -12,7 +12,7 @@ Kind = Literal["paragraph", "heading", "item", "row", "table"]
 
 
 def bounds(polygons: Iterable[Polygon]) -> tuple[int, int, int, int]:
-    """Left, top, right and bottom of the whole pixels around them."""
+    """Left, top, right and bottom of their bounding box, in whole pixels."""
     xs, ys = zip(*(point for polygon in polygons for point in polygon), strict=True)
     return math.floor(min(xs)), math.floor(min(ys)), math.ceil(max(xs)), math.ceil(max(ys))
 
@@ -36,7 +36,7 @@ class Word:
 
 @dataclass(frozen=True, slots=True)
 class Line:
-    """`confidence` estimates the chance that all of `text` is right.
+    """`confidence` estimates the probability that all of `text` is right.
 
     An `embedded` line was not read from pixels: it is a PDF's own text.
     """
@@ -72,7 +72,7 @@ class Table:
 
     @property
     def rows(self) -> list[list[str]]:
-        """The texts as a full grid. A merged cell's text stands in its first place."""
+        """The texts as a full grid. A merged cell's text is in its top left position."""
         height = max(cell.row + cell.row_span for cell in self.cells)
         width = max(cell.column + cell.column_span for cell in self.cells)
         grid = [[""] * width for _ in range(height)]
@@ -100,7 +100,7 @@ class Page:
     """`angle` is how far the content is turned clockwise from upright: 0, 90, 180 or 270.
 
     `number` counts the source's pages from 1. `dpi` is None if the source states none.
-    `text_replaced` says that a PDF's own text was set aside here, as garbage or by `force`.
+    `text_replaced` says that a PDF's own text was ignored here, as garbage or by `force`.
     `hidden_text` says that the PDF holds text here that no viewer shows. It is not in `blocks`.
     """
 
@@ -142,7 +142,7 @@ class Document:
 
 @dataclass(frozen=True, slots=True)
 class Region:
-    """Where a line stands, as found by `Reader.detect`."""
+    """The position of a line, as found by `Reader.detect`."""
 
     polygon: Polygon
     confidence: float
@@ -150,7 +150,7 @@ class Region:
 
 @dataclass(frozen=True, slots=True)
 class Reading:
-    """What a crop says, as read by `Reader.recognize`. The text is empty if it holds none."""
+    """The text of a crop, as read by `Reader.recognize`. It is empty if the crop has none."""
 
     text: str
     confidence: float

@@ -34,7 +34,7 @@ class Selection:
         return cls(ranges)
 
     def among(self, count: int) -> list[int]:
-        """In the file's order. A range may run past the last page, but not start there."""
+        """The selected numbers, sorted. A range may end past the last page, but not start there."""
         if (last := max(each.start for each in self.ranges)) > count:
             raise InputError(f"there is no page {last}: the last is page {count}")
         return sorted(

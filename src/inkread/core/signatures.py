@@ -1,4 +1,4 @@
-"""Tells the kind of a file from its first bytes."""
+"""Detects the format of a file from its first bytes."""
 
 import re
 from typing import IO
@@ -16,12 +16,12 @@ _SIGNATURES = {
     "GIF": rb"GIF8[79]a",
     "JPEG2000": rb"\x00{3}\x0cjP  |\xffO\xffQ",
     "PPM": rb"P[1-6f]\s+[#0-9]",
-    "PDF": rb"[^\x00]*?%PDF-\d",  # an archive that holds one has zeros before it
+    "PDF": rb"[^\x00]*?%PDF-\d",  # no zeros before it, or it is an archive that holds a PDF
 }
 
 
 def kind_of(file: IO[bytes]) -> str | None:
-    """The name that Pillow has for an image format, or PDF. Rewinds the file."""
+    """Pillow's name for the image format, or "PDF". Rewinds the file."""
     file.seek(0)
     head = file.read(HEAD)
     file.seek(0)

@@ -1,6 +1,7 @@
-"""What the recognizer makes of one crop."""
+"""The recognizer's result for one crop."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -12,16 +13,16 @@ from inkread.core.arrays import Array
 from inkread.core.characters import UNREAD
 from inkread.core.geometry import Band
 
-# A logistic fit of exact readings to the network's probability, on training crops.
+# Confidence calibration: a logistic fit, on training crops, from probability to exact match.
 CALIBRATION_ODDS, CALIBRATION_POWER = 2.5, 0.55
 
 
 class UnreadRun(NamedTuple):
-    """Writing that the alphabet cannot spell, from 0 to 1 across the crop."""
+    """A run of writing outside the alphabet. Positions are from 0 to 1 across the crop."""
 
     start: float
     end: float
-    chance: float
+    probability: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,27 +38,35 @@ class Transcript:
 
     @cached_property
     def legibility(self) -> float:
-        """The mean confidence of what was read, which does not fall with length."""
+        """The mean confidence of the characters read. Unlike `probability`, it ignores length."""
         return float(self.confidences.sum()) / max(len(self.text) - self.text.count(UNREAD), 1)
 
     @property
     def confidence(self) -> float:
-        """The chance that all of the text is right."""
+        """The calibrated probability that all of the text is right."""
         right = CALIBRATION_ODDS * self.probability**CALIBRATION_POWER
         wrong = max(1 - self.probability, 0) ** CALIBRATION_POWER
         return round(float(right / (right + wrong)), 3) if self.text else 0.0
 
     @property
     def is_column(self) -> bool:
-        """Whether the characters stand above one another, as opposed to a line that was turned."""
+        """Whether this is vertical writing, as opposed to a horizontal line that was turned."""
         return self.sideways > 0
 
+    def characters(self) -> Iterator[tuple[str, float, float]]:
+        """Each character with its confidence and its centre."""
+        return zip(self.text, self.confidences, self.centres, strict=True)
+
     def rewritten(self, text: str) -> "Transcript":
-        """With each character replaced by one other."""
+        """With a new text of the same length. Each position keeps its confidence and centre."""
         return self if text == self.text else replace(self, text=text)
 
+    def edited(self, text: str) -> "Transcript":
+        """With a new text of any length, and the same probability."""
+        return self if text == self.text else self.revised(text, self.probability)
+
     def revised(self, text: str, probability: float) -> "Transcript":
-        """Another reading of the same crop. Extra characters go between the ones that stay."""
+        """With another hypothesis. Centres of inserted characters are interpolated."""
         if text == self.text:
             confidences = np.maximum(self.confidences, probability)
             return replace(self, probability=probability, confidences=confidences)

@@ -1,1 +1,1 @@
-"""Finding lines: pages in, bands out."""
+"""Text detection: finds the band of each line on a page."""

@@ -20,27 +20,27 @@ from inkread.detection.proposals import (
 )
 from inkread.models.anchors import SLICE
 
-LEAST_LINE_SCORE = 0.42
-LONGEST_STEP = 9  # slices from a proposal to its neighbour
+MIN_LINE_SCORE = 0.42
+MAX_STEP = 9  # slices from a proposal to its neighbour
 CURVED = 0.09  # spread of a chain around its straight fit, in heights
 
 
 def build_lines(proposals: Array) -> list[Band]:
-    """Lines that run from left to right, from proposals in key order."""
+    """Builds lines that run from left to right. `proposals` must be sorted by `keys`."""
     chain = _link(proposals)
     order = chain.argsort(kind="stable")
     return _fit(proposals[order], run_starts(np.diff(chain[order]) > 0))
 
 
 def _link(proposals: Array) -> Array:
-    """Pair mutually nearest proposals along their slope; give each the first one of its chain."""
+    """Links mutually nearest proposals along their slope. Returns each one's first in its chain."""
     column, y, height, slope = (proposals[:, field] for field in (COLUMN, Y, HEIGHT, SLOPE))
-    wants_left, wants_right = proposals[:, LINK_LEFT], proposals[:, LINK_RIGHT]
+    link_left, link_right = proposals[:, LINK_LEFT], proposals[:, LINK_RIGHT]
     key, angle = keys(proposals), np.arctan(slope)
     previous, open_right = np.arange(len(proposals)), np.ones(len(proposals), bool)
-    for step in range(1, LONGEST_STEP + 1):
-        if step > 1:  # missing slices are bridged only where both sides expect more text
-            open_right &= (wants_right > 0) & ((step - 1) * SLICE <= np.maximum(SLICE, height))
+    for step in range(1, MAX_STEP + 1):
+        if step > 1:  # missing slices are bridged only if both sides predict a link
+            open_right &= (link_right > 0) & ((step - 1) * SLICE <= np.maximum(SLICE, height))
         left = np.flatnonzero(open_right)
         if not len(left):
             break
@@ -53,7 +53,7 @@ def _link(proposals: Array) -> Array:
         fits = (column[right] == column[left] + step) & (previous[right] == right) & (cost < 0.45)
         fits &= np.abs(np.log(height[left] / height[right])) < 0.55
         fits &= np.abs(angle[left] - angle[right]) < 0.75
-        fits &= wants_left[right] + (wants_right[left] if step == 1 else 0) > 0
+        fits &= link_left[right] + (link_right[left] if step == 1 else 0) > 0
         order = np.flatnonzero(fits)[cost[fits].argsort()]
         left, right = left[order], right[order]
         cheapest = [np.unique(side, return_index=True)[1] for side in (left, right)]
@@ -72,13 +72,12 @@ def _fit(proposals: Array, first: Array) -> list[Band]:
     total = np.add.reduceat(weight, first)
 
     def mean(values: Array) -> Array:
-        means: Array = np.add.reduceat(values * weight, first) / total
-        return means
+        return np.add.reduceat(values * weight, first) / total
 
     score, height = mean(weight), mean(proposals[:, HEIGHT])
     middle_x, middle_y = mean(x), mean(proposals[:, Y])
     dx, dy = x - middle_x[owner], proposals[:, Y] - middle_y[owner]
-    prior = height**2  # short chains lean on the predicted slope, and do not taper
+    prior = height**2  # pulls a short chain to the predicted slope, and to an even height
     spread = mean(dx * dx) + prior
     slope = (mean(dx * dy) + prior * mean(proposals[:, SLOPE])) / spread
     taper = mean(dx * proposals[:, HEIGHT]) / spread
@@ -99,7 +98,7 @@ def _fit(proposals: Array, first: Array) -> list[Band]:
         _curve(proposals[first[k] : last[k] + 1], start[k], end[k], float(score[k]))
         if curved[k]
         else Band(edges[k], float(score[k]))
-        for k in np.flatnonzero(score >= LEAST_LINE_SCORE).tolist()
+        for k in np.flatnonzero(score >= MIN_LINE_SCORE).tolist()
     ]
 
 
@@ -112,7 +111,7 @@ def _curve(chain: Array, start: float, end: float, score: float) -> Band:
     y += np.maximum(x - known[-1], 0) * chain[-1, SLOPE]
     heights = (_smooth(np.interp(x, known, chain[:, HEIGHT]), 3) + height) / 2
     smoothed = _smooth(y, 2)
-    smoothed += _smooth(y - smoothed, 2)  # give back the curvature that averaging took
+    smoothed += _smooth(y - smoothed, 2)  # restores the curvature that smoothing removed
     return Band.around(np.column_stack([x, smoothed]), heights, score)
 
 

@@ -1,4 +1,4 @@
-"""Chooses the scales at which to look at a page, and merges what the looks find."""
+"""Multi-scale detection: chooses the scale of each pass over a page, and merges their lines."""
 
 import math
 from typing import NamedTuple, Protocol
@@ -8,23 +8,22 @@ import numpy as np
 from inkread.core.geometry import Band, coverage
 from inkread.core.imaging import Pyramid
 from inkread.detection.passes import Window, detection_pass
-from inkread.models.designs import DESIGNS
 from inkread.models.model_folder import Model
 from inkread.runtime import Runtime
 
-# The first look sees an image of this many pixels as it is. It enlarges smaller ones and shrinks
-# larger ones, but by less than their size, because large images tend to hold finer print.
+# The first pass keeps an image of this many pixels at its size. It enlarges smaller ones and
+# shrinks larger ones, but only part of the way, because large images tend to have finer print.
 DEFAULT_AREA, THOROUGH_AREA = 280_000, 800_000
-SHRINKING = 0.27
+SCALE_POWER = 0.27
 MAX_ZOOM = 2.5
-# A very long strip is enlarged to at most so many pixels, and shrunk no more than this to fit them.
-MOST_SEEN, LEAST_FITTING = 16_000_000, 0.7
+# A very long strip is scaled to fit MAX_PIXELS, but not below MIN_FIT_SCALE for that reason.
+MAX_PIXELS, MIN_FIT_SCALE = 16_000_000, 0.7
 
-# Heights of text in the network's pixels.
-SMALL, COMFORTABLE, LARGE = 8, 15, 100
-FARTHER = 3.5
+# Text heights, in pixels of the network's input.
+SMALL, IDEAL, LARGE = 8, 15, 100
+ZOOM_OUT = 3.5
 
-SIMILAR_SIZE, MOST_COVERED = 2.6, 0.6
+MAX_SIZE_RATIO, MAX_COVERED = 2.6, 0.6
 
 
 class LineDetector(Protocol):
@@ -42,42 +41,44 @@ class Detection(NamedTuple):
         return self.band.height * self.scale
 
     @property
-    def merit(self) -> float:
-        """Long, sure lines that the network saw at a size it knows well."""
+    def priority(self) -> float:
+        """Among duplicates, prefers long, high-scoring lines at a size that suits the network."""
         band = self.band
-        awkwardness = max(math.log(COMFORTABLE / self.size), math.log(self.size / LARGE), 0)
+        size_penalty = max(math.log(IDEAL / self.size), math.log(self.size / LARGE), 0)
         length = 0.15 * math.log1p(band.length / band.height)
-        return band.score + length - 0.05 * band.vertical - 0.2 * awkwardness
+        return band.score + length - 0.05 * band.vertical - 0.2 * size_penalty
 
 
 class Detector:
     def __init__(self, model: Model, runtime: Runtime) -> None:
-        self._network = runtime.open(model.networks["detector"], low_precision=True, two_cores=True)
+        self._network = runtime.open(model.networks["detector"], bf16=True, two_cores=True)
         self._runtime = runtime
 
     def detect(self, page: Pyramid, thorough: bool = False) -> list[Band]:
         width, height = page.width, page.height
         whole = Window(0, 0, width, height)
         scale = first_scale(width, height, THOROUGH_AREA if thorough else DEFAULT_AREA)
-        first = self._look(page, whole, scale)
-        found = first + self._look_closer(page, first, scale)
+        first = self._run_pass(page, whole, scale)
+        found = first + self._small_print_pass(page, first, scale)
         latest = first
         while min(width, height) * scale > 1.5 * LARGE and _may_be_huge(latest):
-            scale /= FARTHER
-            latest = self._look(page, whole, scale)
-            found += [each for each in latest if each.size * FARTHER > 0.7 * LARGE]
-        return _distinct([each for each in found if not _is_speck(each.band)])
+            scale /= ZOOM_OUT
+            latest = self._run_pass(page, whole, scale)
+            found += [each for each in latest if each.size * ZOOM_OUT > 0.7 * LARGE]
+        return _without_duplicates([each for each in found if not _is_speck(each.band)])
 
-    def _look(self, page: Pyramid, window: Window, scale: float) -> list[Detection]:
+    def _run_pass(self, page: Pyramid, window: Window, scale: float) -> list[Detection]:
         bands = detection_pass(self._network, self._runtime, page, window, scale)
         return [Detection(band, scale) for band in bands]
 
-    def _look_closer(self, page: Pyramid, first: list[Detection], scale: float) -> list[Detection]:
+    def _small_print_pass(
+        self, page: Pyramid, first: list[Detection], scale: float
+    ) -> list[Detection]:
         small = [each.band for each in first if each.size < SMALL]
         if not small:
             return []
-        closer = min(COMFORTABLE / float(np.median([band.height for band in small])), MAX_ZOOM)
-        if closer < 1.3 * scale:
+        zoomed = min(IDEAL / float(np.median([band.height for band in small])), MAX_ZOOM)
+        if zoomed < 1.3 * scale:
             return []
         corners = np.concatenate([band.outline for band in small])
         margin = 4 * SMALL / scale
@@ -85,24 +86,26 @@ class Detector:
         low, high = corners.min(0) - margin, corners.max(0) + margin
         window = Window(*np.clip([low, high], 0, limits).astype(int).ravel().tolist())
         return [
-            each for each in self._look(page, window, closer) if _whole(each.band, window, limits)
+            each
+            for each in self._run_pass(page, window, zoomed)
+            if _is_inside(each.band, window, limits)
         ]
 
 
 def open_detector(model: Model, runtime: Runtime) -> LineDetector:
-    detector: LineDetector = DESIGNS[model.design].reader_class()(model, runtime)
+    detector: LineDetector = model.open_reader(runtime)
     return detector
 
 
-def first_scale(width: int, height: int, plain_area: int) -> float:
+def first_scale(width: int, height: int, reference_area: int) -> float:
     short, long = sorted((width, height))
-    area = short * min(long, 2 * short)  # a long strip has the print of any piece of it
-    affordable = max(math.sqrt(MOST_SEEN / (short * long)), LEAST_FITTING)
-    return min(math.pow(plain_area / area, SHRINKING), MAX_ZOOM, affordable)
+    area = short * min(long, 2 * short)  # a long strip is scaled like a 2:1 piece of it
+    fitting = max(math.sqrt(MAX_PIXELS / (short * long)), MIN_FIT_SCALE)
+    return min(math.pow(reference_area / area, SCALE_POWER), MAX_ZOOM, fitting)
 
 
 def _may_be_huge(found: list[Detection]) -> bool:
-    """Text too large for the network shows as large pieces, as doubtful ones, or not at all."""
+    """Text too large for the network shows as large pieces, as low scores, or not at all."""
     return any(each.size > LARGE for each in found) or all(each.band.score < 0.7 for each in found)
 
 
@@ -111,8 +114,8 @@ def _is_speck(band: Band) -> bool:
     return band.score < 1.08 - 0.06 * band.height
 
 
-def _whole(band: Band, window: Window, limits: tuple[int, ...]) -> bool:
-    """Whether a line keeps clear of those sides of the window that cut through the page."""
+def _is_inside(band: Band, window: Window, limits: tuple[int, ...]) -> bool:
+    """Whether a line is clear of the window's sides, apart from those at the page's edge."""
     (left, top), (right, bottom) = band.outline.min(0).tolist(), band.outline.max(0).tolist()
     x, y = (0, band.height) if band.vertical else (band.height, 0)
     return (
@@ -123,16 +126,17 @@ def _whole(band: Band, window: Window, limits: tuple[int, ...]) -> bool:
     )
 
 
-def _distinct(found: list[Detection]) -> list[Band]:
-    """Drop lines that mostly lie on better ones of a similar size."""
-    bands = [each.band for each in sorted(found, key=lambda each: -each.merit)]
+def _without_duplicates(found: list[Detection]) -> list[Band]:
+    """Drops each line that is mostly covered by better lines of a similar height."""
+    bands = [each.band for each in sorted(found, key=lambda each: -each.priority)]
     kept: dict[int, Band] = {}
     for index, (band, covered) in enumerate(zip(bands, coverage(bands), strict=True)):
         taken = sum(
             share
             for other, share in covered.items()
-            if other in kept and 1 / SIMILAR_SIZE < kept[other].height / band.height < SIMILAR_SIZE
+            if other in kept
+            and 1 / MAX_SIZE_RATIO < kept[other].height / band.height < MAX_SIZE_RATIO
         )
-        if taken <= MOST_COVERED:
+        if taken <= MAX_COVERED:
             kept[index] = band
     return list(kept.values())

@@ -1,4 +1,4 @@
-"""Runs the published CTPN: one look at a fixed short side, then the paper's line construction."""
+"""Runs the published CTPN: one pass at a fixed short side, then the paper's line construction."""
 
 from collections import defaultdict
 from itertools import product
@@ -15,8 +15,8 @@ from inkread.models.model_folder import Model
 from inkread.models.paper_anchors import CELL
 from inkread.runtime import Runtime
 
-LEAST_SCORE, MOST_IOU = 0.7, 0.3
-FARTHEST, LEAST_OVERLAP, LEAST_HEIGHT_RATIO = 50, 0.7, 0.7  # of two neighbours
+MIN_SCORE, MAX_IOU = 0.7, 0.3
+MAX_DISTANCE, MIN_OVERLAP, MIN_HEIGHT_RATIO = 50, 0.7, 0.7  # of two neighbours
 
 
 class Proposals(NamedTuple):
@@ -39,7 +39,7 @@ class PaperDetector:
         self._refine_sides = bool(model.settings["side_refinement"])
 
     def detect(self, page: Pyramid, thorough: bool = False) -> list[Band]:
-        """It knows one scale, so `thorough` changes nothing."""
+        """It uses one scale, so `thorough` changes nothing."""
         width, height = page.width, page.height
         columns, rows = anchors.input_size(width, height, self._short_side)
         image = resize(page.pixels, columns, rows)
@@ -61,7 +61,7 @@ def from_cells(cells: Array, first_row: int = 0, first_column: int = 0) -> Propo
     """The anchors of `cells` (rows, columns, anchors, values) that are likely to be text."""
     odds = np.exp((cells[..., anchors.TEXT] - cells[..., anchors.BACKGROUND]).clip(-30, 30))
     scores = odds / (1 + odds)
-    row, column, anchor = found = np.nonzero(scores > LEAST_SCORE)
+    row, column, anchor = found = np.nonzero(scores > MIN_SCORE)
     values, column = cells[found], column + first_column
     v_c, v_h = values[:, anchors.V_C], values[:, anchors.V_H].clip(-3, 3)
     y, height = anchors.decode(v_c, v_h, anchors.centre(row + first_row), anchors.HEIGHTS[anchor])
@@ -83,16 +83,16 @@ def build_lines(proposals: Proposals, refine_sides: bool) -> list[Band]:
     for chain in chains:
         while chain[-1] in following:
             chain.append(following[chain[-1]])
-    return _distinct([_line(proposals.at(chain), refine_sides) for chain in chains])
+    return _suppressed_lines([_line(proposals.at(chain), refine_sides) for chain in chains])
 
 
 def _suppressed(proposals: Proposals) -> dict[int, list[int]]:
-    """What non-maximum suppression leaves of each column, best first."""
+    """Non-maximum suppression in each column. Returns the indices that remain, best first."""
     columns: dict[int, list[int]] = defaultdict(list)
     y, height = proposals.y, proposals.height
     for index in np.argsort(-proposals.score, kind="stable").tolist():
         kept = columns[int(proposals.column[index])]
-        if not (anchors.iou(y[index], height[index], y[kept], height[kept]) > MOST_IOU).any():
+        if not (anchors.iou(y[index], height[index], y[kept], height[kept]) > MAX_IOU).any():
             kept.append(index)
     return dict(columns)
 
@@ -102,11 +102,11 @@ def _neighbour(
 ) -> int | None:
     """The nearest proposal on one side that continues this one; of several, the best."""
     y, height = proposals.y, proposals.height
-    for distance in range(CELL, FARTHEST, CELL):
+    for distance in range(CELL, MAX_DISTANCE, CELL):
         others = columns.get(int(proposals.column[index]) + direction * distance // CELL, [])
         low, high = (each(height[index], height[others]) for each in (np.minimum, np.maximum))
         common = anchors.common_height(y[index], height[index], y[others], height[others])
-        fits = (common > LEAST_OVERLAP * low) & (low >= LEAST_HEIGHT_RATIO * high)
+        fits = (common > MIN_OVERLAP * low) & (low >= MIN_HEIGHT_RATIO * high)
         if fits.any():
             return others[int(fits.argmax())]
     return None
@@ -115,7 +115,7 @@ def _neighbour(
 def _line(chain: Proposals, refine_sides: bool) -> Band:
     x = anchors.centre(chain.column)
     start, end = x[0] - CELL / 2, x[-1] + CELL / 2
-    if refine_sides:  # in a very short line, both slices may speak of the same end
+    if refine_sides:  # in a very short line, both slices may predict the same end
         middle = (start + end) / 2
         start = chain.side[0] if chain.side[0] < middle else start
         end = chain.side[-1] if chain.side[-1] > middle else end
@@ -127,12 +127,12 @@ def _line(chain: Proposals, refine_sides: bool) -> Band:
     return Band(np.stack(edges), float(chain.score.mean()))
 
 
-def _distinct(lines: list[Band]) -> list[Band]:
+def _suppressed_lines(lines: list[Band]) -> list[Band]:
     """Non-maximum suppression of whole lines."""
     lines = sorted(lines, key=lambda line: -line.score)
     shapes, dropped = shapes_of([line.outline for line in lines]), set()
     for better, worse, common in sorted(overlaps(shapes, shapes)):
         union = shapes[better].area + shapes[worse].area - common
-        if better not in dropped and common > MOST_IOU * union:
+        if better not in dropped and common > MAX_IOU * union:
             dropped.add(worse)
     return [line for index, line in enumerate(lines) if index not in dropped]

@@ -1,4 +1,4 @@
-"""One look at part of a page: resize, run CTPN tile by tile, and build lines across the tiles."""
+"""One detection pass: resizes part of a page, runs CTPN on tiles, and builds lines across them."""
 
 from itertools import product
 from typing import NamedTuple, cast
@@ -16,7 +16,7 @@ from inkread.models.anchors import ROW, SLICE
 from inkread.runtime import Network, Runtime
 
 MOST_STRETCH = 1.15
-MAX_RESIZED_PIXELS = 16_000_000  # pixels; a larger image is resampled a tile at a time
+MAX_RESIZED_PIXELS = 16_000_000  # a larger image is resampled a tile at a time
 
 
 class Window(NamedTuple):
@@ -29,22 +29,22 @@ class Window(NamedTuple):
 def detection_pass(
     network: Network, runtime: Runtime, page: Pyramid, window: Window, scale: float
 ) -> list[Band]:
-    """The lines in `window`, seen at about `scale`, in page coordinates."""
+    """The lines in `window`, detected at about `scale`, in page coordinates."""
     reduced, factor = page.reduced(1 / scale)
     left, top, right, bottom = (side // factor for side in window)
     part, scale = reduced[top:bottom, left:right], scale * factor
     if not part.size:
         return []
     down, across = (cover(side * scale) for side in part.shape[:2])
-    fitted = _TiledImage(part, scale, across[-1].stop, down[-1].stop)
-    zoom_x, zoom_y = fitted.zoom
+    tiled = _TiledImage(part, scale, across[-1].stop, down[-1].stop)
+    zoom_x, zoom_y = tiled.zoom
 
     def propose(tile: tuple[TileSpan, TileSpan]) -> tuple[Array, Array]:
         y, x = tile
-        if is_blank(image := fitted.tile(y, x)):
+        if is_blank(image := tiled.tile(y, x)):
             return np.empty((0, proposals.FIELDS)), np.empty((0, proposals.FIELDS))
         rows, row_scores, columns, column_scores = (output[0] for output in network(image[None]))
-        return _kept(rows, row_scores, y, x), _kept(columns, column_scores, x, y)
+        return _propose(rows, row_scores, y, x), _propose(columns, column_scores, x, y)
 
     by_head = zip(*runtime.map(propose, product(down, across)), strict=True)
     rows, columns = (_lines(np.concatenate(found)) for found in by_head)
@@ -68,7 +68,7 @@ class _TiledImage:
         self._image = resize(part, self._width, self._height) if self._resized else part
 
     def tile(self, y: TileSpan, x: TileSpan) -> Rgb:
-        """A contiguous copy."""
+        """The tile's pixels, as a contiguous copy."""
         window = Window(x.start, y.start, min(x.stop, self._width), min(y.stop, self._height))
         if self._resized:
             image = self._image[window.top : window.bottom, window.left : window.right]
@@ -81,7 +81,7 @@ class _TiledImage:
         return cast(Rgb, cv2.copyMakeBorder(image, *padding, cv2.BORDER_CONSTANT, value=paper))
 
     def _resampled(self, window: Window) -> Rgb:
-        """This part of what resizing the whole would give."""
+        """The pixels that `window` would have if the whole image were resized."""
         step = 1 / np.array(self.zoom)
         first, last = (np.reshape(window, (2, 2)) + 0.5) * step - 0.5
         (left, top), (right, bottom) = first.clip(0).astype(int), last.astype(int) + 2
@@ -92,7 +92,7 @@ class _TiledImage:
         return cast(Rgb, cv2.warpAffine(source, matrix, size, None, flags, cv2.BORDER_REPLICATE))
 
 
-def _kept(cells: Array, scores: Array, down: TileSpan, across: TileSpan) -> Array:
+def _propose(cells: Array, scores: Array, down: TileSpan, across: TileSpan) -> Array:
     own = down.cells(ROW), across.cells(SLICE)
     return proposals.from_cells(
         cells[own], scores[own], down.keep_start // ROW, across.keep_start // SLICE

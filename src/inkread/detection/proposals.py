@@ -1,4 +1,4 @@
-"""From the cells that one head marks as text to proposals: one per line and column."""
+"""Turns the cells that a CTPN head marks as text into proposals: one per line and column."""
 
 import numpy as np
 
@@ -6,18 +6,18 @@ from inkread.core.arrays import Array
 from inkread.models import anchors
 
 # Proposals are rows of an array with these fields. LEFT and RIGHT are distances to the line's ends
-# in slices; the links are logits that the line goes on.
+# in slices; the links are logits that the line continues.
 COLUMN, Y, HEIGHT, SLOPE, LEFT, RIGHT, LINK_LEFT, LINK_RIGHT, SCORE = range(9)
 FIELDS = 9
 COLUMN_KEY = 1e7  # COLUMN * COLUMN_KEY + Y orders proposals by column, then from the top
 
-LEAST_SCORE = 0.35
-MOST_OVERLAP = 0.27  # of two proposals in a column, as intersection over union
+MIN_SCORE = 0.35
+MAX_IOU = 0.27  # of two proposals in a column
 
 
 def from_cells(cells: Array, scores: Array, first_row: int, first_column: int) -> Array:
     """A raw proposal for each cell with text. `cells` is one tile's part of the whole grid."""
-    row, column = np.nonzero(scores > LEAST_SCORE)
+    row, column = np.nonzero(scores > MIN_SCORE)
     found = cells[row, column]
     index, best = np.arange(len(row)), found[:, anchors.SCORE].argmax(1)
     anchor = anchors.HEIGHTS[best]
@@ -35,7 +35,7 @@ def keys(proposals: Array) -> Array:
 
 
 def merge(raw: Array) -> Array:
-    """Leave one proposal per line and column, in key order."""
+    """Leaves one proposal per line and column, sorted by `keys`."""
     return _suppress(_vote(raw[keys(raw).argsort()]))
 
 
@@ -44,7 +44,7 @@ def run_starts(differs_from_previous: Array) -> Array:
 
 
 def _vote(raw: Array) -> Array:
-    """Average the neighbouring cells that describe the same slice."""
+    """Box voting: averages the neighbouring cells that describe the same slice."""
     heights = raw[1:, HEIGHT], raw[:-1, HEIGHT]
     low, high = np.minimum(*heights), np.maximum(*heights)
     apart = (np.diff(raw[:, COLUMN]) > 0) | (np.diff(raw[:, Y]) > 0.22 * low) | (high > 1.6 * low)
@@ -66,7 +66,7 @@ def _suppress(proposals: Array) -> Array:
         upper, lower = slice(None, -gap), slice(gap, None)
         common = np.minimum(bottom[lower], bottom[upper]) - np.maximum(top[lower], top[upper])
         union = extent[lower] + extent[upper] - common
-        clash = (column[lower] == column[upper]) & (common > MOST_OVERLAP * union)
+        clash = (column[lower] == column[upper]) & (common > MAX_IOU * union)
         lower_wins = score[lower] > score[upper]
         keep[upper] &= ~(clash & lower_wins)
         keep[lower] &= ~(clash & ~lower_wins)

@@ -3,14 +3,14 @@
 import math
 from typing import NamedTuple
 
-# Each new shape costs the runtime about as much as a page does, so tile sides are few.
-SIDE_STEP, LONGEST_TILE = 128, 1280
+# A new input shape costs the runtime about as much time as a page, so tiles have few sizes.
+SIDE_STEP, MAX_TILE = 128, 1280
 MAX_SHRINK = 1.12
-OVERLAP = 128  # text too large to be judged across this is found by a look from farther away
+OVERLAP = 128  # px; text too large for this overlap is found by a pass at a smaller scale
 
 
 class TileSpan(NamedTuple):
-    """A tile covers `start` to `stop`, and speaks for `keep_start` to `keep_stop` of that."""
+    """A tile covers `start` to `stop`, and its output is kept from `keep_start` to `keep_stop`."""
 
     start: int
     stop: int
@@ -18,15 +18,15 @@ class TileSpan(NamedTuple):
     keep_stop: int
 
     def cells(self, size: int) -> slice:
-        """The tile's own cells of this size that it speaks for."""
+        """The cells to keep, for cells of `size` px, counted from the tile's start."""
         return slice((self.keep_start - self.start) // size, (self.keep_stop - self.start) // size)
 
 
 def cover(length: float) -> list[TileSpan]:
-    """Equal tiles whose whole is about `length` px; the image is stretched or padded to fit."""
-    least = length / MAX_SHRINK
-    count = max(math.ceil((least - OVERLAP) / (LONGEST_TILE - OVERLAP)), 1)
-    size = SIDE_STEP * math.ceil((least + (count - 1) * OVERLAP) / count / SIDE_STEP)
+    """Equal tiles that cover about `length` px. The image is stretched or padded to fit."""
+    shortest = length / MAX_SHRINK
+    count = max(math.ceil((shortest - OVERLAP) / (MAX_TILE - OVERLAP)), 1)
+    size = SIDE_STEP * math.ceil((shortest + (count - 1) * OVERLAP) / count / SIDE_STEP)
     starts = [index * (size - OVERLAP) for index in range(count)]
-    seams = [0, *(start + OVERLAP // 2 for start in starts[1:]), starts[-1] + size]
-    return [TileSpan(start, start + size, *seams[k : k + 2]) for k, start in enumerate(starts)]
+    borders = [0, *(start + OVERLAP // 2 for start in starts[1:]), starts[-1] + size]
+    return [TileSpan(start, start + size, *borders[k : k + 2]) for k, start in enumerate(starts)]

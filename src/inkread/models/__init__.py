@@ -1,1 +1,1 @@
-"""The model folder, and what each network takes and gives."""
+"""The model folder, the table of designs, and the inputs and outputs of each network."""

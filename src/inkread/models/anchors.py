@@ -1,7 +1,7 @@
-"""What a CTPN cell says: the contract between the network and the code that reads its output.
+"""The output layout of the fast CTPN. Training and reading both use it.
 
-A head sees the image as cells ROW px high and SLICE px wide, and describes the slice of a text
-line that passes through each cell.
+A head divides the image into cells ROW px high and SLICE px wide. Each cell describes the slice of
+the text line that passes through it.
 """
 
 import numpy as np
@@ -9,12 +9,12 @@ import numpy as np
 ROW, SLICE = 8, 16
 HEIGHTS = np.geomspace(8, 273, 10).astype(np.float32)
 
-# The anchors and "no text" (logit 0) share one softmax, so that doubt about the height does not
+# The anchors and "no text" (logit 0) share one softmax, so that an uncertain height does not
 # lower the text score.
 SCORE = slice(0, 10)
 V_C = slice(10, 20)  # (centre - cell centre) / anchor height
 V_H = slice(20, 30)  # log(height / anchor height); height is measured across the line
 ANGLE = slice(30, 31)  # local slope in radians
 SIDES = slice(31, 33)  # distance to the line's left and right end in slices, at most 2
-LINKS = slice(33, 35)  # logits: the line goes on in the slice to the left, to the right
+LINKS = slice(33, 35)  # logits: the line continues in the slice to the left, to the right
 CHANNELS = 35

@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any
 
 from inkread.core.errors import ModelError
@@ -23,13 +24,21 @@ class Model:
     alphabet: str = ""
     settings: dict[str, float] = field(default_factory=dict)
 
+    def open_reader(self, runtime: object) -> Any:
+        """Makes the design's reader. Its class is imported by name, as it is in a higher layer."""
+        return resolve_name(f"inkread.{DESIGNS[self.design].reader}")(self, runtime)
+
+    def text(self, classes: Iterable[int]) -> str:
+        """The characters of these classes, which must not include the blank."""
+        return "".join([self.alphabet[index - 1] for index in classes])
+
     @property
     def role(self) -> Role:
         return DESIGNS[self.design].role
 
 
 def load(folder: Path | None, role: Role) -> Model:
-    """The model that `folder` has for a role, or else the shipped one."""
+    """The model that `folder` has for a role, or the shipped one if it has none."""
     models = _read(folder) if folder else {}
     return models[role] if role in models else _read(SHIPPED)[role]
 

@@ -8,13 +8,13 @@ from pathlib import Path
 import numpy as np
 
 FILE = Path(__file__).with_name("ngrams.npz")
-STEPS_PER_NAT = 4  # steps of a stored cost
+STEPS_PER_NAT = 4  # a cost (-log p) is stored as a whole number of steps
 
 _SAME = str.maketrans("123456789‘’“”–—İ\n", "000000000''\"\"--i ")
 
 
 def folded(text: str) -> str:
-    """As the model sees it. It knows nothing of case, of which digit, or of the style of a mark."""
+    """Normalizes text for the model: lower case, every digit as 0, plain quotes and dashes."""
     return text.translate(_SAME).lower()
 
 
@@ -23,7 +23,7 @@ def key(ngram: str) -> int:
 
 
 class Ngrams:
-    """Each n-gram has a cost, and another for backing off from it as a context."""
+    """A backoff model. Each n-gram has a cost, and a backoff cost for when it is the context."""
 
     def __init__(self, file: Path) -> None:
         with np.load(file) as table:
@@ -33,7 +33,7 @@ class Ngrams:
         self.step = lru_cache(50_000)(self._step)
 
     def _step(self, context: str, character: str) -> tuple[str, float | None]:
-        """The next context, and -log p of a folded character; None for one that it never met."""
+        """The next context, and -log p of a folded character; None if it is not in the model."""
         backed_off = 0
         for start in range(len(context) + 1):
             ngram = context[start:] + character

@@ -1,4 +1,4 @@
-"""What a cell of the published CTPN says: the contract between it and the code around it.
+"""The output layout of the published CTPN. Training and reading both use it.
 
 The image is a grid of CELL px squares. Each holds ten anchors, CELL px wide, and each anchor the
 five values below.
@@ -14,19 +14,18 @@ CELL = 16
 HEIGHTS = (11 / 0.7 ** np.arange(10)).astype(np.float32)
 BACKGROUND, TEXT, V_C, V_H, SIDE = range(5)  # the first two are logits
 VALUES = 5
-MAX_ENLARGED_PIXELS = 4_000_000  # pixels; a thin strip would otherwise grow without bound
+MAX_ENLARGED_PIXELS = 4_000_000  # a thin strip would otherwise grow without bound
 
 
 def input_size(width: int, height: int, short_side: int) -> tuple[int, int]:
-    """The aspect is kept, to the nearest whole cell."""
-    scale = min(
-        short_side / min(width, height), max(math.sqrt(MAX_ENLARGED_PIXELS / width / height), 1)
-    )
+    """The network's input width and height: the same aspect ratio, rounded to whole cells."""
+    max_scale = max(math.sqrt(MAX_ENLARGED_PIXELS / width / height), 1)
+    scale = min(short_side / min(width, height), max_scale)
     return max(round(width * scale / CELL), 1) * CELL, max(round(height * scale / CELL), 1) * CELL
 
 
 def centre(cells: Array) -> Array:
-    """Of the anchors in these rows or columns, in pixels."""
+    """The centres of the anchors in these rows or columns, in pixels."""
     return (cells + 0.5) * CELL
 
 
@@ -50,10 +49,9 @@ def decode_side(offset: Array, anchor_x: Array) -> Array:
 
 
 def common_height(y: Array, height: Array, other_y: Array, other_height: Array) -> Array:
-    """Of two slices. In one column their widths are equal, so this is all of their overlap."""
+    """The vertical overlap of two slices. In one column, their widths are equal."""
     bottom = np.minimum(y + height / 2, other_y + other_height / 2)
-    common: Array = (bottom - np.maximum(y - height / 2, other_y - other_height / 2)).clip(min=0)
-    return common
+    return (bottom - np.maximum(y - height / 2, other_y - other_height / 2)).clip(min=0)
 
 
 def iou(y: Array, height: Array, other_y: Array, other_height: Array) -> Array:

@@ -1,1 +1,1 @@
-"""Reading lines: crops in, transcripts out."""
+"""Text recognition: reads the crop of each line into a transcript."""

@@ -1,4 +1,4 @@
-"""Other ways to show a crop to the network. Its mistakes differ from one to the next."""
+"""Test-time augmentations of a crop. The network makes different mistakes on each."""
 
 from typing import cast
 
@@ -9,11 +9,11 @@ from inkread.core.arrays import Rgb
 from inkread.core.imaging import resize
 from inkread.models.frames import HEIGHT
 
-CONTRAST = 55  # the standard deviation of a stark crop
+CONTRAST = 55  # the standard deviation of the grey levels after `high_contrast`
 
 
 def high_contrast(crop: Rgb) -> Rgb:
-    """Grey, along the mix of colours in which the crop varies most."""
+    """Converts to grey along the first principal component of the crop's colours."""
     pixels = crop.reshape(-1, 3).astype(np.float32)
     pixels -= pixels.mean(0)
     mix = np.linalg.eigh(pixels.T @ pixels)[1][:, -1]
@@ -23,7 +23,7 @@ def high_contrast(crop: Rgb) -> Rgb:
 
 
 def with_margin(crop: Rgb) -> Rgb:
-    """With more margin, which a tight crop lacks."""
+    """Adds a margin, which a tight crop lacks."""
     height = 3 * HEIGHT // 2
     even = resize(crop, max(round(crop.shape[1] * height / len(crop)), 1), height)
     above, beside = round(0.1 * height), round(0.15 * height)
@@ -31,5 +31,5 @@ def with_margin(crop: Rgb) -> Rgb:
 
 
 def widened(crop: Rgb, factor: float) -> Rgb:
-    """Narrow letters and spaces get more frames."""
+    """Stretches the crop, so that narrow letters and spaces get more frames."""
     return resize(crop, max(round(crop.shape[1] * factor), 1), len(crop))

@@ -1,4 +1,4 @@
-"""A page keeps to one form of what has two: a mark's width or style, or the kind of hanzi."""
+"""Counts the variants that a page uses, to break ties: quotes, punctuation width, hanzi script."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -6,9 +6,9 @@ from functools import cache
 
 from inkread.core.characters import is_hanzi, is_wide
 
-STRENGTH, LEAST = 1.0, 0.01  # the power of the ratio of the two counts, and the smallest factor
+STRENGTH, MIN_FACTOR = 1.0, 0.01  # STRENGTH is the exponent on the ratio of the two counts
 
-Form = tuple[str, bool]  # what it is a form of, and which of the two
+Variant = tuple[str, bool]  # a pair of variants, and which of the two this is
 
 _ANYWHERE = {"'": "‘’", '"': "“”", "¥": "￥", "(": "（", ")": "）"}
 _AFTER_HANZI = {",": "，", ":": "：", ";": "；", "?": "？", "!": "！", ".": "。"}
@@ -17,30 +17,30 @@ _AFTER_HANZI = {",": "，", ":": "：", ";": "；", "?": "？", "!": "！", ".":
 class Conventions:
     def __init__(self, texts: Iterable[str]) -> None:
         page = "\n".join(texts)
-        counts = Counter(filter(None, map(_form, f" {page}", page)))
+        counts = Counter(filter(None, map(_variant, f" {page}", page)))
         self._factors = {
-            (kind, not which): max(((counts[kind, not which] + 1) / count) ** STRENGTH, LEAST)
+            (kind, not which): max(((counts[kind, not which] + 1) / count) ** STRENGTH, MIN_FACTOR)
             for (kind, which), count in counts.items()
             if count > counts[kind, not which] + 1
         }
 
     def factor(self, previous: str, addition: str) -> float:
-        """On the odds of text that follows the character `previous`."""
+        """The factor on the odds of `addition`, after the character `previous`."""
         factor = 1.0
-        for form in filter(None, map(_form, previous + addition, addition)):
-            factor *= self._factors.get(form, 1)
+        for variant in filter(None, map(_variant, previous + addition, addition)):
+            factor *= self._factors.get(variant, 1)
         return factor
 
 
-def _form(previous: str, character: str) -> Form | None:
-    form = _own_form(character)
-    if form and form[0] in _AFTER_HANZI:
-        return ("stop", form[1]) if is_wide(previous) or previous == "”" else None
-    return form
+def _variant(previous: str, character: str) -> Variant | None:
+    variant = _own_variant(character)
+    if variant and variant[0] in _AFTER_HANZI:
+        return ("stop", variant[1]) if is_wide(previous) or previous == "”" else None
+    return variant
 
 
 @cache
-def _own_form(character: str) -> Form | None:
+def _own_variant(character: str) -> Variant | None:
     if is_hanzi(character):
         simplified, traditional = (bool(character.encode(c, "ignore")) for c in ("gb2312", "big5"))
         return ("hanzi", traditional) if simplified != traditional else None

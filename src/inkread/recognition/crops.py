@@ -12,19 +12,19 @@ from inkread.core.imaging import Colour, Pyramid
 from inkread.models.frames import HEIGHT, WIDEST_ASPECT
 
 ENDS = np.array([0.0, 1.0])
-MOST_ENLARGING = 1.2  # of a reduced copy; from the next larger one, warping would skip pixels
+MAX_ENLARGEMENT = 1.2  # of a reduced copy; from the next larger one, warping would skip pixels
 WIDEST_PIECE = 8192  # OpenCV cannot warp images with a side over 32,767 px
 
 
 def cut(page: Pyramid, band: Band, paper: Colour | None = None) -> Rgb:
-    """The line, upright and with margins. Beyond the page lies `paper`, by default the page's."""
+    """The upright line with margins. `paper` is the colour outside the page, by default its own."""
     thickness = band.height * (1 + 2 * MARGIN)
     span = band.length + 2 * END_MARGIN * band.height
-    # What may be read as a word needs twice the resolution.
+    # A crop that the rectifier may read as a word needs twice the resolution.
     is_word = band.length <= WIDEST_ASPECT * band.height and thickness >= 1.5 * HEIGHT
     rows = 2 * HEIGHT if is_word else HEIGHT
     columns = max(round(span * rows / thickness), 1)
-    image, factor = page.reduced(MOST_ENLARGING * thickness / rows)
+    image, factor = page.reduced(MAX_ENLARGEMENT * thickness / rows)
     paper = paper or page.paper
     count = math.ceil(max(columns, span / factor) / WIDEST_PIECE)
     if band.straight and count == 1:

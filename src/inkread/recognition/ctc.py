@@ -1,4 +1,4 @@
-"""Connectionist temporal classification: the best path, its rivals, and the chance of a text."""
+"""Connectionist temporal classification: best path, beam search and text likelihood."""
 
 import math
 from collections import defaultdict
@@ -27,28 +27,19 @@ class BestPath(NamedTuple):
     probability: float
 
 
-class _Frames(NamedTuple):
-    """The best class of each frame, its support, and whether a character starts or ends there."""
-
-    labels: Array
-    support: Array
-    starts: Array
-    ends: Array
+def best_path(top: TopClasses) -> BestPath:
+    return best_paths(top, [slice(0, len(top.blank))])[0]
 
 
-def best_path(peaks: TopClasses) -> BestPath:
-    return best_paths(peaks, [slice(0, len(peaks.blank))])[0]
-
-
-def best_paths(peaks: TopClasses, lines: Sequence[slice]) -> list[BestPath]:
+def best_paths(top: TopClasses, lines: Sequence[slice]) -> list[BestPath]:
     """Take the best class of each frame, merge repeats, then drop blanks.
 
     `lines` are spans of the frames, with blanks between them.
     """
-    labels, support, *runs = _best(peaks)
+    labels, support, *runs = _greedy(top)
     starts, ends = map(np.flatnonzero, runs)
     classes, middles = labels[starts], (starts + ends) / 2
-    confidences = np.maximum(support[starts], peaks.chances[ends, 0])
+    confidences = np.maximum(support[starts], top.probabilities[ends, 0])
     bounds = starts.searchsorted([(line.start, line.stop) for line in lines]).tolist()
     factors = support.tolist()
     return [
@@ -59,70 +50,71 @@ def best_paths(peaks: TopClasses, lines: Sequence[slice]) -> list[BestPath]:
     ]
 
 
-def _best(peaks: TopClasses) -> _Frames:
-    blank, best, chance = peaks.blank, peaks.classes[:, 0], peaks.chances[:, 0]
+def _greedy(top: TopClasses) -> tuple[Array, Array, Array, Array]:
+    """Per frame: the best class, its probability, and whether a character starts and ends there."""
+    blank, best, probability = top.blank, top.classes[:, 0], top.probabilities[:, 0]
     labels = np.zeros(len(best) + 2, int)
-    labels[1:-1] = np.where(chance > blank, best, BLANK)
+    labels[1:-1] = np.where(probability > blank, best, BLANK)
     before, label, after = labels[:-2], labels[1:-1], labels[2:]
-    # Doubt about which of two frames holds a character is no doubt about the text.
-    harmless = (best == before) != (best == after)
-    support = np.where(harmless, blank + chance, np.maximum(blank, chance)).clip(max=1)
+    # If a character may be in either of two frames, both paths give the same text and add up.
+    same_text = (best == before) != (best == after)
+    support = np.where(same_text, blank + probability, np.maximum(blank, probability)).clip(max=1)
     written = label != BLANK
-    return _Frames(label, support, written & (label != before), written & (label != after))
+    return label, support, written & (label != before), written & (label != after)
 
 
-def segments(peaks: TopClasses) -> Iterator[dict[Classes, float]]:
-    """The line piece by piece: what each may spell, and how likely that is.
+def segments(top: TopClasses) -> Iterator[dict[Classes, float]]:
+    """Splits a line into segments, and gives the hypotheses of each with their probabilities.
 
-    Only the frames around a doubt are searched, each such stretch by itself. That is quick, and
-    doubt in one place does not crowd out the rivals in another.
+    Only segments around uncertain frames are searched, each by itself. That is fast, and the
+    alternatives in one place do not push those of another place out of the beam.
     """
-    labels, support, starts, _ = _best(peaks)
-    # A stretch runs from the frame before a doubt to a last frame, which keeps its best class.
+    labels, support, starts, _ = _greedy(top)
+    # A segment starts one frame before an uncertain one. Its last frame keeps its best class.
     searched = np.convolve(support < CONFIDENT, np.ones(4))[1 : len(labels) + 1] > 0
     bounds = [0, *(np.flatnonzero(np.diff(searched)) + 1).tolist(), len(labels)]
     for start, stop in pairwise(bounds):
         if searched[start]:
-            options = _options(TopClasses(*(part[start:stop] for part in peaks)))
+            options = _options(TopClasses(*(part[start:stop] for part in top)))
             if stop < len(labels):
                 options[-1] = [(int(labels[stop - 1]), float(support[stop - 1]))]
-            yield _spellings(int(labels[start - 1]) if start else BLANK, options)
+            yield _prefix_beam_search(int(labels[start - 1]) if start else BLANK, options)
         else:
-            spelled = labels[start:stop][starts[start:stop]]
-            yield {tuple(spelled.tolist()): float(support[start:stop].prod())}
+            prefix = labels[start:stop][starts[start:stop]]
+            yield {tuple(prefix.tolist()): float(support[start:stop].prod())}
 
 
-def _options(peaks: TopClasses) -> list[list[tuple[int, float]]]:
+def _options(top: TopClasses) -> list[list[tuple[int, float]]]:
     """The plausible classes of each frame."""
     options = []
-    for blank, classes, chances in zip(*(part.tolist() for part in peaks), strict=True):
-        least = min(MIN_PROBABILITY, max(blank, chances[0]))
-        rivals = (BLANK, blank), *zip(classes, chances, strict=True)
-        options.append([rival for rival in rivals if rival[1] >= least])
+    for blank, classes, probabilities in zip(*(part.tolist() for part in top), strict=True):
+        floor = min(MIN_PROBABILITY, max(blank, probabilities[0]))
+        choices = (BLANK, blank), *zip(classes, probabilities, strict=True)
+        options.append([choice for choice in choices if choice[1] >= floor])
     return options
 
 
-def _spellings(before: int, frames: list[list[tuple[int, float]]]) -> dict[Classes, float]:
+def _prefix_beam_search(before: int, frames: list[list[tuple[int, float]]]) -> dict[Classes, float]:
     """A prefix beam search, after a frame of the class `before`."""
     beam: list[tuple[tuple[Classes, int], float]] = [(((), before), 1.0)]
     for options in frames:
         grown: dict[tuple[Classes, int], float] = defaultdict(float)
-        for (spelled, last), chance in beam:
+        for (prefix, last), probability in beam:
             for label, factor in options:
-                longer = spelled if label in (last, BLANK) else (*spelled, label)
-                grown[longer, label] += chance * factor
+                longer = prefix if label in (last, BLANK) else (*prefix, label)
+                grown[longer, label] += probability * factor
         beam = sorted(grown.items(), key=itemgetter(1), reverse=True)[:BEAM]
     totals: dict[Classes, float] = defaultdict(float)
-    for (spelled, _), chance in beam:
-        totals[spelled] += chance
-    least = MIN_RELATIVE_PROBABILITY * max(totals.values())
-    return {spelled: chance for spelled, chance in totals.items() if chance >= least}
+    for (prefix, _), probability in beam:
+        totals[prefix] += probability
+    floor = MIN_RELATIVE_PROBABILITY * max(totals.values())
+    return {prefix: probability for prefix, probability in totals.items() if probability >= floor}
 
 
 def likelihoods(table: Array, texts: Sequence[Sequence[int]]) -> Array:
     """The probability of each text: the sum over its paths through `table` (frames, classes)."""
     lengths = np.array([len(text) for text in texts])
-    states = np.full((len(texts), 2 * lengths.max() + 3), BLANK)  # two spare ones lead
+    states = np.full((len(texts), 2 * lengths.max() + 3), BLANK)  # the first two are padding
     for row, text in zip(states, texts, strict=True):
         row[3 : 3 + 2 * len(text) : 2] = text
     may_skip = states[:, 2:] != states[:, :-2]

@@ -1,4 +1,4 @@
-"""Runs a trunk on crops of any size and reads its frames by CTC."""
+"""Runs a trunk (ResNet, then BiLSTM) on crops of any size, and decodes its frames by CTC."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -20,46 +20,36 @@ from inkread.recognition.probe import NO_OUTPUT, Probe
 from inkread.runtime import Runtime
 from inkread.runtime.packing import PackedRow, pack, padded_length
 
-SQUEEZE = 0.9  # lines read as well at this share of their width
-STRETCH, SHORT = 1.15, 96  # but a word gains by more frames, up to this width
+SQUEEZE = 0.9  # lines are read just as well at this fraction of their width
+STRETCH, SHORT = 1.15, 96  # but a word is read better with more frames, up to this width in px
 NARROWEST = 16
 END_PADDING = 4
-# The ResNet takes a longer line in windows. Half their overlap is more than a frame can see.
+# The ResNet takes a longer line in windows. Half their overlap exceeds a frame's receptive field.
 WIDEST, OVERLAP = 2048, 160
-# In frames, and as a probability. Each must lie beyond any line that may get a second opinion.
-LONG, CERTAIN = 64, 0.99
+# Features are kept only below this length and probability. Every rescored word must be within both.
+MAX_DECODED_FRAMES, CERTAIN = 64, 0.99
 FRAMES_AT_ONCE = 4096  # more would add memory but little speed
-# A recurrence is twice as fast on many rows as on one: it costs as if there were most of another.
-# Each shape of its input keeps 2 MB, so they are few.
+# An LSTM is twice as fast per row on many rows as on one: a call's overhead is 0.7 of a row.
+# Each input shape keeps 2 MB of memory, so only a few row counts are used.
 ROW_COUNTS, ROW_OVERHEAD, ROW_STEP = (1, 3, 6), 0.7, 32
 
 
 @dataclass(frozen=True, eq=False)
 class Encoded:
-    """A transcript and the frames behind it, which further opinions need.
+    """A transcript and the frames behind it, which rescoring needs.
 
-    Long and certain lines never reach the decoder, so its input is dropped to bound memory.
+    Long and certain lines never reach the decoder, so their features are dropped to bound memory.
     """
 
     transcript: Transcript
-    peaks: TopClasses | None = None
+    top: TopClasses | None = None
     features: Array = field(default_factory=lambda: np.zeros(0))
 
 
 class _LineInput(NamedTuple):
     windows: list[Rgb]
-    filled: int  # the width that the crop has in it
+    filled: int  # the width of the crop in it, without padding
     rectified: bool = False
-
-
-class _ContextOutput(NamedTuple):
-    """What the BiLSTM blocks give for rows of lines, with the rows laid end to end."""
-
-    spans: list[slice]  # of each line
-    in_lines: Array  # whether each frame is
-    embeddings: Array
-    cues: Array
-    features: Array
 
 
 class Encoder:
@@ -73,41 +63,38 @@ class Encoder:
     ) -> None:
         """`prefix` selects the trunk: "" for the full one, or "skimmer_"."""
         self._visual = runtime.open_for_lines(model.networks[f"{prefix}visual"])
-        self._context = runtime.open(model.networks[f"{prefix}context"], low_precision=True)
+        self._context = runtime.open(model.networks[f"{prefix}context"], bf16=True)
         self._classifier, self._runtime, self._probe = classifier, runtime, probe
-
-    def prepare(self) -> None:
-        self._runtime.prepare([self._visual.network, self._context, *self._classifier.networks])
-        if self._probe:
-            self._runtime.prepare([self._probe.network])
+        self.networks = [self._visual.network, self._context, *classifier.networks]
+        self.networks += [probe.network] if probe else []
 
     def read(self, crops: Sequence[Rgb]) -> list[Encoded]:
-        """How a crop reads does not depend on the others."""
-        return self._in_parts(crops, self._fit)
+        """The result for a crop does not depend on the other crops."""
+        return self._read_all(crops, self._fit)
 
     def read_rectified(self, lines: Sequence[Rgb]) -> list[Encoded]:
-        return self._in_parts(lines, lambda line: _LineInput([line], line.shape[1], rectified=True))
+        return self._read_all(lines, lambda line: _LineInput([line], line.shape[1], rectified=True))
 
-    def _in_parts(self, crops: Sequence[Rgb], fit: Callable[[Rgb], _LineInput]) -> list[Encoded]:
-        """Each core gets as much, and its Python runs while the others are in a network."""
+    def _read_all(self, crops: Sequence[Rgb], fit: Callable[[Rgb], _LineInput]) -> list[Encoded]:
+        """Gives each core an equal share. One runs Python while the others run networks."""
         lengths = [HEIGHT * crop.shape[1] // (STRIDE * len(crop)) for crop in crops]
         threads = self._runtime.threads
         count = threads * math.ceil((sum(lengths) + len(crops)) / FRAMES_AT_ONCE / threads)
         parts = [[slot.line for slot in row] for row in pack(lengths, count)]
         found = self._runtime.map(lambda part: self._read([fit(crops[k]) for k in part]), parts)
-        views = dict(zip(chain(*parts), chain(*found), strict=True))
-        return [views[index] for index in range(len(crops))]
+        results = dict(zip(chain(*parts), chain(*found), strict=True))
+        return [results[index] for index in range(len(crops))]
 
     def _read(self, lines: list[_LineInput]) -> list[Encoded]:
         parts = iter(self._visual([window for line in lines for window in line.windows]))
         visuals = [_joined(list(islice(parts, len(line.windows)))) for line in lines]
-        spans, in_lines, embeddings, cues, features = self._relate(visuals)
-        peaks = self._classifier.peaks(embeddings, cues[:, frames.HANZI], in_lines)
+        spans, in_lines, (embeddings, cues, features) = self._run_context(visuals)
+        top = self._classifier.top_classes(embeddings, cues[:, frames.HANZI], in_lines)
         steps = [STRIDE / line.filled for line in lines]
-        findings = self._probe(features, spans, steps) if self._probe else [NO_OUTPUT] * len(lines)
-        paths, views = ctc.best_paths(peaks, spans), []
-        for line, span, step, path, finding in zip(
-            lines, spans, steps, paths, findings, strict=True
+        probed = self._probe(features, spans, steps) if self._probe else [NO_OUTPUT] * len(lines)
+        paths, results = ctc.best_paths(top, spans), []
+        for line, span, step, path, probe_output in zip(
+            lines, spans, steps, paths, probed, strict=True
         ):
             length = span.stop - span.start
             means = (cues[span].sum(0, float) / length).tolist()
@@ -118,18 +105,21 @@ class Encoder:
                 (path.frames + 0.5) * step,
                 means[frames.UPSIDE_DOWN],
                 means[frames.SIDEWAYS],
-                *finding,
+                *probe_output,
             )
             transcript = unread.verified(transcript, step)
-            needed = line.rectified or (length <= LONG and path.probability < CERTAIN)
-            own = TopClasses(*(part[span] for part in peaks))
-            views.append(
+            needed = line.rectified or (length <= MAX_DECODED_FRAMES and path.probability < CERTAIN)
+            own = TopClasses(*(part[span] for part in top))
+            results.append(
                 Encoded(transcript.tidied(), own, features[span if needed else slice(0)].copy())
             )
-        return views
+        return results
 
-    def _relate(self, visuals: list[Array]) -> _ContextOutput:
-        """A gap frame resets the state, so a line reads the same whatever shares its row."""
+    def _run_context(self, visuals: list[Array]) -> tuple[list[slice], Array, list[Array]]:
+        """Runs the BiLSTM on packed rows. A gap frame resets its state between two lines.
+
+        Gives each line's span, a mask of the frames in lines, and the outputs (frames, channels).
+        """
         lengths = [len(visual) for visual in visuals]
         rows = min((pack(lengths, count) for count in ROW_COUNTS), key=_cost)
         shape = len(rows), padded_length(rows[0], ROW_STEP), -1
@@ -141,12 +131,10 @@ class Encoder:
                 spans[line] = span = slice(start + place.start, start + place.stop)
                 packed[span], gaps[span] = visuals[line], 0
         outputs = self._context(packed.reshape(shape), gaps.reshape(shape))
-        return _ContextOutput(
-            spans, gaps == 0, *(each.reshape(len(packed), -1) for each in outputs)
-        )
+        return spans, gaps == 0, [each.reshape(len(packed), -1) for each in outputs]
 
     def _fit(self, crop: Rgb) -> _LineInput:
-        """Stretch a crop to fill its windows, so that no time goes to padding."""
+        """Stretches a crop to fill its windows, so that no time goes to padding."""
         natural = crop.shape[1] * HEIGHT / crop.shape[0]
         wanted = max(natural * SQUEEZE, min(natural * STRETCH, SHORT)) + END_PADDING
         count = max(math.ceil((wanted - OVERLAP) / (WIDEST - OVERLAP)), 1)

@@ -1,4 +1,4 @@
-"""What is expected of ordinary text: spelling, case, and marks that come in matching pairs."""
+"""A prior for ordinary text: character n-grams, case, and matching quotes and brackets."""
 
 import math
 import re
@@ -12,22 +12,22 @@ from inkread.core.characters import is_hanzi, is_wide
 from inkread.core.imaging import resize
 from inkread.models import ngrams
 from inkread.models.frames import HEIGHT
-from inkread.recognition.beam import Hypotheses
+from inkread.recognition.beam import Hypotheses, Prior
 from inkread.recognition.conventions import Conventions
 
 LEGIBLE = 0.8  # probability
-CRISP = 0.5  # of the contrast, from one pixel to the next
-WEIGHT = 0.35  # of a nat of language against a nat of the network
-# What a character costs in ordinary text. Counted from there, a shorter reading has no advantage.
+SHARP = 0.5  # of the contrast, from one pixel to the next
+WEIGHT = 0.35  # of the language model's log probability, against the network's
+# A character's usual cost in nats. It is subtracted, so that a shorter text has no advantage.
 USUAL_COST, USUAL_WIDE_COST = 2.8, 6.0
-# Of a letter and of a mark, so that an odd name or symbol is not overruled.
-MOST_SURPRISE, MOST_MARK_SURPRISE = 3.5, 2.0
+# Caps on the cost of one character, so that an unusual name or symbol is not overruled.
+MAX_SURPRISAL, MAX_PUNCTUATION_SURPRISAL = 3.5, 2.0
 ODD_CASE, ODD_DIGIT, MISMATCH = 3.0, 3.5, 7.0
 
 LOOK_ALIKES = str.maketrans("I10", "llo")
 MARKS, STROKES = re.compile(r"[\W_]"), re.compile(r"[|!/]")
 NEAR_DIGIT = re.compile(r"\d[.,:/ -]?[\dA-Z]$|\d[.,:/ -] ?$|[A-Z]\d$|[.,] \d$")
-DIGIT_TWIN = re.compile(r"\d[OoIl]$|[OoIl]\d$")
+DIGIT_LOOK_ALIKE = re.compile(r"\d[OoIl]$|[OoIl]\d$")
 CASE_CHANGE = re.compile(r"[a-z][A-Z]$|[A-Z]{2}[a-rt-z]$")
 MISMATCHED = re.compile(
     r"""\([^()（）]*）|（[^()（）]*\)|“[^“”"]*"|"[^“”"]*”|„[^„“”"]*"|`[^`']*'|‘[^‘’']*'|’[^’']*'|'[^’']*’"""
@@ -35,43 +35,43 @@ MISMATCHED = re.compile(
 )
 
 
-class LanguagePrior:
-    """What is expected of one crop."""
+class LanguagePrior(Prior):
+    """The `Prior` for one crop."""
 
-    def __init__(self, crop: Rgb, habits: Conventions) -> None:
-        self._crop, self._habits = crop, habits
+    def __init__(self, crop: Rgb, conventions: Conventions) -> None:
+        self._crop, self._conventions = crop, conventions
 
-    def candidates(self, readings: Hypotheses) -> Hypotheses:
-        """Of what is legible, only readings that look the same remain."""
-        if len(readings) == 1:
-            return readings
-        favourite = max(readings, key=readings.__getitem__)
-        shapes = _shapes(favourite)
-        alike = {text: chance for text, chance in readings.items() if _shapes(text) & shapes}
-        if readings[favourite] >= LEGIBLE:
-            spaces = favourite.count(" ")
-            return {text: chance for text, chance in alike.items() if text.count(" ") == spaces}
-        return alike if len(alike) == len(readings) or self._is_crisp else readings
+    def candidates(self, hypotheses: Hypotheses) -> Hypotheses:
+        """If the crop is legible, keeps only the hypotheses that look like the best one."""
+        if len(hypotheses) == 1:
+            return hypotheses
+        best = max(hypotheses, key=hypotheses.__getitem__)
+        shapes = _shapes(best)
+        alike = {text: p for text, p in hypotheses.items() if _shapes(text) & shapes}
+        if hypotheses[best] >= LEGIBLE:
+            spaces = best.count(" ")
+            return {text: p for text, p in alike.items() if text.count(" ") == spaces}
+        return alike if len(alike) == len(hypotheses) or self._is_sharp else hypotheses
 
     @cached_property
-    def _is_crisp(self) -> bool:
-        """In sharp print, the network's doubt comes from an odd spelling, not from the glyphs."""
+    def _is_sharp(self) -> bool:
+        """In sharp print, low confidence comes from an unusual spelling, not from the glyphs."""
         height, width = self._crop.shape[:2]
         part = resize(
             self._crop[:, : 12 * height], round(HEIGHT * min(width / height, 12)) + 2, HEIGHT
         )
         grey = cv2.transform(part.astype(np.int16), np.ones((1, 3)))
-        darkest, lightest = _ranked(grey, 0.02, 0.98)
-        return _ranked(np.abs(np.diff(grey)), 0.99)[0] > CRISP * (lightest - darkest)
+        darkest, lightest = _quantiles(grey, 0.02, 0.98)
+        return _quantiles(np.abs(np.diff(grey)), 0.99)[0] > SHARP * (lightest - darkest)
 
     def extension_factor(self, before: str, addition: str) -> float:
-        return _spelling(before, addition) * self._habits.factor(before[-1], addition)
+        return _ngram_factor(before, addition) * self._conventions.factor(before[-1], addition)
 
     def line_factor(self, text: str) -> float:
         return math.exp(-WEIGHT * MISMATCH * len(MISMATCHED.findall(text)))
 
 
-def _ranked(values: Array, *shares: float) -> list[int]:
+def _quantiles(values: Array, *shares: float) -> list[int]:
     """Quantiles of small whole numbers, by counting: far quicker than NumPy's."""
     ranks = [share * (values.size - 1) for share in shares]
     found: list[int] = np.bincount(values.ravel()).cumsum().searchsorted(ranks, "right").tolist()
@@ -80,7 +80,7 @@ def _ranked(values: Array, *shares: float) -> list[int]:
 
 @lru_cache(20_000)
 def _shapes(text: str) -> set[str]:
-    """Without what glyphs hardly show: case, look-alikes, marks and spaces.
+    """The text without what is hard to see: case, look-alikes, punctuation and spaces.
 
     Hanzi that the network confuses differ by a stroke or so, and count as look-alikes too.
     """
@@ -89,32 +89,32 @@ def _shapes(text: str) -> set[str]:
 
 
 @lru_cache(20_000)
-def _spelling(before: str, addition: str) -> float:
+def _ngram_factor(before: str, addition: str) -> float:
     model, context, text = ngrams.shipped(), _context(before), before + addition
-    surprise = 0.0
+    surprisal = 0.0
     for index, character in enumerate(ngrams.folded(addition), len(before)):
         context, cost = model.step(context, character)
         if cost is not None:
-            surprise += _surprise(text[max(index - 2, 0) : index + 1], cost)
-    return math.exp(-WEIGHT * surprise)
+            surprisal += _surprisal(text[max(index - 2, 0) : index + 1], cost)
+    return math.exp(-WEIGHT * surprisal)
 
 
 @lru_cache(1000)
 def _context(text: str) -> str:
-    """What the model remembers of it. All the rivals in a stretch follow the same few texts."""
+    """The n-gram state after `text`. Cached: a segment's hypotheses follow the same few texts."""
     model, context = ngrams.shipped(), ""
     for character in ngrams.folded(text):
         context = model.step(context, character)[0]
     return context
 
 
-def _surprise(ending: str, cost: float) -> float:
-    """At the last character of `ending`. Amounts and codes have no spelling to go by."""
+def _surprisal(ending: str, cost: float) -> float:
+    """The extra cost of the last character of `ending`. It is 0 in amounts and codes."""
     character = ending[-1]
-    if DIGIT_TWIN.search(ending):
+    if DIGIT_LOOK_ALIKE.search(ending):
         return ODD_DIGIT
     if NEAR_DIGIT.search(ending) or ending.endswith("  "):
         return 0
     usual = USUAL_WIDE_COST if is_wide(character) and character.isalpha() else USUAL_COST
-    most = MOST_SURPRISE if character.isalnum() else MOST_MARK_SURPRISE
-    return min(cost - usual, most) + ODD_CASE * bool(CASE_CHANGE.search(ending))
+    cap = MAX_SURPRISAL if character.isalnum() else MAX_PUNCTUATION_SURPRISAL
+    return min(cost - usual, cap) + ODD_CASE * bool(CASE_CHANGE.search(ending))

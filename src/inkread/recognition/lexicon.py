@@ -1,4 +1,4 @@
-"""CRNN's lexicon decoding: the likeliest of the words that lie near the free reading."""
+"""CRNN's lexicon decoding: the likeliest word within a few edits of the lexicon-free reading."""
 
 from collections.abc import Iterable, Iterator
 
@@ -8,11 +8,11 @@ from inkread.core.arrays import Array
 from inkread.core.errors import InputError
 from inkread.recognition import ctc
 
-REACH = 3  # edits
+MAX_EDITS = 3
 
 
 class BkTree:
-    """Words filed by their edit distance from one another, so that a search skips most."""
+    """A BK-tree: indexes words by edit distance, so that a search skips most of them."""
 
     __slots__ = "_children", "_word"
 
@@ -27,24 +27,24 @@ class BkTree:
                 node._children[distance] = BkTree(word)
             node = node._children[distance]
 
-    def near(self, word: str, reach: int) -> Iterator[str]:
+    def near(self, word: str, radius: int) -> Iterator[str]:
         waiting = [self]
         while waiting:
             node = waiting.pop()
             distance = Levenshtein.distance(word, node._word)
-            if distance <= reach:
+            if distance <= radius:
                 yield node._word
-            waiting += [each for at, each in node._children.items() if abs(at - distance) <= reach]
+            waiting += [each for at, each in node._children.items() if abs(at - distance) <= radius]
 
 
 class Lexicon:
-    """An entry that the alphabet cannot spell is matched without its case and its other marks."""
+    """If the alphabet lacks an entry's case or punctuation, the entry is matched without them."""
 
     def __init__(self, entries: Iterable[str], alphabet: str) -> None:
         self._classes = {character: index for index, character in enumerate(alphabet, 1)}
         self._entries: dict[str, str] = {}
         for entry in (" ".join(entry.split()) for entry in entries):
-            if spelling := self._spelled(entry):
+            if spelling := self._in_alphabet(entry):
                 self._entries.setdefault(spelling, entry)
         if not self._entries:
             raise InputError("the lexicon holds no word that the model's alphabet can spell")
@@ -53,16 +53,16 @@ class Lexicon:
             self._tree.add(spelling)
 
     def choose(self, table: Array, reading: str) -> tuple[str, float] | None:
-        """The entry that suits the frames best, with its share of the near ones' probability."""
-        near = sorted(self._tree.near(reading, REACH)) if reading else []
+        """The entry with the highest CTC likelihood, and its share among the near entries."""
+        near = sorted(self._tree.near(reading, MAX_EDITS)) if reading else []
         if not near:
             return None
-        chances = ctc.likelihoods(table, [[self._classes[c] for c in word] for word in near])
-        if not chances.any():
+        scores = ctc.likelihoods(table, [[self._classes[c] for c in word] for word in near])
+        if not scores.any():
             return None
-        return self._entries[near[chances.argmax()]], float(chances.max() / chances.sum())
+        return self._entries[near[scores.argmax()]], float(scores.max() / scores.sum())
 
-    def _spelled(self, entry: str) -> str:
+    def _in_alphabet(self, entry: str) -> str:
         letters = (c if c in self._classes else c.swapcase() for c in entry)
         spelling = [c for c in letters if c in self._classes or c.isalnum()]
         return "".join(spelling) if all(c in self._classes for c in spelling) else ""

@@ -1,7 +1,6 @@
 """Runs the published SCATTER: a word of fixed size, rectified and read by the last decoder."""
 
 import math
-from collections.abc import Sequence
 from itertools import pairwise
 
 import numpy as np
@@ -13,7 +12,6 @@ from inkread.core.transcript import Transcript
 from inkread.models.frames import HEIGHT
 from inkread.models.model_folder import Model
 from inkread.recognition.attention import Decoder
-from inkread.recognition.encoder import Encoded
 from inkread.recognition.recognizer import LineReader
 from inkread.runtime import Runtime
 
@@ -22,22 +20,17 @@ FAINT = 0.25  # of the usual contrast in a column of the crop
 
 
 class PaperScatterReader(LineReader):
-    """A crop that is longer than any in training is cut between its words."""
+    """A crop that is longer than any seen in training is split between its words."""
 
     def __init__(self, model: Model, runtime: Runtime) -> None:
         self._rectify = runtime.open(model.networks["rectifier"])
         self._encode = runtime.open(model.networks["encoder"])
         self._decoder = Decoder(model, lambda probabilities: probabilities, runtime)
-        self._characters, self._runtime = ["", *model.alphabet], runtime
+        self._model = model
+        super().__init__(runtime, [self._encode, self._rectify])
         self._width, self._widest = int(model.settings["width"]), model.settings["widest"]
 
-    def prepare(self) -> None:
-        self._runtime.prepare([self._encode, self._rectify])
-
-    def read(self, crops: Sequence[Rgb], skim: Sequence[bool]) -> list[Encoded]:
-        return self._runtime.map(lambda crop: Encoded(self._read(crop).tidied()), crops)
-
-    def _read(self, crop: Rgb) -> Transcript:
+    def read_one(self, crop: Rgb) -> Transcript:
         height, width = crop.shape[:2]
         if height > width:
             turns = (self._word(np.rot90(crop, quarters)) for quarters in (0, 1, 3))
@@ -54,12 +47,12 @@ class PaperScatterReader(LineReader):
     def _word(self, crop: Rgb) -> Transcript:
         word = np.ascontiguousarray(resize(crop, self._width, HEIGHT))
         features = self._encode(self._rectify(word[None])[0])[0][0]
-        classes, chances = next(iter(self._decoder.spell(features, [])), ((), (0.0,)))
-        text = "".join(self._characters[index] for index in classes)
-        # Attention need not rest on the character that it reads, so they are spread by width.
+        classes, probabilities = next(iter(self._decoder.decode(features, [])), ((), (0.0,)))
+        text = self._model.text(classes)
+        # Attention does not locate characters reliably, so centres come from their usual widths.
         widths = np.array([usual_width(character) for character in text])
         centres = (widths.cumsum() - widths / 2) / max(widths.sum(), 1e-9)
-        return Transcript(text, math.prod(chances), np.array(chances[:-1]), centres)
+        return Transcript(text, math.prod(probabilities), np.array(probabilities[:-1]), centres)
 
 
 def pieces(crop: Rgb, widest: float) -> list[tuple[int, int, bool]]:
@@ -80,7 +73,7 @@ def pieces(crop: Rgb, widest: float) -> list[tuple[int, int, bool]]:
 
 
 def _cuts(contrast: Array, start: int, end: int, longest: int) -> list[int]:
-    """Where there is no space, as in Chinese, the emptiest column will do."""
+    """Splits text without spaces, such as Chinese, at the columns with the least ink."""
     cuts = [start]
     while end - cuts[-1] > longest:
         first = cuts[-1] + longest // 2

@@ -16,10 +16,10 @@ from inkread.core.transcript import UnreadRun
 from inkread.models.model_folder import SHIPPED, Model
 from inkread.runtime import Runtime
 
-TAPS = np.array([-16, -8, -4, -2, 0, 2, 4, 8, 16])  # the frames that an output sees
+TAPS = np.array([-16, -8, -4, -2, 0, 2, 4, 8, 16])  # offsets of the frames that an output sees
 FOREIGN, WRITING = 0, 1  # the logits of a frame
-# A run is the frames above EDGE. It counts if their logits add up to EVIDENCE, and one is SURE.
-EDGE, MIN_PEAK, EVIDENCE = 0.0, 3.0, 8.0
+# A run is consecutive logits above THRESHOLD. It needs a peak of MIN_PEAK and a sum of MIN_SUM.
+THRESHOLD, MIN_PEAK, MIN_SUM = 0.0, 3.0, 8.0
 
 
 class ProbeOutput(NamedTuple):
@@ -31,17 +31,17 @@ NO_OUTPUT = ProbeOutput(0.0, ())
 
 
 def is_fitted_to(model: Model) -> bool:
-    """The features of any other weights mean something else."""
+    """Whether the probes apply: they are fitted to the features of the shipped weights only."""
     return "context" in model.networks and model.networks["context"].parent == SHIPPED
 
 
 def file_of(prefix: str) -> Path:
-    """`prefix` is that of the trunk's networks."""
+    """The probe of the trunk whose networks have this `prefix`."""
     return Path(__file__).with_name(f"{prefix}probe.onnx")
 
 
 def neighbours(spans: Sequence[slice], count: int) -> Array:
-    """For each of `count` frames, the index of each tap. None lies outside the frame's line."""
+    """For each of `count` frames, the index of each tap. Taps are clipped to the frame's line."""
     first, last = np.zeros((2, count, 1), np.int32)
     for span in spans:
         first[span], last[span] = span.start, span.stop - 1
@@ -56,18 +56,18 @@ class Probe:
     def __call__(
         self, features: Array, spans: Sequence[slice], steps: Sequence[float]
     ) -> list[ProbeOutput]:
-        """`spans` are the frames of each line, and `steps` the share of its crop that one takes."""
+        """`spans` are the frames of each line, and `steps` a frame's share of each crop."""
         (logits,) = self.network(features, neighbours(spans, len(features)))
         return [probe_output(logits[span], step) for span, step in zip(spans, steps, strict=True)]
 
 
 def probe_output(logits: Array, step: float) -> ProbeOutput:
-    """From the logits (frames, 2) of one line."""
+    """Finds the unread runs in the logits (frames, 2) of one line."""
     foreign, runs = logits[:, FOREIGN], []
     if foreign.max() >= MIN_PEAK:
-        bounds = np.flatnonzero(np.diff(foreign > EDGE, prepend=False, append=False))
+        bounds = np.flatnonzero(np.diff(foreign > THRESHOLD, prepend=False, append=False))
         for start, stop in bounds.reshape(-1, 2).tolist():
             peak = float(foreign[start:stop].max())
-            if peak >= MIN_PEAK and foreign[start:stop].sum() >= EVIDENCE:
+            if peak >= MIN_PEAK and foreign[start:stop].sum() >= MIN_SUM:
                 runs.append(UnreadRun(start * step, stop * step, 1 / (1 + math.exp(-peak))))
     return ProbeOutput(float(logits[:, WRITING].sum()) / len(logits), tuple(runs))

@@ -1,4 +1,4 @@
-"""Settles the marks that a crop alone leaves open: bullets, leaders, dashes, widths and spaces."""
+"""Normalizes punctuation that a crop leaves ambiguous: bullets, leaders, dashes and spacing."""
 
 import re
 from typing import cast
@@ -14,7 +14,7 @@ from inkread.core.transcript import PlacedText, Transcript
 from inkread.recognition.crops import cut
 
 BULLET = re.compile(r"^[·•。] ?(?=\w.*\w)")  # traditional fonts centre their full stop
-# A full-width mark fills only half of its place, and the other half looks like a space.
+# A full-width mark fills only half of its cell, and the other half looks like a space.
 BUILT_IN_SPACE = re.compile("(?<=[，。、；！？（）《》「」]) | (?=[，。、；：！？（）《》「」])")
 # A date or a telephone number, unlike a range, has hyphens however long they are.
 HYPHENATED = re.compile(r"\d+(?:[-–]\d+){2,}|\d\d–\d\d(?= \d\d:\d\d)")
@@ -22,42 +22,37 @@ NARROW_STOP = re.compile("(?<=[\u3400-\u9fff])[,:;?!]")
 WIDE_STOPS = str.maketrans(",:;?!", "，：；？！")
 REAL_GAP = 1.9  # heights between the centres on either side of a space
 STUBS = re.compile(r"^[.·… ]+(?=[^.·… ])"), re.compile(r"(?<=[^.·… ])[.·… ]+$")
-LEADER_LENGTH, LEAST_DOTS, FAINT = 4, 4, 12  # in heights, in that length, and in grey levels
+LEADER_LENGTH, MIN_DOTS, FAINT = 4, 4, 12  # in heights, in that length, and in grey levels
 
 
 def normalized(page: Pyramid, line: PlacedText) -> PlacedText:
     band, transcript = line
     if transcript.is_column:
-        transcript = _with_column_marks(transcript)
+        transcript = _with_vertical_stops(transcript)
     else:
         for stub, onwards in zip(STUBS, (False, True), strict=True):
-            if stub.search(transcript.text) and _leader_goes_on(page, band, onwards):
-                transcript = _edited(transcript, stub.sub("", transcript.text))
+            if stub.search(transcript.text) and _leader_continues(page, band, onwards):
+                transcript = transcript.edited(stub.sub("", transcript.text))
         text = HYPHENATED.sub(lambda number: number[0].replace("–", "-"), transcript.text)
-        transcript = _edited(transcript, _with_wide_end(BULLET.sub("• ", text)))
+        transcript = transcript.edited(_with_wide_end(BULLET.sub("• ", text)))
 
     def space(match: re.Match[str]) -> str:
         sides = transcript.centres[[match.start() - 1, match.end()]]
         return " " * bool(np.ptp(distances_in_crop(band, sides)) > REAL_GAP * band.height)
 
-    return PlacedText(band, _edited(transcript, BUILT_IN_SPACE.sub(space, transcript.text)))
-
-
-def _edited(transcript: Transcript, text: str) -> Transcript:
-    same = text == transcript.text
-    return transcript if same else transcript.revised(text, transcript.probability)
+    return PlacedText(band, transcript.edited(BUILT_IN_SPACE.sub(space, transcript.text)))
 
 
 def _with_wide_end(text: str) -> str:
-    """Only the next character shows how wide a mark is, so the last one follows the custom."""
+    """Only the next character shows a mark's width, so a final one after hanzi is made wide."""
     first = NARROW_STOP.search(text)
     return (
         text[:-1] + text[-1].translate(WIDE_STOPS) if first and first.end() == len(text) else text
     )
 
 
-def _with_column_marks(transcript: Transcript) -> Transcript:
-    """In a column, stops and commas sit where a row has its degree signs and quotes."""
+def _with_vertical_stops(transcript: Transcript) -> Transcript:
+    """In vertical writing, stops and commas are misread as degree signs and quotes."""
     if "“" in transcript.text:
         return transcript
     stops = re.sub(
@@ -68,7 +63,7 @@ def _with_column_marks(transcript: Transcript) -> Transcript:
     return transcript.rewritten(stops)
 
 
-def _leader_goes_on(page: Pyramid, band: Band, onwards: bool) -> bool:
+def _leader_continues(page: Pyramid, band: Band, onwards: bool) -> bool:
     """The detector stops a dot or two into a leader, which would read as a full stop."""
     reach = LEADER_LENGTH * band.height
     start = band.length if onwards else -reach
@@ -81,6 +76,6 @@ def _leader_goes_on(page: Pyramid, band: Band, onwards: bool) -> bool:
     row = contrast[contrast.mean(1).argmax()]
     inked = row > (row.max() + row.min()) / 2
     flat = np.mean(contrast.mean(1) > row.mean() / 2) < 0.45
-    # A rule made of underscores has seams, but they are few and shallow.
+    # A rule made of underscores has gaps too, but they are few and shallow.
     broken = np.ptp(row) > max(FAINT, row.max() / 3) and inked.mean() < 0.9
-    return bool(flat and broken and np.diff(inked).sum() >= 2 * LEAST_DOTS - 2)
+    return bool(flat and broken and np.diff(inked).sum() >= 2 * MIN_DOTS - 2)

@@ -1,6 +1,5 @@
-"""Spends on each crop what it needs: the skimmer, the full trunk, then further opinions."""
+"""Reads crops in two steps: a draft by CTC, then rescoring of the uncertain ones."""
 
-from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from copy import copy
 from dataclasses import dataclass, replace
@@ -12,94 +11,89 @@ from inkread.core.arrays import Rgb
 from inkread.core.errors import ModelError
 from inkread.core.geometry import Band
 from inkread.core.transcript import Transcript
-from inkread.models.designs import DESIGNS
 from inkread.models.model_folder import Model
-from inkread.recognition.allowed import AllowList
+from inkread.recognition.beam import Prior
 from inkread.recognition.borrowed_probe import BorrowedProbe
 from inkread.recognition.conventions import Conventions
 from inkread.recognition.encoder import Encoded
 from inkread.recognition.language import LanguagePrior
 from inkread.recognition.rescoring import Rescorer
-from inkread.runtime import Runtime
+from inkread.runtime import Network, Runtime
 
-# The skimmer can read clean print, which shows in the detector's score and the height in pixels.
-# A page needs some length of it, in heights, to repay running a second network.
-CLEAN, SHARP, WORTH_SKIMMING = 0.8, 9, 20
-# Below these probabilities a line gets a second opinion. One that the detector has straightened
-# seldom gains by it, and small print never does: it lacks pixels, not effort.
-CROP_SURE, BAND_SURE = 0.95, 0.3
-DOUBTFUL = 0.97  # below this, the network's rival readings are weighed
-AUGMENT_BELOW = 0.8
+# The skimmer gets clean print: a band with this detector score and this height in pixels.
+# A page needs this length of it, in heights, to be worth running a second network.
+CLEAN_SCORE, CLEAN_HEIGHT, MIN_SKIMMED_LENGTH = 0.8, 9, 20
+# Below these probabilities a line gets a second pass. That seldom helps a band, which the detector
+# has straightened, and never helps small print, which lacks pixels. So a band must also be large.
+RESCORE_CROP_BELOW, RESCORE_BAND_BELOW = 0.95, 0.3
+LARGE_HEIGHT, LARGE_SCORE = 40, 0.8
+SEARCH_BELOW, AUGMENT_BELOW = 0.97, 0.8  # probabilities, for beam search and for augmentation
 TALL = 1.3  # height over width, from which a crop may be a line on its side
-LARGE, SURELY_TEXT = 40, 0.8
-SUSPECT = 1.0  # logit from which a line is also tried upside down
+TRY_FLIPPED = 1.0  # logit from which a line is also tried upside down
 
 
 class Effort(NamedTuple):
-    """Either try the skimmer first, or ask a second opinion below the probability `sure`.
+    """How much work a line may get."""
 
-    If `thorough`, a line that is in doubt after that gets a third.
-    """
-
-    skim: bool
-    sure: float
-    thorough: bool = False
+    skim: bool = False  # try the skimmer before the full trunk
+    rescore_below: float = 0  # the probability below which it gets a second pass
+    augment: bool = False  # use test-time augmentation if it is still uncertain
 
 
-RESCORE, SKIM = Effort(skim=False, sure=CROP_SURE), Effort(skim=True, sure=0)
-SINGLE_PASS, ACCURATE = (
-    Effort(skim=False, sure=0),
-    Effort(skim=False, sure=CROP_SURE, thorough=True),
-)
+SKIM, SINGLE_PASS, RESCORE = Effort(skim=True), Effort(), Effort(rescore_below=RESCORE_CROP_BELOW)
+ACCURATE = RESCORE._replace(augment=True)
 
 
 def choose_efforts(bands: Sequence[Band]) -> list[Effort]:
-    """The effort that each line of a page repays."""
-    clean = {band for band in bands if band.score >= CLEAN and band.height >= SHARP}
-    skim = sum(band.length / band.height for band in clean) >= WORTH_SKIMMING
+    """Chooses, for each line of a page, the skimmer or the full trunk, and whether to rescore."""
+    clean = {band for band in bands if band.score >= CLEAN_SCORE and band.height >= CLEAN_HEIGHT}
+    skim = sum(band.length / band.height for band in clean) >= MIN_SKIMMED_LENGTH
     return [SKIM if skim and band in clean else _unskimmed(band) for band in bands]
 
 
 def _unskimmed(band: Band) -> Effort:
-    prominent = band.height >= LARGE and band.score >= SURELY_TEXT
-    return Effort(skim=False, sure=BAND_SURE if prominent else 0)
+    large = band.height >= LARGE_HEIGHT and band.score >= LARGE_SCORE
+    return Effort(rescore_below=RESCORE_BAND_BELOW) if large else SINGLE_PASS
 
 
 @dataclass(frozen=True, eq=False)
 class Draft:
-    """The CTC reading of a crop. `crop` is the right way up, so turned if `flipped`."""
+    """The first reading of a crop. `crop` is upright: if `flipped`, it was turned by 180°."""
 
     crop: Rgb
-    view: Encoded
+    encoded: Encoded
     effort: Effort
     flipped: bool = False
 
     @property
     def transcript(self) -> Transcript:
-        return self.view.transcript
+        return self.encoded.transcript
 
 
-class LineReader(ABC):
-    """What each recognizer design implements."""
+class LineReader:
+    """The base of each recognizer design. By default it reads crops one by one, in one pass."""
 
-    rescorer: Rescorer | None = None  # without one, the first reading is final
+    rescorer: Rescorer | None = None
 
-    @abstractmethod
-    def prepare(self) -> None:
-        """Starts loading the networks that every page needs, without waiting for them."""
+    def __init__(self, runtime: Runtime, networks: Sequence[Network]) -> None:
+        """`networks` are those that every page needs."""
+        self._runtime, self.networks = runtime, networks
 
-    @abstractmethod
     def read(self, crops: Sequence[Rgb], skim: Sequence[bool]) -> list[Encoded]:
-        """Reads each crop once. `skim` says which ones a skimmer, if there is one, may try."""
+        """`skim` says which crops a skimmer may try, if the design has one."""
+        return self._runtime.map(lambda crop: Encoded(self.read_one(crop).tidied()), crops)
+
+    def read_one(self, crop: Rgb) -> Transcript:
+        raise NotImplementedError  # a design implements either this or `read`
 
     def use_lexicon(self, words: Iterable[str]) -> None:
         raise ModelError("a lexicon needs a model that was trained with the crnn preset")
 
 
 class Recognizer:
-    """The published networks have one way to read, so effort makes no difference to them.
+    """Runs any design. The published ones have a single pass, so they ignore the effort.
 
-    Transcripts say where a crop has unread writing, if the model has probes or an `examiner`.
+    Transcripts locate unread writing if the model has probes, or if `probe` is given.
     """
 
     def __init__(
@@ -107,29 +101,29 @@ class Recognizer:
         model: Model,
         runtime: Runtime,
         lexicon: Iterable[str] | None = None,
-        examiner: BorrowedProbe | None = None,
+        probe: BorrowedProbe | None = None,
     ) -> None:
-        self._reader: LineReader = DESIGNS[model.design].reader_class()(model, runtime)
-        self._allowed: AllowList | None = None
-        self._examiner = examiner
+        self._reader: LineReader = model.open_reader(runtime)
+        self._prior: Prior | None = None
+        self._runtime, self._probe = runtime, probe
         if lexicon is not None:
             self._reader.use_lexicon(lexicon)
 
-    def preferring(self, allowed: AllowList | None) -> "Recognizer":
-        """One that shares the networks, and settles doubt by `allowed` instead of by language."""
+    def with_prior(self, prior: Prior | None) -> "Recognizer":
+        """A recognizer that shares the networks, and uses `prior` instead of the language model."""
         other = copy(self)
-        other._allowed = allowed
+        other._prior = prior
         return other
 
     def prepare(self) -> None:
-        """Start loading what every page needs, while the caller does something else."""
-        self._reader.prepare()
+        """Starts loading the networks that every page needs, without waiting for them."""
+        self._runtime.prepare(self._reader.networks)
 
     def read(self, crops: Sequence[Rgb], effort: Effort = RESCORE) -> list[Transcript]:
         return self.finish(self.draft(crops, [effort] * len(crops)))
 
-    def read_any_way(self, crops: Sequence[Rgb], effort: Effort) -> list[Transcript]:
-        """A tall crop is one character, or else a column or a line on its side."""
+    def read_any_direction(self, crops: Sequence[Rgb], effort: Effort) -> list[Transcript]:
+        """Also tries each tall crop turned: it is one character, a column or a line on its side."""
         transcripts = self.read(crops, effort)
         tall = [k for k, crop in enumerate(crops) if len(crop) > TALL * crop.shape[1]]
         turned = self.read([np.ascontiguousarray(np.rot90(crops[k])) for k in tall], effort)
@@ -139,44 +133,36 @@ class Recognizer:
         return transcripts
 
     def draft(self, crops: Sequence[Rgb], efforts: Sequence[Effort]) -> list[Draft]:
-        """Enough to tell whether each crop is text, and which way up."""
-        drafts = list(map(Draft, crops, self._views(crops, efforts), efforts))
-        suspects = [k for k, draft in enumerate(drafts) if draft.transcript.upside_down > SUSPECT]
-        turned = [np.ascontiguousarray(crops[k][::-1, ::-1]) for k in suspects]
-        views = self._views(turned, [efforts[k] for k in suspects])
-        for k, crop, view in zip(suspects, turned, views, strict=True):
-            if _reads_better(view.transcript, drafts[k].transcript):
-                drafts[k] = Draft(crop, view, efforts[k], flipped=True)
-        if not self._examiner:
+        """Reads each crop once, which is enough to tell whether it is text, and which way up."""
+        skim = [effort.skim for effort in efforts]
+        drafts = list(map(Draft, crops, self._reader.read(crops, skim), efforts))
+        flip = [k for k, each in enumerate(drafts) if each.transcript.upside_down > TRY_FLIPPED]
+        turned = [np.ascontiguousarray(crops[k][::-1, ::-1]) for k in flip]
+        results = self._reader.read(turned, [skim[k] for k in flip])
+        for k, crop, encoded in zip(flip, turned, results, strict=True):
+            new = encoded.transcript
+            if new.upside_down < 0 and new.legibility > drafts[k].transcript.legibility:
+                drafts[k] = Draft(crop, encoded, efforts[k], flipped=True)
+        if not self._probe:
             return drafts
-        examined = self._examiner([(draft.crop, draft.transcript) for draft in drafts])
+        probed = self._probe([(draft.crop, draft.transcript) for draft in drafts])
         return [
-            replace(draft, view=replace(draft.view, transcript=transcript))
-            for draft, transcript in zip(drafts, examined, strict=True)
+            replace(draft, encoded=replace(draft.encoded, transcript=transcript))
+            for draft, transcript in zip(drafts, probed, strict=True)
         ]
 
     def finish(self, drafts: Sequence[Draft], page: Iterable[str] = ()) -> list[Transcript]:
-        """`page` is the text around them, if they share one."""
-        if not (opinions := self._reader.rescorer):
+        """Rescores the uncertain drafts. `page` is the text of their page, if they share one."""
+        if not (rescorer := self._reader.rescorer):
             return [draft.transcript for draft in drafts]
-        habits = Conventions(page)
-        cases = {
-            draft: opinions.first(
-                draft.crop, draft.view, self._allowed or LanguagePrior(draft.crop, habits)
-            )
-            for draft in drafts
-            if draft.transcript.probability < DOUBTFUL
-        }
-        opinions.second(
-            [case for one, case in cases.items() if one.transcript.probability < one.effort.sure]
+        conventions, lines = Conventions(page), {}
+        for draft in drafts:
+            if draft.transcript.probability < SEARCH_BELOW:
+                prior = self._prior or LanguagePrior(draft.crop, conventions)
+                lines[draft] = rescorer.first_pass(draft.crop, draft.encoded, prior)
+        rescorer.second_pass(
+            [lines[one] for one in lines if one.transcript.probability < one.effort.rescore_below]
         )
-        thorough = (case for draft, case in cases.items() if draft.effort.thorough)
-        opinions.third([case for case in thorough if case.probability < AUGMENT_BELOW])
-        return [cases[draft].verdict if draft in cases else draft.transcript for draft in drafts]
-
-    def _views(self, crops: Sequence[Rgb], efforts: Sequence[Effort]) -> list[Encoded]:
-        return self._reader.read(crops, [effort.skim for effort in efforts])
-
-
-def _reads_better(turned: Transcript, original: Transcript) -> bool:
-    return turned.upside_down < 0 and turned.legibility > original.legibility
+        augmented = (line for draft, line in lines.items() if draft.effort.augment)
+        rescorer.augmented_passes([line for line in augmented if line.probability < AUGMENT_BELOW])
+        return [lines[draft].best if draft in lines else draft.transcript for draft in drafts]

@@ -1,6 +1,6 @@
-"""More opinions on a doubtful line: SCATTER's rectifier and selective decoder, and other glances.
+"""Rescores an uncertain line with SCATTER's rectifier and decoder, and test-time augmentation.
 
-Each gives its readings with their probabilities, and the best on average wins.
+Each pass gives hypotheses with their probabilities. The one with the highest mean wins.
 """
 
 import math
@@ -23,45 +23,45 @@ from inkread.recognition.classifier import Classifier
 from inkread.recognition.encoder import Encoded, Encoder
 from inkread.runtime import Runtime
 
-PROPOSALS = 4  # that the decoder scores besides its own
+MAX_SCORED = 4  # hypotheses that the decoder scores besides its own
 NUMBER = re.compile(r"\d\D?\d")
 
-Glance = Callable[[Rgb], Rgb]
-AS_LINES: tuple[Glance, ...] = (
+Augmentation = Callable[[Rgb], Rgb]
+AS_LINES: tuple[Augmentation, ...] = (
     lambda crop: widened(high_contrast(crop), 1.2),
     lambda crop: widened(with_margin(crop), 1.3),
 )
-AS_WORDS: tuple[Glance, ...] = (high_contrast, with_margin)
+AS_WORDS: tuple[Augmentation, ...] = (high_contrast, with_margin)
 
 
 class UncertainLine:
-    """A doubtful crop, with the opinions so far."""
+    """A crop, with the hypotheses of each pass so far."""
 
-    def __init__(self, crop: Rgb, view: Encoded, expected: Prior) -> None:
-        self.crop, self.view, self._expected = crop, view, expected
-        self._ballots: list[Hypotheses] = []
+    def __init__(self, crop: Rgb, encoded: Encoded, prior: Prior) -> None:
+        self.crop, self.encoded, self._prior = crop, encoded, prior
+        self._passes: list[Hypotheses] = []
 
-    def hear(self, stretches: Iterable[Hypotheses]) -> None:
-        self._ballots.append(beam.search(stretches, self._expected))
+    def add_pass(self, segments: Iterable[Hypotheses]) -> None:
+        self._passes.append(beam.search(segments, self._prior))
 
     @property
-    def readings(self) -> Hypotheses:
-        """Best first."""
-        return beam.averaged(self._ballots)
+    def hypotheses(self) -> Hypotheses:
+        """Averaged over the passes, best first."""
+        return beam.averaged(self._passes)
 
     @property
     def is_word(self) -> bool:
-        short = len(self.view.transcript.text) <= MAX_LENGTH
+        short = len(self.encoded.transcript.text) <= MAX_LENGTH
         return short and self.crop.shape[1] <= WIDEST_ASPECT * len(self.crop)
 
     @property
     def probability(self) -> float:
-        return max(self.readings.values())
+        return max(self.hypotheses.values())
 
     @property
-    def verdict(self) -> Transcript:
-        """Only the first view knows where its characters stand."""
-        return self.view.transcript.revised(*next(iter(self.readings.items())))
+    def best(self) -> Transcript:
+        """The best hypothesis. Character positions always come from the first pass."""
+        return self.encoded.transcript.revised(*next(iter(self.hypotheses.items())))
 
 
 class Rescorer:
@@ -72,51 +72,51 @@ class Rescorer:
         self._decoder = Decoder(model, classifier.probabilities, runtime)
         self._trunk, self._classifier, self._runtime = trunk, classifier, runtime
 
-    def first(self, crop: Rgb, view: Encoded, expected: Prior) -> UncertainLine:
-        """From the frames that have been read already."""
-        case = UncertainLine(crop, view, expected)
-        case.hear(self._stretches(view))
-        return case
+    def first_pass(self, crop: Rgb, encoded: Encoded, prior: Prior) -> UncertainLine:
+        """Runs the beam search on the frames that were already computed."""
+        line = UncertainLine(crop, encoded, prior)
+        line.add_pass(self._segments(encoded))
+        return line
 
-    def second(self, cases: Sequence[UncertainLine]) -> None:
-        """Straighten the words, and let the decoder read them both ways."""
-        words = [case for case in cases if case.is_word]
+    def second_pass(self, lines: Sequence[UncertainLine]) -> None:
+        """Rectifies each word. CTC reads that, and the decoder reads both it and the plain crop."""
+        words = [line for line in lines if line.is_word]
 
-        def add(case: UncertainLine, straightened: Encoded) -> None:
-            case.hear(self._stretches(straightened))
-            self._decode(case, straightened)
-            self._decode(case, case.view)
+        def add(line: UncertainLine, rectified: Encoded) -> None:
+            line.add_pass(self._segments(rectified))
+            self._decode(line, rectified)
+            self._decode(line, line.encoded)
 
-        views = self._as_words([case.crop for case in words])
-        self._runtime.map(lambda job: add(*job), zip(words, views, strict=True))
+        results = self._as_words([line.crop for line in words])
+        self._runtime.map(lambda job: add(*job), zip(words, results, strict=True))
 
-    def third(self, cases: Sequence[UncertainLine]) -> None:
-        """Look again at another scale, margin and contrast."""
-        words = [case for case in cases if case.is_word]
-        rounds = (cases, AS_LINES, self._trunk.read), (words, AS_WORDS, self._as_words)
-        for some, glances, read in rounds:
-            jobs = [(case, glance) for case in some for glance in glances]
-            views = read([glance(case.crop) for case, glance in jobs])
-            for (case, _), view in zip(jobs, views, strict=True):
-                case.hear(self._stretches(view))
+    def augmented_passes(self, lines: Sequence[UncertainLine]) -> None:
+        """Reads each line again with another width, margin and contrast."""
+        words = [line for line in lines if line.is_word]
+        rounds = (lines, AS_LINES, self._trunk.read), (words, AS_WORDS, self._as_words)
+        for subset, augmentations, read in rounds:
+            jobs = [(line, augment) for line in subset for augment in augmentations]
+            results = read([augment(line.crop) for line, augment in jobs])
+            for (line, _), encoded in zip(jobs, results, strict=True):
+                line.add_pass(self._segments(encoded))
 
     def _as_words(self, crops: Sequence[Rgb]) -> list[Encoded]:
         words = [np.ascontiguousarray(resize(crop, *WORD_INPUT[::-1])) for crop in crops]
         return self._trunk.read_rectified(self._runtime.each(self._rectifier, words))
 
-    def _stretches(self, view: Encoded) -> Iterable[Hypotheses]:
-        for stretch in ctc.segments(view.peaks) if view.peaks else ():
-            yield {self._classifier.text(classes): chance for classes, chance in stretch.items()}
+    def _segments(self, encoded: Encoded) -> Iterable[Hypotheses]:
+        for segment in ctc.segments(encoded.top) if encoded.top else ():
+            yield {self._classifier.text(classes): p for classes, p in segment.items()}
 
-    def _decode(self, case: UncertainLine, view: Encoded) -> None:
-        """The decoder miscounts repeated digits, so it has no say on numbers."""
-        if NUMBER.search(case.view.transcript.text):
+    def _decode(self, line: UncertainLine, encoded: Encoded) -> None:
+        """The decoder miscounts repeated digits, so it is not used on numbers."""
+        if NUMBER.search(line.encoded.transcript.text):
             return
-        texts = (text for text in case.readings if len(text) <= MAX_LENGTH)
-        proposals = list(map(self._classifier.classes, islice(texts, PROPOSALS)))
-        readings = {
-            self._classifier.text(each.classes): math.prod(each.chances)
-            for each in self._decoder.spell(view.features, proposals)
+        texts = (text for text in line.hypotheses if len(text) <= MAX_LENGTH)
+        given = list(map(self._classifier.classes, islice(texts, MAX_SCORED)))
+        hypotheses = {
+            self._classifier.text(each.classes): math.prod(each.probabilities)
+            for each in self._decoder.decode(encoded.features, given)
         }
-        if readings:
-            case.hear([readings])
+        if hypotheses:
+            line.add_pass([hypotheses])

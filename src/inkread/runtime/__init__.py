@@ -10,7 +10,7 @@ __all__ = ["LineNetwork", "Network", "Runtime", "open_runtime", "padded"]
 
 
 def open_runtime(device: str, threads: int) -> Runtime:
-    """A device that is missing is an error, never a reason to take another."""
+    """A missing device is an error. There is no fallback to another."""
     if device not in ("cpu", "cuda"):
         raise ModelError(f"there is no device {device!r}; choose 'cpu' or 'cuda'")
     return CudaRuntime(threads) if device == "cuda" else Runtime(threads)

@@ -1,4 +1,4 @@
-"""Joins the samples that several threads want run into batches of one shape each."""
+"""Dynamic batching: groups the samples from several threads into batches of one shape each."""
 
 import threading
 from collections import defaultdict, deque
@@ -10,13 +10,13 @@ import numpy as np
 from inkread.core.arrays import Array
 from inkread.runtime.networks import Network, padded
 
-MOST_VALUES = 1 << 22  # in a batch's input: about 40 of the widest lines
+MAX_VALUES = 1 << 22  # in a batch's input: about 40 of the widest lines
 
 QueuedSample = tuple[Array, Future[Array]]
 
 
 class Batcher:
-    """Nothing waits for a batch to fill: samples gather only while the device is busy."""
+    """Never waits for a batch to fill. Samples queue up only while the device is busy."""
 
     def __init__(self, network: Network) -> None:
         self._network = network
@@ -26,25 +26,25 @@ class Batcher:
     def __call__(self, samples: Sequence[Array]) -> list[Array]:
         jobs = [(sample, Future[Array]()) for sample in samples]
         self._waiting.extend(jobs)
-        with self._device:  # whoever gets it does the others' jobs too
+        with self._device:  # the thread that gets the lock also runs the others' jobs
             by_shape: dict[tuple[int, ...], list[QueuedSample]] = defaultdict(list)
             for _ in range(len(self._waiting)):
                 job = self._waiting.popleft()
                 by_shape[job[0].shape].append(job)
             try:
-                for alike in by_shape.values():
-                    most = 1 << max((MOST_VALUES // alike[0][0].size).bit_length() - 1, 0)
-                    for start in range(0, len(alike), most):
-                        self._run(alike[start : start + most])
+                for group in by_shape.values():
+                    size = 1 << max((MAX_VALUES // group[0][0].size).bit_length() - 1, 0)
+                    for start in range(0, len(group), size):
+                        self._run(group[start : start + size])
             except BaseException as error:  # the other threads would wait for ever
-                for _, outcome in (job for alike in by_shape.values() for job in alike):
-                    if not outcome.done():
-                        outcome.set_exception(error)
+                for _, future in (job for group in by_shape.values() for job in group):
+                    if not future.done():
+                        future.set_exception(error)
                 raise
-        return [outcome.result() for _, outcome in jobs]
+        return [future.result() for _, future in jobs]
 
     def _run(self, jobs: list[QueuedSample]) -> None:
-        samples, outcomes = zip(*jobs, strict=True)
+        samples, futures = zip(*jobs, strict=True)
         outputs = self._network(padded(np.stack(samples)))[0]
-        for outcome, output in zip(outcomes, outputs, strict=False):
-            outcome.set_result(output)
+        for future, output in zip(futures, outputs, strict=False):
+            future.set_result(output)

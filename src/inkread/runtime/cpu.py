@@ -14,7 +14,7 @@ from typing import Any
 
 from inkread.core.arrays import Array
 from inkread.runtime.lines import InStrips, LineNetwork, add_mask
-from inkread.runtime.networks import ForkSafe, Network, check_memory, damaged, per_process
+from inkread.runtime.networks import ForkSafe, Network, per_process, translated_errors
 
 CONVERTER = "openvino.tools.ovc"
 # OpenVINO's bindings deadlock if two threads pass them their first array at the same time.
@@ -28,21 +28,19 @@ class Runtime:
         self.threads = threads
         self._pool = per_process(lambda: ThreadPoolExecutor(threads, "inkread"))
 
-    def open(
-        self, file: Path | bytes, *, low_precision: bool = False, two_cores: bool = False
-    ) -> Network:
-        """With `low_precision`, layers that are not INT8 run in 16 bits where that is faster.
+    def open(self, file: Path | bytes, *, bf16: bool = False, two_cores: bool = False) -> Network:
+        """With `bf16`, layers that are not INT8 run in bfloat16 where that is faster.
 
         A call uses one core. `two_cores` suits a network that a small page calls only once.
         """
-        options = self._options(low_precision, two_cores)
+        options = self._options(bf16, two_cores)
         return ForkSafe(lambda: _OpenVinoNetwork(file, options))
 
     def open_for_lines(self, file: Path) -> LineNetwork:
-        options = self._options(low_precision=False, two_cores=False)
-        return InStrips(ForkSafe(lambda: _OpenVinoNetwork(file, options, add_mask)))
+        options = self._options(bf16=False, two_cores=False)
+        return InStrips(ForkSafe(lambda: _OpenVinoNetwork(file, options, masked=True)))
 
-    def _options(self, low_precision: bool, two_cores: bool) -> dict[str, Any]:
+    def _options(self, bf16: bool, two_cores: bool) -> dict[str, Any]:
         options: dict[str, Any] = {
             "INFERENCE_NUM_THREADS": self.threads,
             "NUM_STREAMS": max(self.threads // (2 if two_cores else 1), 1),
@@ -50,12 +48,12 @@ class Runtime:
             "ENABLE_CPU_PINNING": False,  # else separate processes end up on the same core
             "DYNAMIC_QUANTIZATION_GROUP_SIZE": 0,
         }
-        if not (low_precision and _allows_low_precision()):
+        if not (bf16 and _supports_bf16()):
             options["INFERENCE_PRECISION_HINT"] = "f32"
         return options
 
     def prepare(self, networks: Iterable[Network]) -> None:
-        """Get networks ready on a spare core, if there is one. A call will report any failure."""
+        """Compiles networks on a spare core, if there is one. A failure shows at the first call."""
 
         def one_by_one() -> None:
             for network in networks:
@@ -65,12 +63,10 @@ class Runtime:
             self._pool().submit(one_by_one)
 
     def each(self, network: Network, samples: Sequence[Array]) -> list[Array]:
-        """The first output for each sample. Neither has a batch axis."""
+        """The network's first output for each sample. Samples and outputs have no batch axis."""
         return self.map(lambda sample: network(sample[None])[0][0], samples)
 
-    def map[Job, Outcome](
-        self, work: Callable[[Job], Outcome], jobs: Iterable[Job]
-    ) -> list[Outcome]:
+    def map[Job, Result](self, work: Callable[[Job], Result], jobs: Iterable[Job]) -> list[Result]:
         jobs = list(jobs)
         spread = self._pool().map if min(self.threads, len(jobs)) > 1 else map
         return list(spread(work, jobs))
@@ -79,13 +75,8 @@ class Runtime:
 class _OpenVinoNetwork:
     """Compiled on first use: most pages need only some of the networks."""
 
-    def __init__(
-        self,
-        file: Path | bytes,
-        options: dict[str, Any],
-        edit: Callable[[Any], None] = lambda model: None,
-    ) -> None:
-        self._file, self._options, self._edit = file, options, edit
+    def __init__(self, file: Path | bytes, options: dict[str, Any], masked: bool = False) -> None:
+        self._file, self._options, self._masked = file, options, masked
         self._compiled: Any = None
         self._compiling = threading.Lock()
         self._idle: SimpleQueue[Any] = SimpleQueue()
@@ -104,33 +95,28 @@ class _OpenVinoNetwork:
         with self._compiling:
             if self._compiled is not None:
                 return
-            try:
+            with translated_errors(RuntimeError, self._file):
                 with _FIRST_CALL:
                     model = _core().read_model(self._file)
-                    self._edit(model)
+                    if self._masked:
+                        add_mask(model)
                 self._compiled = _core().compile_model(model, "CPU", self._options)
-            except RuntimeError as error:
-                check_memory(error)
-                raise damaged(self._file) from error
 
     def _infer(self, inputs: tuple[Array, ...]) -> list[Array]:
         try:
             request = self._idle.get_nowait()
         except Empty:
             request = self._compiled.create_infer_request()
-        try:
+        with translated_errors(RuntimeError):
             outputs = list(request.infer(inputs, share_inputs=True).values())
-        except RuntimeError as error:
-            check_memory(error)
-            raise
         self._idle.put(request)
         return outputs
 
 
-def _allows_low_precision() -> bool:
-    """On Arm, OpenVINO would take float16, which these networks were never tried in.
+def _supports_bf16() -> bool:
+    """On Arm, OpenVINO would use float16, in which these networks are untested.
 
-    With its instruction set capped, it still picks bfloat16, and then finds no kernel.
+    If its instruction set is capped, it still chooses bfloat16, and then finds no kernel.
     """
     on_x86 = platform.machine().lower() in ("x86_64", "amd64")
     return on_x86 and "ONEDNN_MAX_CPU_ISA" not in os.environ
@@ -138,14 +124,14 @@ def _allows_low_precision() -> bool:
 
 @cache
 def _core() -> Any:
-    os.environ["OPENVINO_TELEMETRY_OPTOUT"] = "1"  # or the import itself reports to its maker
+    os.environ["OPENVINO_TELEMETRY_OPTOUT"] = "1"  # or the import itself sends telemetry
     if "openvino" not in sys.modules:
         _import_without_converter()
     return import_module("openvino").Core()
 
 
 def _import_without_converter() -> None:
-    """The converter takes twice as long to import as the rest. The host program still gets it."""
+    """The converter takes twice as long to import as the rest, so it loads only on first use."""
 
     def late(name: str) -> Any:
         if name != "convert_model":

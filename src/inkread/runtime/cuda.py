@@ -1,4 +1,4 @@
-"""Runs ONNX files on an NVIDIA GPU. The only module that knows ONNX Runtime."""
+"""Runs ONNX files on an NVIDIA GPU. The only module that uses ONNX Runtime."""
 
 import io
 import os
@@ -15,34 +15,32 @@ from inkread.models.model_folder import SHIPPED
 from inkread.runtime.batching import Batcher
 from inkread.runtime.cpu import Runtime
 from inkread.runtime.lines import LineNetwork, OneByOne
-from inkread.runtime.networks import ForkSafe, Network, check_memory, damaged
+from inkread.runtime.networks import ForkSafe, Network, translated_errors
 
 # By default cuDNN would time every algorithm for each of some hundred input shapes.
 PROVIDER = "CUDAExecutionProvider", {"cudnn_conv_algo_search": "HEURISTIC"}
-PROBE = SHIPPED / "shortlist.onnx"  # known to be sound, so if it fails, the device has
+TEST_NETWORK = SHIPPED / "shortlist.onnx"  # known to be valid, so a failure is the device's
 FATAL_ONLY = 4
 
 
 class CudaRuntime(Runtime):
-    """The lines of all pages in hand go to the GPU in common batches."""
+    """Lines from all the pages that are being read share batches on the GPU."""
 
     def __init__(self, threads: int) -> None:
         super().__init__(threads)
         self._batchers: dict[Network, Batcher] = {}
         try:
-            _session(PROBE)
+            _session(TEST_NETWORK)
         except ModuleNotFoundError as error:
-            cure = "install the `gpu` extra, on Python 3.14"
-            raise ModelError(f"device cuda needs {error.name}: {cure}") from error
+            remedy = "install the `gpu` extra, on Python 3.14"
+            raise ModelError(f"device cuda needs {error.name}: {remedy}") from error
         except Exception as error:  # the library's errors have no common type
             cause = "it is the CPU build; replace it with onnxruntime-gpu"
             if PROVIDER[0] in _library().get_available_providers():
                 cause = "there is no NVIDIA GPU, or its driver, CUDA or cuDNN is missing"
             raise ModelError(f"ONNX Runtime cannot use device cuda: {cause}") from error
 
-    def open(
-        self, file: Path | bytes, *, low_precision: bool = False, two_cores: bool = False
-    ) -> Network:
+    def open(self, file: Path | bytes, *, bf16: bool = False, two_cores: bool = False) -> Network:
         network = ForkSafe(lambda: _OnnxNetwork(file))
         self._batchers[network] = Batcher(network)
         return network
@@ -62,19 +60,12 @@ class _OnnxNetwork:
     def __call__(self, *inputs: Array) -> list[Array]:
         self.prepare()
         names = (each.name for each in self._session.get_inputs())
-        try:
+        with translated_errors(Exception):
             return list(self._session.run(None, dict(zip(names, inputs, strict=True))))
-        except Exception as error:
-            check_memory(error)
-            raise
 
     def prepare(self) -> None:
-        with self._opening:
-            try:
-                self._session = self._session or _session(self._file)
-            except Exception as error:
-                check_memory(error)
-                raise damaged(self._file) from error
+        with self._opening, translated_errors(Exception, self._file):
+            self._session = self._session or _session(self._file)
 
 
 def _session(file: Path | bytes) -> Any:
@@ -85,18 +76,18 @@ def _session(file: Path | bytes) -> Any:
     if PROVIDER[0] not in _library().get_available_providers():
         raise LookupError(PROVIDER[0])
     session = _library().InferenceSession(file, options, [PROVIDER], enable_fallback=False)
-    if session.get_providers()[0] != PROVIDER[0]:  # it goes on without one that fails to load
+    if session.get_providers()[0] != PROVIDER[0]:  # it skips a provider that fails to load
         raise LookupError(PROVIDER[0])
     return session
 
 
 @cache
 def _library() -> Any:
-    os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # or the import itself reports to its maker
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # or the import itself sends telemetry
     import onnxruntime
 
     onnxruntime.disable_telemetry_events()
     onnxruntime.set_default_logger_severity(FATAL_ONLY)
-    with redirect_stdout(io.StringIO()):  # it prints its troubles where the results go
+    with redirect_stdout(io.StringIO()):  # it prints warnings to stdout, where results go
         onnxruntime.preload_dlls()
     return onnxruntime

@@ -17,7 +17,7 @@ WIDTH_STEP = 16
 
 
 class LineNetwork(Protocol):
-    """Lines to the features of their frames."""
+    """Maps each line image to its features (frames, channels)."""
 
     network: Network
 
@@ -28,7 +28,7 @@ class LineNetwork(Protocol):
 
 
 class OneByOne:
-    """Each line is a sample of its own, so only a few widths are allowed."""
+    """Runs each line as its own sample. Widths are rounded, to limit the number of input shapes."""
 
     def __init__(
         self, network: Network, each: Callable[[Network, Sequence[Array]], list[Array]]
@@ -43,9 +43,9 @@ class OneByOne:
 
 
 class InStrips:
-    """Lines lie end to end in long strips, for a network that has been through `add_mask`.
+    """Packs lines end to end in long strips. The network must have the input from `add_mask`.
 
-    That saves a third on short lines, where a call's overhead and its change of shape weigh most.
+    That saves a third of the time on short lines, where each call and change of shape costs most.
     """
 
     def __init__(self, network: Network) -> None:
@@ -64,20 +64,20 @@ class InStrips:
             for line, frames in row:
                 pixels = slice(frames.start * STRIDE, frames.stop * STRIDE)
                 strip[0, :, pixels], mask[pixels] = lines[line], 1
-            (seen,) = self.network(strip, mask)[0]
-            features.update({line: seen[frames] for line, frames in row})
+            (output,) = self.network(strip, mask)[0]
+            features.update({line: output[frames] for line, frames in row})
         return [features[line] for line in range(len(lines))]
 
 
 def add_mask(model: Any) -> None:
     """Give an OpenVINO graph a second input, which is 0 for each column between two lines.
 
-    Those columns are zeroed before each convolution that looks sideways, just as its padding is.
+    Those columns are zeroed before each convolution wider than one column, like its padding.
     The first needs no mask, because PADDING is normalized to zero.
     """
     from openvino import Type, opset13
 
-    mask = opset13.parameter([-1], Type.u8)  # with four axes, it would spoil the maps' layout
+    mask = opset13.parameter([-1], Type.u8)  # with four axes, it would change the maps' layout
     strides: dict[int, int] = {}
     masked = []
     for node in model.get_ordered_ops():
@@ -99,7 +99,7 @@ def add_mask(model: Any) -> None:
 
 
 def _as_stored(maps: Any) -> Any:
-    """The bytes behind dequantized maps, so that the convolution stays INT8."""
+    """The INT8 tensor before dequantization. Masking that one keeps the convolution INT8."""
     stored = maps
     for kind in "Multiply", "Convert":
         if stored.get_node().get_type_name() != kind:

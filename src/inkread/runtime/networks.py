@@ -1,8 +1,9 @@
-"""What the reading code asks of a network, whichever library runs it."""
+"""The interface of a network, whichever library runs it."""
 
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from typing import Protocol
@@ -19,11 +20,11 @@ class Network(Protocol):
     def __call__(self, *inputs: Array) -> list[Array]: ...
 
     def prepare(self) -> None:
-        """Do now what the first call would have to."""
+        """Loads and compiles the network now, instead of at the first call."""
 
 
 def per_process[Made](make: Callable[[], Made]) -> Callable[[], Made]:
-    """A forked child has none of its parent's threads, and would wait on them for ever."""
+    """Calls `make` once per process. A forked child would wait for ever on its parent's threads."""
     by_process = cache(lambda _: make())
     return lambda: by_process(os.getpid())
 
@@ -40,18 +41,21 @@ class ForkSafe:
 
 
 def padded(batch: Array) -> Array:
-    """To a power of two rows, which keeps the shapes few."""
+    """Pads the batch with zeros to a power of two, to limit the number of input shapes."""
     grown = np.zeros((1 << (len(batch) - 1).bit_length(), *batch.shape[1:]), batch.dtype)
     grown[: len(batch)] = batch
     return grown
 
 
-def check_memory(error: Exception) -> None:
-    """The libraries have no type of their own for this failure."""
-    if re.search("alloc|temporarily unavailable|failed to map|out of memory", str(error)):
-        raise MemoryError from error
-
-
-def damaged(file: Path | bytes) -> ModelError:
-    name = file if isinstance(file, Path) else "the exported graph"
-    return ModelError(f"{name}: not a network that can be run, or damaged")
+@contextmanager
+def translated_errors(kind: type[Exception], loading: Path | bytes | None = None) -> Iterator[None]:
+    """Turns a library's error into a MemoryError, or into a ModelError for the file `loading`."""
+    try:
+        yield
+    except kind as error:  # the libraries have no error type for lack of memory
+        if re.search("alloc|temporarily unavailable|failed to map|out of memory", str(error)):
+            raise MemoryError from error
+        if loading is None:
+            raise
+        name = loading if isinstance(loading, Path) else "the exported graph"
+        raise ModelError(f"{name}: not a network that can be run, or damaged") from error

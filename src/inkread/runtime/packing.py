@@ -1,4 +1,4 @@
-"""Shares out lines of any length among rows, so that a network takes many of them in one call."""
+"""Sequence packing: puts lines of any length into rows, so that one call runs many lines."""
 
 import heapq
 import math
@@ -15,7 +15,7 @@ PackedRow = list[RowSlot]
 
 
 def pack(lengths: Sequence[int], count: int) -> list[PackedRow]:
-    """At most `count` rows of about one length, the longest first. A gap frame ends a line."""
+    """At most `count` rows of similar length, longest first. A gap frame follows each line."""
     rows: list[PackedRow] = [[] for _ in range(min(count, len(lengths)))]
     ends = [(0, row) for row in range(len(rows))]
     for line in sorted(range(len(lengths)), key=lengths.__getitem__, reverse=True):
@@ -26,7 +26,7 @@ def pack(lengths: Sequence[int], count: int) -> list[PackedRow]:
 
 
 def padded_length(row: PackedRow, step: int) -> int:
-    """Its length, rounded up to 1 to 16, 18, 20... 32, 36... steps, which keeps the shapes few."""
+    """The row's length, rounded up to 1 to 16, 18, 20... 32, 36... steps, to limit the shapes."""
     length: int = row[-1].frames.stop + 1
     step <<= max(int(math.log2(max(length / step, 1))) - 3, 0)
     return -(-length // step) * step

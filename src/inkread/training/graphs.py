@@ -85,9 +85,7 @@ class TorchRuntime(Runtime):
         super().__init__()
         self._graphs = graphs
 
-    def open(
-        self, file: Path | bytes, *, low_precision: bool = False, two_cores: bool = False
-    ) -> Graph:
+    def open(self, file: Path | bytes, *, bf16: bool = False, two_cores: bool = False) -> Graph:
         return self._graphs[cast(Path, file).stem]
 
     def open_for_lines(self, file: Path) -> LineNetwork:
