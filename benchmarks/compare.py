@@ -77,7 +77,7 @@ def compare(
 
 
 def _recall(score: Score) -> str:
-    """The one figure that holds where only part of the text is labelled."""
+    """Recall is the only valid figure where only part of the text is labelled."""
     return f"{100 * score.tally.matched / max(score.tally.labelled, 1):.1f}"
 
 

@@ -1,6 +1,6 @@
 """Fine-tunes the shipped recognizer on 200 lines of one font, and measures gain and loss.
 
-The lines are drawn here and not by `inkread synth`, so that they are unlike the replay.
+The lines are drawn here and not by `inkread synth`, so that they are unlike the replay data.
 """
 
 import argparse
@@ -23,8 +23,8 @@ from inkread.models import model_folder
 SIZE = 36
 
 
-class Scribe:
-    """Sets passages of a text, with one or two new characters in most, as poor scans."""
+class LinePrinter:
+    """Draws passages of a text as poor scans. Most get one or two new characters."""
 
     def __init__(self, options: argparse.Namespace) -> None:
         self.font = ImageFont.truetype(options.font, SIZE)
@@ -89,9 +89,9 @@ def main() -> None:
     parser.add_argument("--set", action="append", default=[], help="passed on to inkread train")
     options = parser.parse_args()
     lines, fresh, model = (options.work / name for name in ("lines", "fresh", "model"))
-    scribe = Scribe(options)
-    scribe.write(lines, 200, seed=0)
-    scribe.write(fresh, 500, seed=1)
+    printer = LinePrinter(options)
+    printer.write(lines, 200, seed=0)
+    printer.write(fresh, 500, seed=1)
 
     started = time.monotonic()
     command = ["train", "scatter-fast", "--from", "shipped", "--data", lines, "--output", model]

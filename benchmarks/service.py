@@ -36,8 +36,8 @@ from inkread.outputs.formats import Format
 from inkread.system import process
 
 BOUNDARY = "7d1f0c4e9b2a48e6"
-WARM_UP = 3  # rounds, so that each thread has met nearly every shape
-SETTLING = 500  # requests before memory is compared
+WARM_UP = 3  # rounds, so that each thread has seen nearly every input shape
+SOAK_WARM_UP = 500  # requests before memory is compared
 SHARES = {"small": 80.5, "page": 6, "pdf": 3, "large": 0.5}  # of 100; the rest are broken
 
 
@@ -74,13 +74,13 @@ def serving(*options: str) -> Iterator[Service]:
     env = os.environ | {"INKREAD_TOKEN": ""}
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, env=env) as server:
 
-        def show_the_unusual() -> None:
+        def print_unusual() -> None:
             sys.stderr.writelines(line for line in server.stderr if " POST " not in line)
 
         try:
             first = server.stderr.readline()
             port = re.search(r"listening on .*:(\d+)", first) or sys.exit(first)
-            threading.Thread(target=show_the_unusual, daemon=True).start()
+            threading.Thread(target=print_unusual, daemon=True).start()
             yield Service(int(port[1]), psutil.Process(server.pid))
         finally:
             server.terminate()
@@ -102,7 +102,7 @@ def read_only(file: bytes, threads: int = 1) -> None:
 
 
 def throughput(files: list[bytes], given: argparse.Namespace) -> None:
-    """The ways take turns, so that a busy machine slows them alike."""
+    """The methods take turns, so that a busy machine slows them alike."""
     cores, spawn = given.threads, multiprocessing.get_context("spawn")
     with (
         serving(f"--threads={cores}") as service,
@@ -170,11 +170,11 @@ def soak(files: list[bytes], given: argparse.Namespace) -> None:
     memory = []
 
     def request(service: Service, number: int) -> tuple[str, int]:
-        dice = random.Random(number)
-        kind = "broken" if number % 10 == 9 else dice.choices([*SHARES], [*SHARES.values()])[0]
-        format = dice.choice([*Format, *[Format.JSON] * 6])
-        path = f"/v1/read?format={format}&accurate={kind == 'small' and dice.random() < 0.05}"
-        return kind, service.ask(path, made_up(kind, pages, dice))[0]
+        rng = random.Random(number)
+        kind = "broken" if number % 10 == 9 else rng.choices([*SHARES], [*SHARES.values()])[0]
+        format = rng.choice([*Format, *[Format.JSON] * 6])
+        path = f"/v1/read?format={format}&accurate={kind == 'small' and rng.random() < 0.05}"
+        return kind, service.ask(path, generated_file(kind, pages, rng))[0]
 
     with serving(f"--threads={given.threads}") as service, ThreadPoolExecutor(4) as clients:
         for done, outcome in enumerate(
@@ -182,8 +182,8 @@ def soak(files: list[bytes], given: argparse.Namespace) -> None:
         ):
             outcomes[outcome] += 1
             memory.append(resident_megabytes(service))
-            if done % SETTLING == 0:
-                last = memory[-SETTLING:]
+            if done % SOAK_WARM_UP == 0:
+                last = memory[-SOAK_WARM_UP:]
                 print(
                     f"{done:6}: {last[-1]:5.0f} MB, mean {mean(last):5.0f}, peak {max(last):5.0f}"
                 )
@@ -195,9 +195,9 @@ def soak(files: list[bytes], given: argparse.Namespace) -> None:
         print(f"{kind:7} {status} {count:6}")
     print(f"{spent:.0f} s of processor time; workers replaced: {dict(replaced)}")
     # Memory drops whenever a worker is replaced, so two single readings would say little.
-    if later := memory[SETTLING:]:
-        peak, half = max(later) / max(memory[:SETTLING]), len(later) // 2
-        print(f"after the first {SETTLING}, peak memory changes by {peak - 1:+.1%}")
+    if later := memory[SOAK_WARM_UP:]:
+        peak, half = max(later) / max(memory[:SOAK_WARM_UP]), len(later) // 2
+        print(f"after the first {SOAK_WARM_UP}, peak memory changes by {peak - 1:+.1%}")
         drift = mean(later[half:]) / mean(later[:half])
         print(f"from the first half of the rest to the second, its mean by {drift - 1:+.1%}")
 
@@ -209,17 +209,17 @@ def resident_megabytes(service: Service) -> float:
         return resident_megabytes(service)
 
 
-def made_up(kind: str, pages: list[Image.Image], dice: random.Random) -> bytes:
-    """Hardly two have the same size, since each new shape costs the networks memory."""
+def generated_file(kind: str, pages: list[Image.Image], rng: random.Random) -> bytes:
+    """Nearly every file has its own size, because each new shape costs the networks memory."""
 
     def part() -> Image.Image:
-        page = dice.choice(pages)
-        width, height = min(dice.randint(60, 640), page.width), dice.randint(24, 200)
-        x, y = dice.randint(0, page.width - width), dice.randint(0, max(page.height - height, 0))
+        page = rng.choice(pages)
+        width, height = min(rng.randint(60, 640), page.width), rng.randint(24, 200)
+        x, y = rng.randint(0, page.width - width), rng.randint(0, max(page.height - height, 0))
         return page.crop((x, y, x + width, y + height))
 
     def whole(megapixels: float) -> Image.Image:
-        page = dice.choice(pages)
+        page = rng.choice(pages)
         scale = (megapixels * 1e6 / (page.width * page.height)) ** 0.5
         return page.resize([round(side * scale) for side in page.size], Image.Resampling.BILINEAR)
 
@@ -227,16 +227,16 @@ def made_up(kind: str, pages: list[Image.Image], dice: random.Random) -> bytes:
     if kind == "pdf":
         part().save(file, "PDF", save_all=True, append_images=[part(), part()], resolution=150)
     elif kind == "page":
-        whole(dice.uniform(0.5, 3)).save(file, "JPEG")
+        whole(rng.uniform(0.5, 3)).save(file, "JPEG")
     elif kind == "large":
-        whole(dice.uniform(8, 24)).save(file, "JPEG")
+        whole(rng.uniform(8, 24)).save(file, "JPEG")
     else:
-        part().save(file, dice.choice(["JPEG", "JPEG", "PNG", "TIFF", "BMP", "WEBP", "PDF"]))
+        part().save(file, rng.choice(["JPEG", "JPEG", "PNG", "TIFF", "BMP", "WEBP", "PDF"]))
     content = file.getvalue()
     if kind != "broken":
         return content
-    cut, noise = dice.randrange(len(content) // 2), dice.randbytes(200)
-    return dice.choice([b"", noise, content[:cut], content[:12] + noise + content[212:]])
+    cut, noise = rng.randrange(len(content) // 2), rng.randbytes(200)
+    return rng.choice([b"", noise, content[:cut], content[:12] + noise + content[212:]])
 
 
 def main() -> None:

@@ -41,7 +41,7 @@ def drawn(text: str, blur: float) -> Image.Image:
 
 
 def changes(reader: inkread.Reader, make: Callable[[], str], blur: float, count: int) -> list[int]:
-    """How many are right without language, and how many language then spoils and mends."""
+    """How many are right without the language model, and how many it then breaks and fixes."""
     texts = [make() for _ in range(count)]
     crops = [drawn(text, blur) for text in texts]
     with patch.multiple(

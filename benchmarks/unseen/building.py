@@ -1,4 +1,4 @@
-"""Decides the pages of a split, has them drawn and scanned, and writes them with their labels."""
+"""Plans the pages of a split, renders and scans them, and writes them with their labels."""
 
 import json
 import os

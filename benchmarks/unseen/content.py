@@ -1,4 +1,4 @@
-"""What a page says, whichever renderer draws it."""
+"""The content of a page, independent of its renderer."""
 
 import random
 import re
@@ -28,7 +28,7 @@ DATES = {"en": "{1}/{2}/{0}", "zh-cn": "{0}年{1}月{2}日", "zh-tw": "{0}/{1:02
 
 
 class UnusableError(Exception):
-    """The page did not come out as its source says, so its labels could be wrong."""
+    """The page does not match its source, so its labels could be wrong."""
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ class Block:
 
 @dataclass(frozen=True)
 class Writer:
-    """Draws only text that the page's faces have every character for."""
+    """Chooses the text of a page, using only characters that its fonts have."""
 
     rng: random.Random
     texts: Texts
@@ -65,7 +65,7 @@ class Writer:
         return self._drawable.issuperset(text)
 
     def passage(self, form: str, least: int, most: int) -> str:
-        return self.texts.deal(
+        return self.texts.sample(
             self.language, form, lambda text: least <= width(text) <= most and self.can_draw(text)
         )
 
@@ -79,7 +79,7 @@ class Writer:
         def fits(text: str) -> bool:
             return len(text) > 500 and max(map(len, text.split("\n"))) < 90 and self.can_draw(text)
 
-        return self.texts.deal(language, "code", fits)
+        return self.texts.sample(language, "code", fits)
 
     def article(self) -> list[Block]:
         blocks = [_plain("title", self.phrase(44)), self._paragraph(180, 480)]

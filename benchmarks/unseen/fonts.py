@@ -1,4 +1,4 @@
-"""The typefaces of each split, and a fontconfig file through which no other can be found."""
+"""The typefaces of each split, and a fontconfig file that hides all others."""
 
 import random
 from dataclasses import dataclass
@@ -80,7 +80,7 @@ class Face:
 
     @property
     def characters(self) -> frozenset[str]:
-        """Those that every style has."""
+        """The characters that every style has."""
         styles = (frozenset().union(*map(characters_of, files)) for files in self.files.values())
         shared = frozenset.intersection(*styles)
         return shared - DRAWN_AS_VARIANTS if self.name.startswith("cwtex") else shared
@@ -133,7 +133,7 @@ class Fonts:
         return Face(name, files)
 
     def _copy(self, source: Path, name: str, style: str) -> Path:
-        """As a plain font file, under a family name that its styles share."""
+        """Copies it as a plain font file, under a family name that its styles share."""
         target = self.folder / f"{name}-{style}.ttf"
         if not target.exists():
             font = TTFont(source, lazy=True, recalcBBoxes=False, recalcTimestamp=False)

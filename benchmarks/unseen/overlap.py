@@ -11,7 +11,7 @@ STRIDE = 4  # so a shared run is sure to be found if it is three characters long
 
 
 def shared_passages(packages: Packages, corpus: Path) -> list[str]:
-    """Their digests."""
+    """The digests of those passages."""
     pools = [(language, form) for language in texts.PROSE for form in ("paragraph", "heading")]
     owners = defaultdict(list)
     for language, form in [*pools, *((language, "code") for language in texts.CODE)]:

@@ -80,7 +80,7 @@ def _glyphs(page: pdfium.PdfPage) -> list[Glyph]:
 
 
 def _pattern(source: str) -> str:
-    """One group for each character other than a space, which takes an added hyphen with it."""
+    """One group for each character other than a space, including any hyphen added after it."""
     *first, last = source.replace(" ", "")
     groups = [
         r"\.{4,}" if character == LEADER else re.escape(_spelt_out(character)) + "-??"
@@ -90,7 +90,7 @@ def _pattern(source: str) -> str:
 
 
 def _lines(source: str, match: re.Match[str], glyphs: list[Glyph]) -> list[tuple[str, list[float]]]:
-    """Empty if the match strays across cells."""
+    """Empty if the match spans several cells."""
     texts: list[str] = []
     rows: list[list[Glyph]] = []
     for group, piece in enumerate(re.findall(r"[^ ] *", source), 1):

@@ -10,7 +10,7 @@ def poor_scan(
     pixels: np.ndarray, polygons: np.ndarray, rng: np.random.Generator, *, chinese: bool
 ) -> tuple[bytes, np.ndarray]:
     """Returns a JPEG file, and the (lines, 4, 2) polygons moved to match."""
-    # Damage goes by the size of the page's small print, so that all of it stays legible.
+    # Damage scales with the size of the page's small print, so that all of it stays legible.
     line_height = np.percentile(polygons[:, 3, 1] - polygons[:, 0, 1], 20)
     shrink = min(1, max(rng.uniform(0.5, 0.75), LEAST_LINE_HEIGHT[chinese] / line_height))
     page, polygons = _skewed(pixels, polygons, rng.choice([-1, 1]) * rng.uniform(0.3, 1.8))
@@ -45,7 +45,7 @@ def poor_scan(
 def _skewed(
     pixels: np.ndarray, polygons: np.ndarray, degrees: float
 ) -> tuple[np.ndarray, np.ndarray]:
-    """On a sheet large enough to keep the corners."""
+    """Rotates the page, on a sheet large enough to keep the corners."""
     height, width = pixels.shape[:2]
     margin = np.ceil(np.array([height, width]) * np.sin(np.radians(abs(degrees))) / 2).astype(int)
     turn = cv2.getRotationMatrix2D((width / 2, height / 2), degrees, 1)

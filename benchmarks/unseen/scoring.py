@@ -119,7 +119,7 @@ def _length(text: str) -> int:
 
 
 def _edits(wanted: str, read: str) -> list[tuple[str, str]]:
-    """A cheapest alignment's pairs that cost something, by Levenshtein's recurrence."""
+    """The edits of a minimal Levenshtein alignment, as pairs of characters."""
     if wanted == read:
         return []
     gaps = {" ", SEAM, LEADER}

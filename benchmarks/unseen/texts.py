@@ -1,4 +1,4 @@
-"""Prose and source code from Debian packages, dealt between the splits."""
+"""Prose and source code from Debian packages, divided between the splits."""
 
 import hashlib
 import html
@@ -40,7 +40,7 @@ FULL_WIDTH_MARKS = "，。、；：？！（）《》「」『』【】"
 
 
 class Texts:
-    """Deals each passage once before any comes again."""
+    """Samples passages without replacement, and starts again when all are used."""
 
     def __init__(self, packages: Packages, split: str) -> None:
         self.packages, self.split = packages, split
@@ -50,7 +50,7 @@ class Texts:
         manifest = (files("inkread") / "weights/manifest.json").read_text("utf-8")
         self._alphabet = {*json.loads(manifest)["recognizer"]["alphabet"], "\n"}
 
-    def deal(self, language: str, form: str, fits: Callable[[str], bool]) -> str:
+    def sample(self, language: str, form: str, fits: Callable[[str], bool]) -> str:
         """`form` is "paragraph", "heading" or "code"."""
         if (language, form) not in self._pools:
             self._pools[language, form] = self._pool(language, form)
@@ -83,7 +83,7 @@ def digest(passage: str) -> str:
 
 
 def width(text: str) -> int:
-    """In Latin characters."""
+    """The width of the text, in Latin characters."""
     return len(text) + sum(map(is_wide, text))
 
 

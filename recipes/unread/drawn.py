@@ -1,4 +1,4 @@
-"""Drawn examples: lines with and without other scripts, and ink that is no writing."""
+"""Drawn examples: lines with and without other scripts, and ink that is not writing."""
 
 import gettext
 import random
@@ -208,7 +208,7 @@ class Painter:
         return Example(self._printed(ink), int(writing), tuple(spans))
 
     def _printed(self, ink: Array) -> Rgb:
-        """In any colours, on paper or a photograph, as a scanner or a camera gives it."""
+        """In any colours, on paper or a photograph, with the flaws of a scanner or a camera."""
         rows = random.choice([random.randint(9, 20), random.randint(16, 40), 40])
         columns = max(round(ink.shape[1] * rows / len(ink) * random.uniform(0.85, 1.15)), 4)
         if random.random() < 0.15:
@@ -267,7 +267,7 @@ def _barcode() -> Array:
 
 
 def _scrawled(crop: Rgb) -> Rgb:
-    """Bent until it may be illegible, as handwriting is."""
+    """Warps the crop until it may be illegible, like handwriting."""
     rows, columns = crop.shape[:2]
     cell, strength = random.randint(5, 10), random.uniform(1.2, 3)
     shifts = np.random.normal(0, strength, (rows // cell + 1, columns // cell + 1, 2))
@@ -277,7 +277,7 @@ def _scrawled(crop: Rgb) -> Rgb:
 
 
 def _on_its_side(character: str, face: ImageFont.FreeTypeFont) -> Image.Image:
-    """As a column's characters lie in its crop."""
+    """Draws a character on its side, as it lies in the crop of a vertical line."""
     cell = Image.new("L", (EM, EM))
     ImageDraw.Draw(cell).text((EM / 2, 0.88 * EM), character, 255, face, anchor="ms")
     return cell if character in "ー（）「」()—…" else cell.rotate(90)

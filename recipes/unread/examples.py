@@ -1,4 +1,4 @@
-"""What the probes are fitted on."""
+"""Labelled examples for fitting the probes."""
 
 from typing import NamedTuple
 
@@ -7,9 +7,8 @@ import numpy as np
 from inkread.core.arrays import Array, Rgb
 
 UNKNOWN = -1  # a label that the loss leaves out
-IF_UNREAD = (
-    2  # a letter outside the alphabet: 1 if the recognizer gives nothing for it, else UNKNOWN
-)
+# For a letter outside the alphabet: 1 if the recognizer gives nothing for it, else UNKNOWN.
+IF_UNREAD = 2
 
 
 class Span(NamedTuple):
@@ -21,7 +20,7 @@ class Span(NamedTuple):
 
 
 class Example(NamedTuple):
-    """`writing` labels the whole crop. `default` is the `foreign` of what lies in no span."""
+    """`writing` labels the whole crop. `default` is the `foreign` label outside every span."""
 
     crop: Rgb
     writing: int
@@ -29,7 +28,7 @@ class Example(NamedTuple):
     default: int = 0
 
     def labels(self, positions: Array, read: Array) -> Array:
-        """(frames, 2), as a probe's outputs. `read` is where the recognizer has characters."""
+        """Targets (frames, 2) for a probe. `read` holds the centres of recognized characters."""
         labels = np.tile(np.array([self.default, self.writing], np.int8), (len(positions), 1))
         for start, end, foreign in self.spans:
             if foreign == IF_UNREAD:

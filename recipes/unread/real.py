@@ -16,8 +16,8 @@ from inkread.models import model_folder
 from inkread.recognition.crops import cut
 from inkread.runtime import Runtime
 
-LINES_PER_PAGE = 25  # of those that the detector is sure of; the others are all kept
-SURE = 0.9
+LINES_PER_PAGE = 25  # of those with a CONFIDENT score; the others are all kept
+CONFIDENT = 0.9
 PATCHES_PER_PHOTO = 2
 
 
@@ -26,7 +26,7 @@ def _detector() -> Detector:
 
 
 def on_pages(folder: Path, most: int) -> Iterator[Example]:
-    """A band on text labelled in the alphabet holds no other script. One on no label is no text."""
+    """A band on a label in the alphabet has no other script. A band on no label is not text."""
     detector, alphabet = _detector(), set(model_folder.load(None, "recognizer").alphabet)
     for page in datasets.load(folder).sample(most).pages:
         image = Pyramid(page.load())
@@ -45,7 +45,7 @@ def on_pages(folder: Path, most: int) -> Iterator[Example]:
             if not covered.any():
                 yield Example(cut(image, band), writing=0, default=UNKNOWN)
             elif covered[known].sum() > 0.6 and covered[~known].sum() < 0.02:
-                if band.score < SURE or random.random() < share:
+                if band.score < CONFIDENT or random.random() < share:
                     yield Example(cut(image, band), writing=1)
             elif covered[~known].sum() > 0.6:
                 yield Example(cut(image, band), writing=1, default=UNKNOWN)
@@ -57,7 +57,7 @@ def in_crops(file: Path, most: int) -> Iterator[Example]:
 
 
 def on_photographs(files: list[Path]) -> Iterator[Example]:
-    """The detector seldom errs, so patches from anywhere are added."""
+    """The detector gives few false positives, so random patches are added."""
     detector = _detector()
     for file in files:
         image = Pyramid(inputs.first_page(file))
