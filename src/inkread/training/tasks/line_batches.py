@@ -64,7 +64,7 @@ class AddedCharacters(NamedTuple):
     replay: bool  # synthetic lines without a new character are distilled from the teacher
 
 
-class _BatchPlan(NamedTuple):
+class _BucketPlan(NamedTuple):
     bucket: Bucket
     drawn: int  # lines of each kind, for one process
     labelled: int
@@ -134,17 +134,17 @@ class LineBatches:
         milder = replace(line, severity=line.severity / 3) if self._added.replay else line
         return milder, None, chance(self._settings.data.augment)
 
-    def _plan(self, bucket: Bucket, drawn: float, labelled: float, shares: Array) -> _BatchPlan:
+    def _plan(self, bucket: Bucket, drawn: float, labelled: float, shares: Array) -> _BucketPlan:
         size = max(round(bucket.size * self._settings.batch), 1)
         real = max(round(size * labelled / (drawn + labelled)), 1) if labelled else 0
         rows = np.flatnonzero(shares)
-        return _BatchPlan(bucket, size - real, real, rows, shares[rows].cumsum())
+        return _BucketPlan(bucket, size - real, real, rows, shares[rows].cumsum())
 
-    def _load(self, plan: _BatchPlan, index: int) -> tuple[LineSource, Rgb]:
+    def _load(self, plan: _BucketPlan, index: int) -> tuple[LineSource, Rgb]:
         row = self._rows[plan.rows[index]]
         return row, row.load()
 
-    def _stacked(self, plan: _BatchPlan, lines: list[_BatchLine]) -> dict[str, Array]:
+    def _stacked(self, plan: _BucketPlan, lines: list[_BatchLine]) -> dict[str, Array]:
         """`classes` and `others` have the blank in column 0; `slots` are columns of them."""
         shape, size = plan.bucket.shape, len(lines)
         masks = np.zeros((plan.drawn, shape.height, shape.width), np.uint8)
