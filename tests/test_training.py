@@ -37,6 +37,12 @@ def pages(tmp_path_factory):
     return tasks.write_pages(tmp_path_factory.mktemp("pages"), tasks.pages(12, 0))
 
 
+@pytest.fixture
+def no_export(monkeypatch):
+    """Skips the slow export of runs in this process, for tests that look only at their state."""
+    monkeypatch.setattr("inkread.training.run._export", lambda *_: None)
+
+
 def arguments(preset, data, output, *changes):
     changes = "device=cpu", "precision=float32", "validations=0", *tasks.SMALL[preset], *changes
     return ["train", preset, "--data", data, "--output", output, *(f"--set={c}" for c in changes)]
@@ -58,6 +64,7 @@ def task_for(preset, data, *changes, device="cpu", old=None):
 
 
 @pytest.mark.parametrize("preset", ["scatter-fast", "ctpn-fast"])
+@pytest.mark.usefixtures("no_export")
 def test_a_run_that_is_killed_and_resumed_equals_an_unbroken_one(
     preset, crops, pages, cli, tmp_path
 ):
@@ -70,13 +77,14 @@ def test_a_run_that_is_killed_and_resumed_equals_an_unbroken_one(
         process.kill()
     assert 0 < state(tmp_path / "broken")["step"] < 30
     assert "resuming after step" in cli(*broken, "--set=workers=1").err
-    assert cli(*arguments(preset, data, "whole", *changes)).returncode == 0
+    tasks.trained(preset, data, tmp_path / "whole", "validations=0", *changes)
     resumed, whole = state(tmp_path / "broken"), state(tmp_path / "whole")
     torch.testing.assert_close(resumed["network"], whole["network"], rtol=0, atol=0)
     assert not list((tmp_path / "broken").glob(".*"))
 
 
 @pytest.mark.parametrize("preset", ["scatter-fast", "scatter-paper", "ctpn-paper"])
+@pytest.mark.usefixtures("no_export")
 def test_two_processes_give_the_gradients_of_one_with_the_doubled_batch(
     preset, crops, pages, python, tmp_path
 ):
@@ -245,6 +253,7 @@ def test_a_run_leaves_curves_and_can_be_made_longer(crops, tmp_path):
             tasks.trained("crnn", crops, tmp_path, "steps=6", change)
 
 
+@pytest.mark.usefixtures("no_export")
 def test_a_run_without_its_state_is_not_trained_over(crops, tmp_path):
     tasks.trained("crnn", crops, tmp_path, "steps=1")
     (tmp_path / "state.pt").unlink()
