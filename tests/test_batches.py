@@ -48,7 +48,7 @@ def copying(task):
 def run(tmp_path, monkeypatch):
     """A batch that copies the files a, b and c. Returns the names that it did not skip."""
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(fingerprints, "SETTLED", 0)
+    monkeypatch.setattr(fingerprints, "CLOCK_TICK", 0)
     for name in "abc":
         Path(name).write_text(name)
         os.utime(name, (1e9, 1e9))
@@ -249,7 +249,9 @@ def test_names_that_clash_only_on_macos():
 def test_names_that_clash_on_windows(monkeypatch, names):
     monkeypatch.setattr(plan, "os", SimpleNamespace(path=ntpath))
     monkeypatch.setattr(plan, "Path", PureWindowsPath)
-    jobs = plan._named_apart([plan.InputFile(path, PureWindowsPath("a.png")) for path in names])
+    jobs = plan._with_unique_names(
+        [plan.InputFile(path, PureWindowsPath("a.png")) for path in names]
+    )
     assert {job.source: job.name.as_posix() for job in jobs} == names
 
 

@@ -56,7 +56,7 @@ with connected(sys.argv[1], plain) as cluster:
             conversion = replace(plain, format=format, pages=pages)
             task, name = ReadTask(path, None, None), f"{Path(path).name}.{format}"
             files.write_whole(Path("ray", name), type(cluster)(conversion).convert(task).content)
-            files.write_whole(Path("local", name), conversion.here(task, id).content)
+            files.write_whole(Path("local", name), conversion.convert(task, id).content)
 """
 STAGE = """
 import json, sys, ray

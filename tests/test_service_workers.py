@@ -114,7 +114,8 @@ def grain():
 
 def test_a_client_that_stops_reading_holds_no_worker(tmp_path, grain, png):
     patient = (
-        "from inkread.service import exchange as e; e.PATIENCE, e.PATIENCE_IN_A_CROWD = 1e9, 1"
+        "from inkread.service import handler as h; "
+        "h.STALL_TIMEOUT, h.STALL_TIMEOUT_WHEN_BUSY = 1e9, 1"
     )
     with serving.running(tmp_path, "--threads=1", setup=patient) as service:
         with service.begin_upload(
@@ -137,7 +138,7 @@ def test_a_client_that_stops_reading_holds_no_worker(tmp_path, grain, png):
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs SIGINT")
 def test_what_rests_on_the_internals_of_uvicorn(tmp_path, endless):
-    impatient = "from inkread.service import server; server.IDLE = 0.5"
+    impatient = "from inkread.service import server; server.IDLE_TIMEOUT = 0.5"
     with serving.running(tmp_path, "--threads=1", setup=impatient) as service:
         for sent in b"", b"GET / HTTP/1.1\r\nHo":
             with socket.create_connection(("127.0.0.1", service.port), timeout=60) as silent:

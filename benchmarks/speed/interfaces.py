@@ -35,20 +35,20 @@ assert RapidOCR(params=engines)(sys.argv[1]).txts
 
 
 def start(work: Path) -> Table:
-    """From a cold process. The ways take turns, and the median of each is shown."""
+    """From a cold process. The methods alternate, and the median of each is shown."""
     word = sample(work, "word.png")
     compile_dir(Path(inkread.__file__).parent, quiet=1)  # as pip does, unless it is editable
     library = "import inkread, sys; assert inkread.read(sys.argv[1]).text"
-    ways = {
+    methods = {
         "inkread --help": partial(command, "--help"),
         "inkread read word.png": partial(command, "read", word),
         "inkread.read": partial(python, "-c", library, word),
     }
     for runtime in ("openvino", "onnxruntime") if find_spec("rapidocr") else ():
-        ways[f"RapidOCR on {runtime}"] = partial(python, "-c", RAPIDOCR, word, runtime)
-    rounds = [[timeit(way, number=1) for way in ways.values()] for _ in range(STARTS)]
+        methods[f"RapidOCR on {runtime}"] = partial(python, "-c", RAPIDOCR, word, runtime)
+    rounds = [[timeit(method, number=1) for method in methods.values()] for _ in range(STARTS)]
     yield ["Start", "Time"]
-    for name, times in zip(ways, zip(*rounds, strict=True), strict=True):
+    for name, times in zip(methods, zip(*rounds, strict=True), strict=True):
         yield [name, shown(median(times))]
 
 
@@ -61,17 +61,19 @@ def inputs(work: Path) -> Table:
 
     yield ["Input", "Library", "Service", "Command", "--ray local"]
     with serving() as service, ThreadPoolExecutor(usable_cores()) as callers:
-        ways = by_library, lambda file: service.read(file.read_bytes())
+        methods = by_library, lambda file: service.read(file.read_bytes())
         for name in *SMALL, *LARGE:
             path = sample(work, name)
             files = sorted(path.iterdir()) if path.is_dir() else [path]
             times = []
-            for way in ways:
-                way(path if name in SMALL else sample(work, "word.png"))
-                times.append(seconds(lambda way=way, files=files: list(callers.map(way, files))))
+            for method in methods:
+                method(path if name in SMALL else sample(work, "word.png"))
+                times.append(
+                    seconds(lambda method=method, files=files: list(callers.map(method, files)))
+                )
             times.append(seconds(partial(_by_command, path)))
             row = [name, *map(shown, times)]
-            with_ray = name in (SMALL[0], *LARGE)  # its start would drown the others
+            with_ray = name in (SMALL[0], *LARGE)  # Ray's startup would dominate the others
             yield [
                 *row,
                 shown(seconds(partial(_by_command, path, "--ray=local"))) if with_ray else "",
@@ -84,7 +86,7 @@ def _by_command(path: Path, *options: str) -> None:
 
 
 def growth(work: Path) -> Table:
-    """By a warm library, so that no start-up flatters the ratio."""
+    """With a warm library, so that startup time does not lower the ratio."""
     reader = inkread.Reader()
     yield ["Ten times the", "Small", "Large", "Ratio"]
     for what, names in TENFOLD.items():

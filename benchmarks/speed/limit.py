@@ -74,15 +74,15 @@ def _multiply_adds(file: Path, shapes: Shapes) -> int:
 def _peak() -> float:
     """Multiply-adds a second of large INT8 convolutions: the most that the runtime reaches."""
     channels, side, depth = 256, 48, 6
-    dice = np.random.default_rng(0)
+    rng = np.random.default_rng(0)
     nodes, weights = [], []
     for k in range(depth):
-        kernel = dice.normal(0, 0.03, (channels, channels, 3, 3)).astype(np.float32)
+        kernel = rng.normal(0, 0.03, (channels, channels, 3, 3)).astype(np.float32)
         weights += [numpy_helper.from_array(kernel, f"w{k}")]
         weights += [numpy_helper.from_array(kernel[:, 0, 0, 0], f"b{k}")]
         nodes += [helper.make_node("Conv", [f"x{k}", f"w{k}", f"b{k}"], [f"y{k}"], pads=[1] * 4)]
         nodes += [helper.make_node("Relu", [f"y{k}"], [f"x{k + 1}"])]
-    given = dice.random((1, channels, side, side), np.float32)
+    given = rng.random((1, channels, side, side), np.float32)
     first, last = (
         helper.make_tensor_value_info(f"x{k}", onnx.TensorProto.FLOAT, given.shape)
         for k in (0, depth)

@@ -14,9 +14,9 @@ FIRST_SEED = 7000  # no rule was tuned on these
 A4_AT_600_DPI = 4960, 7016
 
 
-def _phrase(dice: random.Random, words: int) -> str:
-    chinese = dice.random() < 0.5
-    return " "[chinese:].join(dice.choices(articles.TERMS if chinese else articles.WORDS, k=words))
+def _phrase(rng: random.Random, words: int) -> str:
+    chinese = rng.random() < 0.5
+    return " "[chinese:].join(rng.choices(articles.TERMS if chinese else articles.WORDS, k=words))
 
 
 def _write(image: Image.Image, place: tuple[float, float], size: int, text: str) -> None:
@@ -27,10 +27,10 @@ def _write(image: Image.Image, place: tuple[float, float], size: int, text: str)
 def lines(
     rows: int, columns: int = 1, size: int = 22, words: int = 4, seed: int = 0
 ) -> Image.Image:
-    dice, pitch, width = random.Random(FIRST_SEED + seed), 1.7 * size, 7 * size * words
+    rng, pitch, width = random.Random(FIRST_SEED + seed), 1.7 * size, 7 * size * words
     image = Image.new("L", (width * columns + 2 * size, round(pitch * (rows + 1))), 255)
     for row, column in np.ndindex(rows, columns):
-        _write(image, (size + column * width, pitch * (row + 1)), size, _phrase(dice, words))
+        _write(image, (size + column * width, pitch * (row + 1)), size, _phrase(rng, words))
     return image
 
 
@@ -39,7 +39,7 @@ def article(seed: int = 0) -> Image.Image:
 
 
 def photo(megapixels: float) -> Image.Image:
-    """A sign on a mottled ground."""
+    """A sign on a noisy background."""
     height = round((megapixels * 0.75e6) ** 0.5)
     ground = np.random.default_rng(FIRST_SEED).integers(60, 220, (90, 120, 3), np.uint8)
     image = Image.fromarray(ground).resize((height * 4 // 3, height), Image.Resampling.BILINEAR)
@@ -50,9 +50,9 @@ def photo(megapixels: float) -> Image.Image:
 def dense_page() -> Image.Image:
     """Two columns in 10 points."""
     image = Image.new("L", A4_AT_600_DPI, 255)
-    dice = random.Random(FIRST_SEED)
+    rng = random.Random(FIRST_SEED)
     for row, column in np.ndindex(58, 2):
-        text = _phrase(dice, 30)
+        text = _phrase(rng, 30)
         _write(
             image, (400 + 2150 * column, 450 + 106 * row), 83, text[: 40 if text.isascii() else 24]
         )

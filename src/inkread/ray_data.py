@@ -8,7 +8,7 @@ from typing import Any
 
 from ray.data import ActorPoolStrategy, Dataset
 
-from inkread.batch.cluster import node, pieces
+from inkread.batch.cluster import node, splitting
 from inkread.batch.conversion import TIMEOUT, Conversion, ReadTask
 from inkread.core.errors import InputError
 from inkread.core.results import Page
@@ -38,7 +38,7 @@ def read_pages(
     timeout: int = TIMEOUT,
     compute: ActorPoolStrategy | None = None,
 ) -> Dataset:
-    """From rows with an image or PDF in `column`, a row for each page, in any order.
+    """From rows with an image or PDF in `column`, a row for each page, in any remote.
 
     `page`, `text`, `json` and `error` take the place of `column`. `json` is a document of that one
     page, for `inkread.from_json`. A failure is a row with page 0 and an `error`, which is empty
@@ -63,36 +63,36 @@ def read_pages(
         discard_signature=False,
         timeout=timeout,
     )
-    order = node.Order.of(conversion)
-    runs = dataset.flat_map(partial(_cut, order=order, column=column))
+    remote = node.RemoteConversion.of(conversion)
+    runs = dataset.flat_map(partial(_split, remote=remote, column=column))
     # Actors are given whole blocks, so one would get all the runs of a long file.
     read: Dataset = runs.repartition(target_num_rows_per_block=1).flat_map(
-        _Read,
-        fn_constructor_args=(order, column),
+        _ReaderActor,
+        fn_constructor_args=(remote, column),
         compute=compute or ActorPoolStrategy(),
-        **order.resources,
+        **remote.resources,
     )
     return read
 
 
-def _cut(row: DatasetRow, order: node.Order, column: str) -> Iterator[DatasetRow]:
+def _split(row: DatasetRow, remote: node.RemoteConversion, column: str) -> Iterator[DatasetRow]:
     try:
-        runs = node.cut(order, _TASK, row[column] or b"")
-    except InputError:  # reading it will give the cause
+        runs = node.split(remote, _TASK, row[column] or b"")
+    except InputError:  # reading it will report the error
         runs = []
     for run in runs or [()]:
         yield row | {_RUN: " ".join(map(str, run))}  # an empty list would have no Arrow type
 
 
-class _Read:
-    def __init__(self, order: node.Order, column: str) -> None:
-        self._order, self._column = order, column
+class _ReaderActor:
+    def __init__(self, remote: node.RemoteConversion, column: str) -> None:
+        self._conversion, self._column = remote, column
 
     def __call__(self, row: DatasetRow) -> Iterator[DatasetRow]:
         kept = dict(row)
         data, run = kept.pop(self._column) or b"", tuple(map(int, kept.pop(_RUN).split()))
         try:
-            for page in pieces.pages_in([node.read(self._order, _TASK, data, run)]):
+            for page in splitting.unpack([node.read(self._conversion, _TASK, data, run)]):
                 yield kept | {
                     "page": page.number,
                     "text": page.text,

@@ -1,4 +1,4 @@
-"""Turns one input into its result."""
+"""Reads one input, and renders its pages in an output format."""
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
@@ -23,7 +23,7 @@ TIMEOUT = 600  # seconds for one page, after which its decoder counts as hung
 class ReadTask(NamedTuple):
     """`path` is None for standard input. Without a `target`, the input shares its output.
 
-    Where the path cannot be opened again, as of a pipe or on another machine, a `copy` is read.
+    `copy` is read instead of a path that cannot be reopened: a pipe, or a file on another machine.
     """
 
     path: str | None
@@ -40,7 +40,7 @@ class ReadTask(NamedTuple):
 
 
 class Converted(NamedTuple):
-    """`hidden` numbers the pages on which `content` still holds text that no viewer shows."""
+    """`hidden` lists the pages on which `content` still holds invisible text."""
 
     content: IO[bytes]
     pages: int
@@ -54,6 +54,8 @@ OnPage = Callable[[int], None]
 
 @dataclass(frozen=True)
 class Conversion:
+    """The settings that all inputs of a run are read and rendered with."""
+
     format: Format
     model: Path | None
     device: str
@@ -67,9 +69,9 @@ class Conversion:
     discard_signature: bool
     timeout: int
 
-    def here(self, task: ReadTask, on_page: OnPage) -> Converted:
-        """Convert in this process."""
-        return self.written(task, self.read(task), on_page)
+    def convert(self, task: ReadTask, on_page: OnPage) -> Converted:
+        """Read and render, in this process."""
+        return self.render_pages(task, self.read(task), on_page)
 
     def read(self, task: ReadTask) -> Iterator[Page]:
         reader = _reader(
@@ -84,7 +86,7 @@ class Conversion:
             task.source, pages=self.pages, password=self.password, force=self.force
         )
 
-    def written(self, task: ReadTask, pages: Iterable[Page], on_page: OnPage) -> Converted:
+    def render_pages(self, task: ReadTask, pages: Iterable[Page], on_page: OnPage) -> Converted:
         count, hidden = 0, []
 
         def counted() -> Iterator[Page]:

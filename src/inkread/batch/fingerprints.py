@@ -1,4 +1,4 @@
-"""Tells whether a file, a model or the options have changed."""
+"""Digests that show whether a file, a model or the options have changed."""
 
 import hashlib
 import json
@@ -14,18 +14,18 @@ from inkread.core.selection import Selection
 from inkread.system import files
 from inkread.version import VERSION
 
-SETTLED = 2 * 10**9  # nanoseconds, the coarsest tick of a file system's clock
+CLOCK_TICK = 2 * 10**9  # nanoseconds, the coarsest tick of a file system's clock
 
 
-class Mark(NamedTuple):
-    """While a file has this `stamp`, its content has this `digest` and need not be read."""
+class Fingerprint(NamedTuple):
+    """`stamp` holds the size, times and inode. While it matches, the file is not hashed again."""
 
     digest: str
     stamp: str = ""
 
 
-def mark(path: Path, known: Mark | None = None) -> Mark | None:
-    """None for all but a plain file that can be read."""
+def of_file(path: Path, known: Fingerprint | None = None) -> Fingerprint | None:
+    """None unless it is a regular file that can be read."""
     try:
         now, status = time.time_ns(), path.stat()
         if not stat.S_ISREG(status.st_mode):
@@ -35,8 +35,8 @@ def mark(path: Path, known: Mark | None = None) -> Mark | None:
             return known
         with path.open("rb") as file:
             # A file that has just changed may change again within the same tick.
-            settled = abs(now - max(status.st_mtime_ns, status.st_ctime_ns)) > SETTLED
-            return Mark(files.digest(file), stamp if settled else "")
+            settled = abs(now - max(status.st_mtime_ns, status.st_ctime_ns)) > CLOCK_TICK
+            return Fingerprint(files.digest(file), stamp if settled else "")
     except (OSError, ValueError):
         return None
 
@@ -46,7 +46,7 @@ def of_values(*values: object) -> str:
 
 
 def of_reader(model: Path | None) -> str:
-    """Of this inkread, its shipped model and the user's, wherever they lie."""
+    """Covers inkread's version and the content of the shipped and the user's model, not paths."""
     from inkread.models import model_folder
 
     folders = filter(None, [model_folder.SHIPPED, model])
@@ -54,10 +54,10 @@ def of_reader(model: Path | None) -> str:
 
 
 def of_conversion(conversion: Conversion) -> str:
-    """Of all that shapes a result.
+    """Covers every setting that changes a result.
 
-    The password and `discard_signature` decide only whether there is one, so giving them for the
-    files that failed leaves the others finished.
+    The password and `discard_signature` are left out. They only decide whether there is a result,
+    so adding them for the files that failed does not make the others be read again.
     """
     return of_values(
         of_reader(conversion.model),
@@ -74,7 +74,7 @@ def of_conversion(conversion: Conversion) -> str:
 def _of_files(paths: Iterable[Path]) -> list[str]:
     digests = []
     for path in sorted(paths):
-        if not (found := mark(path)):
+        if not (found := of_file(path)):
             raise ModelError(f"{path}: cannot be read")
         digests.append(found.digest)
     return digests

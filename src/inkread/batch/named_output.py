@@ -19,7 +19,7 @@ class NamedOutput:
     overwrite: bool
 
     def check(self, path: Path, tasks: list[ReadTask]) -> None:
-        """Refuse now what would be refused after the reading."""
+        """Fails before reading, if saving would fail after it."""
         files.check_writable(path)
         if not self.overwrite:
             overwriting.check(path, self.format, _digests(tasks))
@@ -44,5 +44,5 @@ class NamedOutput:
 
 def _digests(tasks: Iterable[ReadTask]) -> Iterator[str]:
     for task in tasks:
-        with suppress(InputError):  # reading it will give the cause
+        with suppress(InputError):  # reading it will report the error
             yield seals.digest_of(task.source)

@@ -18,12 +18,12 @@ from inkread.outputs.overwriting import is_sealed
 from inkread.system.files import identity
 
 STDIN = "-"
-# In a folder, a file that is named like an input is reported if it is none. Others go by content,
-# except for a camera's raw files, which begin like a TIFF.
-NAMED_AS_INPUT = re.compile(
+# In a folder, a file with one of these extensions is always read, so a damaged one is reported.
+# Other files are recognized by their content, except camera raw files, which begin like a TIFF.
+INPUT_EXTENSION = re.compile(
     r"\.(jpe?g|jpe|jfif|png|tiff?|webp|avif|bmp|gif|jp2|j2k|p[bgpn]m|hei[cf]|pdf)$", re.IGNORECASE
 )
-RAW = re.compile(r"\.(arw|cr2|dng|nef|nrw|pef|srw)$", re.IGNORECASE)
+RAW_EXTENSION = re.compile(r"\.(arw|cr2|dng|nef|nrw|pef|srw)$", re.IGNORECASE)
 
 
 class PlanError(InkreadError):
@@ -57,7 +57,7 @@ class BatchPlan:
 
     @property
     def merges(self) -> bool:
-        """Whether several inputs make one file of a format whose files cannot just be joined."""
+        """Whether several inputs share one output, in a format that cannot be concatenated."""
         return self.many and not self.folder and not self.format.spec.concatenates
 
     @property
@@ -69,7 +69,9 @@ class BatchPlan:
 def make_plan(arguments: Sequence[str], chosen: Format | None, output: str | None) -> BatchPlan:
     folder, file = _destination(output, chosen)
     problems: list[InputError] = []
-    jobs = _named_apart([job for each in arguments for job in _expand(each, folder, problems)])
+    jobs = _with_unique_names(
+        [job for each in arguments for job in _expand(each, folder, problems)]
+    )
     many = len(arguments) > 1 or any(os.path.isdir(each) for each in arguments)  # noqa: PTH112
     implied = FORMAT_OF.get(file.suffix.lower() if file else "", Format.TEXT)
     plan = BatchPlan(jobs, problems, chosen or implied, many, folder, file)
@@ -88,9 +90,9 @@ def make_plan(arguments: Sequence[str], chosen: Format | None, output: str | Non
 
 
 def _without_own_outputs(plan: BatchPlan, arguments: Sequence[str]) -> tuple[BatchPlan, list[Path]]:
-    """Where outputs lie among the inputs, a second run finds those of the first.
+    """Drops the outputs of an earlier run that were found among the inputs.
 
-    Also returns the targets that are inputs all the same.
+    Also returns the targets that are real inputs, and would be overwritten.
     """
     targets = {identity(target): target for target in set(map(plan.target, plan.jobs)) if target}
     is_output, named = _outputs_in(plan.folder), set() if plan.folder else set(arguments)
@@ -106,7 +108,7 @@ def _without_own_outputs(plan: BatchPlan, arguments: Sequence[str]) -> tuple[Bat
 
 
 def _outputs_in(folder: Path | None) -> Callable[[Path], bool]:
-    """Tells whether inkread wrote a file. In `folder`, that holds also if it was edited since."""
+    """A test for whether inkread wrote a file. In `folder`, edited outputs also pass it."""
     record = cache(Record)
 
     def is_output(path: Path) -> bool:
@@ -174,18 +176,20 @@ def _walk(root: str, output: Path | None, problems: list[InputError]) -> Iterato
 
 def _is_special(path: Path) -> bool:
     """Opening such a file can wait for ever."""
-    with suppress(OSError):  # reading it will give the cause
+    with suppress(OSError):  # reading it will report the error
         return not stat.S_ISREG(path.stat().st_mode)
     return False
 
 
 def _is_input(path: Path) -> bool:
-    return bool(NAMED_AS_INPUT.search(path.name) or (not RAW.search(path.name) and _kind(path)))
+    return bool(
+        INPUT_EXTENSION.search(path.name) or (not RAW_EXTENSION.search(path.name) and _kind(path))
+    )
 
 
 def _kind(path: Path) -> str | None:
     with suppress(OSError):
-        if path.is_file():  # a pipe would be used up
+        if path.is_file():  # reading a pipe would consume it
             with path.open("rb") as file:
                 return kind_of(file)
     return None
@@ -193,12 +197,12 @@ def _kind(path: Path) -> str | None:
 
 def _natural_order(path: Path) -> list[int | str]:
     """Page 2 comes before page 10."""
-    pieces = re.split("([0-9]+)", path.as_posix())
-    return [int(piece) if index % 2 else piece.casefold() for index, piece in enumerate(pieces)]
+    parts = re.split("([0-9]+)", path.as_posix())
+    return [int(part) if index % 2 else part.casefold() for index, part in enumerate(parts)]
 
 
-def _named_apart(jobs: list[InputFile]) -> list[InputFile]:
-    """Each file once. If names clash, all are named from the folder that the files share."""
+def _with_unique_names(jobs: list[InputFile]) -> list[InputFile]:
+    """Drops duplicates. If names clash, makes all names relative to the common parent folder."""
     by_path: dict[str, InputFile] = {}
     for job in jobs:
         by_path.setdefault(os.path.abspath(job.name if job.source == STDIN else job.source), job)  # noqa: PTH100

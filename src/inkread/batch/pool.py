@@ -83,7 +83,7 @@ class BatchPool:
             self._idle.put(worker)
 
     def convert(self, task: ReadTask) -> Converted:
-        work = partial(self._conversion.here, task)
+        work = partial(self._conversion.convert, task)
         if task.copy or task.name.startswith(("/dev/fd/", "/dev/stdin", "/proc/self/")):
             return work(self._on_page)  # only this process has it open
         worker = self._idle.get()

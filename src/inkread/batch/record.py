@@ -1,8 +1,8 @@
 """The record of finished work in an output folder.
 
-A line says that an input, read in a certain way, gives an output with a certain digest. That is
-true whether or not the output was then written, and whatever another run writes. So the record
-needs no lock: a file is ours if any line has its digest.
+Each line states that an input, read with certain settings, gives an output with a certain digest.
+That is true whether or not the output was then written, and whatever another run writes. So the
+record needs no file lock: inkread wrote a file if any line has its digest.
 """
 
 import json
@@ -11,7 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from inkread.batch.fingerprints import Mark
+from inkread.batch.fingerprints import Fingerprint
 from inkread.core.errors import OutputError
 from inkread.system import files
 
@@ -19,12 +19,12 @@ NAME = ".inkread-done"
 
 
 class RecordEntry(NamedTuple):
-    """`places` are digests of where the input lay. Lines written by 0.4 have none."""
+    """`settings` is a digest. `locations` are digests of the input's paths; 0.4 wrote none."""
 
-    recipe: str
-    input: Mark
-    output: Mark
-    places: tuple[str, ...] = ()
+    settings: str
+    input: Fingerprint
+    output: Fingerprint
+    locations: tuple[str, ...] = ()
 
 
 class Record:
@@ -32,24 +32,26 @@ class Record:
 
     def __init__(self, folder: Path) -> None:
         self.path = folder / NAME
-        self._lines: dict[bytes, bytes] = {}  # parsed on demand, for a third of the memory
+        self._lines: dict[bytes, bytes] = {}  # parsed on demand, which takes a third of the memory
         self._file, self._length = files.identity(self.path), 0  # what has been loaded
-        self._untidy = False
+        self._dirty = False
         self._lock = threading.Lock()
-        self.catch_up()
+        self.refresh()
 
     def get(self, name: str) -> list[RecordEntry]:
         """The latest comes first."""
         entries = []
         for line in reversed(self._lines.get(_encoded(name), b"").splitlines()):
             with suppress(ValueError, TypeError):
-                recipe, input, output, *places = json.loads(line)
+                settings, input, output, *locations = json.loads(line)
                 entries.append(
-                    RecordEntry(recipe, Mark(*input), Mark(*output), *map(tuple, places))
+                    RecordEntry(
+                        settings, Fingerprint(*input), Fingerprint(*output), *map(tuple, locations)
+                    )
                 )
         return entries
 
-    def catch_up(self) -> None:
+    def refresh(self) -> None:
         """Load the lines that this run or another has added since."""
         if not files.is_regular(self.path):
             return
@@ -69,21 +71,21 @@ class Record:
             with self.path.open("ab") as file:
                 file.write(_line(_encoded(name), _encoded(entry)))
 
-    def settle(self, name: str, entry: RecordEntry) -> None:
-        """Make this the only entry, as it describes the output that is there. `tidy` saves it."""
+    def set_only(self, name: str, entry: RecordEntry) -> None:
+        """Keep only this entry, which describes the existing output. `compact` saves the change."""
         key, line = _encoded(name), _encoded(entry)
-        self._untidy |= self._lines.get(key) != line
+        self._dirty |= self._lines.get(key) != line
         self._lines[key] = line
 
-    def tidy(self) -> None:
-        """Call it before `add`."""
-        if self._untidy:
-            self.catch_up()
+    def compact(self) -> None:
+        """Rewrite the file without the entries that `set_only` dropped. Call it before `add`."""
+        if self._dirty:
+            self.refresh()
             with suppress(OutputError), files.replacing(self.path) as file:
                 for key, lines in self._lines.items():
                     file.writelines(_line(key, entry) for entry in lines.splitlines())
-            self._lines, self._length, self._untidy = {}, 0, False
-            self.catch_up()
+            self._lines, self._length, self._dirty = {}, 0, False
+            self.refresh()
 
 
 def _encoded(value: object) -> bytes:
@@ -91,4 +93,4 @@ def _encoded(value: object) -> bytes:
 
 
 def _line(key: bytes, entry: bytes) -> bytes:
-    return b"\n%s\t%s" % (key, entry)  # the break comes first, to end a line that was torn
+    return b"\n%s\t%s" % (key, entry)  # the newline comes first, to end a truncated line

@@ -74,7 +74,7 @@ def _task(plan: BatchPlan, job: InputFile, stack: ExitStack) -> ReadTask:
 
 def _seekable_copy(job: InputFile, stack: ExitStack) -> IO[bytes] | None:
     """Standard input or a pipe, as a file that can be read twice."""
-    with suppress(OSError, ValueError):  # reading it by its name will give the cause
+    with suppress(OSError, ValueError):  # reading it by its path will report the error
         if job.source == STDIN or Path(job.source).is_fifo():
             from inkread import inputs
 
@@ -106,7 +106,7 @@ def _converter(
             cluster = stack.enter_context(connected(ray, conversion))
         return cluster.convert, cluster.at_once
     if not plan.many:  # a crash would affect no other file
-        return partial(conversion.here, on_page=on_page), 1
+        return partial(conversion.convert, on_page=on_page), 1
     from inkread.batch.pool import BatchPool
 
     pool = stack.enter_context(closing(BatchPool(conversion, count, on_page)))
@@ -126,9 +126,9 @@ def _outcomes(
 
     if not plan.many:
         return (attempt(task) for task in tasks)
-    from inkread.batch.dispatch import as_finished, as_given
+    from inkread.batch.thread_map import map_ordered, map_unordered
 
-    return (as_finished if plan.folder else as_given)(attempt, tasks, at_once)
+    return (map_unordered if plan.folder else map_ordered)(attempt, tasks, at_once)
 
 
 def _reported(

@@ -97,7 +97,7 @@ def command(
         raise click.UsageError("--size is for pages")
     if math.isnan(damage):
         raise click.UsageError("--damage must be a number from 0 to 1")
-    # Its tensors are small, and threads that wait for one another crawl on a busy machine.
+    # Its tensors are small, and threads that wait for one another are slow on a busy machine.
     os.environ.setdefault("OMP_NUM_THREADS", "1")
     with needing_extra("train", "synth"):
         from inkread.synthesis import folder, samples

@@ -40,7 +40,7 @@ class ProgressBar:
         if sys.stderr.isatty():
             from tqdm import tqdm
 
-            tqdm.set_lock(threading.RLock())  # its own would outlive the process, with a warning
+            tqdm.set_lock(threading.RLock())  # its default lock would leak at exit, with a warning
             self._bar = tqdm(
                 desc=description,
                 total=total,

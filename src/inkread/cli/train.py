@@ -88,7 +88,7 @@ def command(
 
 
 class _TerminalReport(terminal.ProgressBar):
-    """Under torchrun, the first process speaks for all."""
+    """Under torchrun, only the first process reports."""
 
     def __init__(self, quiet: bool) -> None:
         super().__init__("Training", 100)

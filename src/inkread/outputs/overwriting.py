@@ -15,10 +15,10 @@ from inkread.system import files
 def check(
     path: Path, format: Format, sources: Iterable[str] | None = None, option: str = "--overwrite"
 ) -> None:
-    """Only inkread's own unchanged output may go. `option` is what the message offers.
+    """Raises unless the file is inkread's own unchanged output. The message suggests `option`.
 
-    Given the digests of the new output's `sources`, the old one must be made from no others. They
-    are taken only if needed.
+    `sources` are the digests of the new output's inputs. If given, they must include all inputs of
+    the old output. They are iterated only if needed.
     """
     with files.writing(path):
         if not path.is_file() or not path.stat().st_size:
@@ -26,12 +26,12 @@ def check(
         with path.open("rb") as file:
             if not format.spec.sealed and not _is_picture_or_pdf(path, file):
                 return
-            held = seals.sources_in(file)
-    if held is None:
+            old_sources = seals.sources_in(file)
+    if old_sources is None:
         cause = "exists, and inkread did not write it or it was changed since"
     elif not format.spec.sealed:
         cause = f"is a PDF or picture, and would become {format}"
-    elif sources is not None and not held <= set(sources):
+    elif sources is not None and not old_sources <= set(sources):
         cause = "was made from other input, and may be its only copy"
     else:
         return
@@ -47,6 +47,6 @@ def is_sealed(path: Path) -> bool:
 
 
 def _is_picture_or_pdf(path: Path, file: IO[bytes]) -> bool:
-    """A text that was read may begin like one."""
+    """Checks the extension too, since recognized text may begin like such a file."""
     named = FORMAT_OF.get(path.suffix.lower())
     return (named is None or named.spec.sealed) and kind_of(file) is not None

@@ -1,4 +1,4 @@
-"""What a writer is given."""
+"""The input of an output writer."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Result:
-    """The pages of one input. They may be read only as they are taken, and so only once.
+    """The pages of one input. They may be read lazily, so iterate over them only once.
 
     `titled` asks for the name to be shown, because other inputs share the output.
     """
@@ -37,5 +37,5 @@ class Result:
 
 
 def one_line(text: str) -> str:
-    """File names can hold line breaks, terminal escapes and bytes that are no text."""
+    """Escapes what is not printable: file names can hold newlines, escapes and invalid bytes."""
     return "".join(c if c.isprintable() or c in "\u3000\xa0" else ascii(c)[1:-1] for c in text)

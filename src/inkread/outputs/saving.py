@@ -1,4 +1,4 @@
-"""Chooses the writer for a format, and puts what it writes where it belongs."""
+"""Renders results in a format, and saves them to a path or a file."""
 
 import os
 from collections.abc import Iterable, Iterator
@@ -61,7 +61,7 @@ def write(
 
 
 def render(results: Iterable[Result], format: Format, path: Path | None = None) -> IO[bytes]:
-    """The whole output, rewound, for the caller to close. `path` is where it is meant to go."""
+    """The whole output, rewound, for the caller to close. `path` is its intended location."""
     jpeg = format is Format.OVERLAY and path and path.suffix.lower() in (".jpg", ".jpeg")
     write = partial(format.spec.write, image_format="JPEG") if jpeg else format.spec.write
     sources: list[Source] = []

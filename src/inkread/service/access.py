@@ -1,4 +1,4 @@
-"""Who may use the service: whoever has the token, or without one, programs on this machine."""
+"""Access control: clients need the token or, if none is set, must be on this machine."""
 
 import re
 import secrets
@@ -22,7 +22,7 @@ def check_token(given: str | None, token: str) -> None:
 
 
 def check_local(request: Request) -> None:
-    """Any web site can make its visitor's browser post here, or rebind its own name to here."""
+    """Blocks cross-site requests and DNS rebinding, which any web site could use to get here."""
     host, origin = request.headers.get("host", ""), request.headers.get("origin")
     if not is_loopback(re.sub(r":\d+$", "", host).strip("[]")):
         raise HTTPException(403, "without a token, the service answers only as localhost")

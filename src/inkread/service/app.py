@@ -16,7 +16,7 @@ from starlette.types import ASGIApp
 from inkread.outputs.formats import Format
 from inkread.outputs.result import one_line
 from inkread.service import access, middleware, uploads
-from inkread.service.exchange import Exchange
+from inkread.service.handler import ReadHandler
 from inkread.service.messages import BUG
 from inkread.service.metrics import Metrics
 from inkread.service.options import Options, Problem, ReadingOptions
@@ -47,10 +47,10 @@ Bearer = Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_
 
 
 def make_app(settings: ServiceSettings, pool: ServicePool, metrics: Metrics) -> ASGIApp:
-    # FastAPI's pages for the description load their scripts from another site.
+    # FastAPI's documentation pages load their scripts from another site.
     app = FastAPI(title="inkread", version=VERSION, docs_url=None, redoc_url=None)
-    app.exception_handler(RequestValidationError)(_first_mistake)
-    app.exception_handler(Exception)(_own_fault)
+    app.exception_handler(RequestValidationError)(_validation_error)
+    app.exception_handler(Exception)(_internal_error)
 
     async def has_token(bearer: Bearer) -> None:
         access.check_token(bearer.credentials if bearer else None, settings.token or "")
@@ -61,15 +61,15 @@ def make_app(settings: ServiceSettings, pool: ServicePool, metrics: Metrics) -> 
     guard = [Depends(has_token if settings.token else is_local)]
     media_types = (format.spec.media_type for format in Format)
 
-    @app.post("/v1/read", dependencies=guard, **_described(*media_types))
+    @app.post("/v1/read", dependencies=guard, **_openapi(*media_types))
     async def read(options: Annotated[Options, Query()]) -> Response:
         """Read an image or a PDF. If a streamed reply fails, the connection is broken off."""
-        return Exchange(options, pool, settings)
+        return ReadHandler(options, pool, settings)
 
-    @app.post("/v1/preview", dependencies=guard, **_described(PREVIEW_TYPE))
+    @app.post("/v1/preview", dependencies=guard, **_openapi(PREVIEW_TYPE))
     async def preview(options: Annotated[ReadingOptions, Query()]) -> Response:
         """A line per page, with a JPEG `picture` in Base64 and the `result`; or with a `detail`."""
-        return Exchange(options, pool, settings)
+        return ReadHandler(options, pool, settings)
 
     @app.get("/healthz", responses={503: {"description": "No worker can be started."}})
     async def health() -> Response:
@@ -89,7 +89,8 @@ def make_app(settings: ServiceSettings, pool: ServicePool, metrics: Metrics) -> 
     for suffix, media_type in STATIC_TYPES.items():  # the registry of Windows may say otherwise
         mimetypes.add_type(media_type, suffix)
     app.mount("/static", StaticFiles(directory=STATIC))
-    return middleware.lingering(middleware.observed(middleware.hardened(app), metrics))
+    measured = middleware.with_metrics(middleware.with_security_headers(app), metrics)
+    return middleware.with_lingering_close(measured)
 
 
 def _web_page() -> str:
@@ -105,7 +106,7 @@ def _web_page() -> str:
     return page.replace("<!-- formats -->", "".join(buttons))
 
 
-def _described(*media_types: str) -> dict[str, Any]:
+def _openapi(*media_types: str) -> dict[str, Any]:
     result = {"description": "The result.", "content": {each: {} for each in media_types}}
     return {"responses": _refusals(*REFUSALS) | {200: result}, "openapi_extra": uploads.OPENAPI}
 
@@ -114,13 +115,13 @@ def _refusals(*statuses: int) -> dict[int | str, dict[str, Any]]:
     return {status: {"model": Problem, "description": REFUSALS[status]} for status in statuses}
 
 
-async def _own_fault(_request: Request, _error: Exception) -> Response:
+async def _internal_error(_request: Request, _error: Exception) -> Response:
     """The error is raised again afterwards, so Uvicorn logs it and closes the connection."""
     return JSONResponse({"detail": BUG}, 500, {"Connection": "close"})
 
 
-async def _first_mistake(_request: Request, error: RequestValidationError) -> Response:
-    """Without the value, which FastAPI's own reply would repeat."""
+async def _validation_error(_request: Request, error: RequestValidationError) -> Response:
+    """Names the first invalid option. Unlike FastAPI's own reply, it does not echo the value."""
     first = error.errors()[0]
     cause = first.get("ctx", {}).get("error", first["msg"])
     if first["type"] == "extra_forbidden":

@@ -49,7 +49,7 @@ def _warm_up(reader: "Reader") -> None:
 
 
 def _run_job(reader: Callable[[], "Reader"], job: ReadJob, server: Connection) -> JobEnd:
-    from inkread.service.rendering import render_in_pieces  # loads NumPy
+    from inkread.service.rendering import render_in_chunks  # loads NumPy
 
     count, chunks = 0, iter(server.recv, b"")
 
@@ -62,7 +62,7 @@ def _run_job(reader: Callable[[], "Reader"], job: ReadJob, server: Connection) -
 
     try:
         upload = b"".join(chunks)
-        render_in_pieces(job, upload, pages(), server.send)
+        render_in_chunks(job, upload, pages(), server.send)
     except Exception as error:
         for _ in chunks:  # the server listens only once it has sent them all
             pass

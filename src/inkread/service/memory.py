@@ -1,4 +1,4 @@
-"""Lets a worker reuse its freed memory, and hands back what a large page leaves behind."""
+"""Lets a worker reuse its freed memory, but returns it to the system after a large page."""
 
 import ctypes
 import gc
@@ -13,18 +13,18 @@ M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3
 class MemoryTrimmer:
     def __init__(self) -> None:
         gc.freeze()  # modules and networks stay anyway, and would slow every collection
-        # Or each page faults in the blocks that the last one freed, for a twentieth of its time.
+        # Keep freed blocks. Faulting them in again would take 5% of the time of each page.
         _in_glibc("mallopt", M_MMAP_THRESHOLD, 32 << 20)
         _in_glibc("mallopt", M_TRIM_THRESHOLD, 1 << 30)
         self._process = psutil.Process()
-        self._settled = self._resident()
+        self._baseline = self._resident()
 
     def trim(self) -> int:
         """Call between jobs. Returns the bytes that the process still holds."""
-        if self._resident() > self._settled + SLACK:
-            gc.collect()  # cycles hold on to decoded pages
+        if self._resident() > self._baseline + SLACK:
+            gc.collect()  # reference cycles keep decoded pages
             _in_glibc("malloc_trim", 0)
-            self._settled = self._resident()
+            self._baseline = self._resident()
         return self._resident()
 
     def _resident(self) -> int:

@@ -28,14 +28,14 @@ class ReadJob:
 
 
 class ReplyChunk(NamedTuple):
-    """An `early` piece comes while pages may still be left to read."""
+    """An `early` chunk is sent while pages may still be left to read."""
 
     content: bytes
     early: bool
 
 
 class JobEnd(NamedTuple):
-    """`status` is that of HTTP for the `failure`. A worker that `crashed` is not used again.
+    """`status` is the HTTP status of the `failure`. A worker that `crashed` is not used again.
 
     `memory` is the worker's resident memory in bytes, after trimming.
     """

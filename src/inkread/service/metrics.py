@@ -2,7 +2,7 @@
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
 
-# A worker died or met a bug; it holds too much memory; it went on with a job that was given up.
+# Why a worker is replaced: it died or hit a bug, used too much memory, or ran an abandoned job.
 CRASHED, GROWN, ABANDONED = "crashed", "grown", "abandoned"
 SECONDS = (0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 100, 300)
 

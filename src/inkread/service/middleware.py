@@ -1,4 +1,4 @@
-"""What is done around every request."""
+"""ASGI middleware: security headers, metrics, and a lingering close."""
 
 import asyncio
 import logging
@@ -21,7 +21,7 @@ HEADERS = [(b"content-security-policy", POLICY.encode()), (b"x-content-type-opti
 log = logging.getLogger(__name__)
 
 
-def hardened(app: ASGIApp) -> ASGIApp:
+def with_security_headers(app: ASGIApp) -> ASGIApp:
     async def serve(scope: Scope, receive: Receive, send: Send) -> None:
         async def with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
@@ -35,19 +35,19 @@ def hardened(app: ASGIApp) -> ASGIApp:
     return serve
 
 
-def observed(app: ASGIApp, metrics: Metrics) -> ASGIApp:
-    """Only the route is recorded: queries and file names can be private, and are without number."""
+def with_metrics(app: ASGIApp, metrics: Metrics) -> ASGIApp:
+    """Only the route is recorded: queries and file names can be private, and are unbounded."""
 
     async def serve(scope: Scope, receive: Receive, send: Send) -> None:
         started, status = time.perf_counter(), CLIENT_LEFT
 
-        async def noting(message: Message) -> None:
+        async def recording_status(message: Message) -> None:
             nonlocal status
             status = message.get("status", status)
             await send(message)
 
         try:
-            await app(scope, receive, noting)
+            await app(scope, receive, recording_status)
         finally:
             seconds = time.perf_counter() - started
             route = getattr(scope.get("route"), "path", "other")
@@ -59,8 +59,8 @@ def observed(app: ASGIApp, metrics: Metrics) -> ASGIApp:
     return serve
 
 
-def lingering(app: ASGIApp) -> ASGIApp:
-    """After an early refusal, drops the rest of the upload before the connection may close.
+def with_lingering_close(app: ASGIApp) -> ASGIApp:
+    """After an early refusal, reads and discards the rest of the upload before closing.
 
     Most clients look for a reply only once they have sent everything, and would get a reset.
     """

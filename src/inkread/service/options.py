@@ -10,7 +10,7 @@ from inkread.outputs.formats import Format
 
 
 class ReadingOptions(BaseModel):
-    model_config = ConfigDict(extra="forbid")  # a misspelt option must not pass for the default
+    model_config = ConfigDict(extra="forbid")  # a misspelt option must fail, not be ignored
 
     pages: str | None = Field(None, max_length=1000, description="Such as `1-3,7` or `10-`.")
     force: bool = Field(False, description="Read PDFs from their pixels even where they have text.")

@@ -1,4 +1,4 @@
-"""Lends workers to requests, and replaces those that crash, overstay or grow too large."""
+"""A pool of worker processes. Replaces one that crashes, times out or uses too much memory."""
 
 import asyncio
 import logging
@@ -16,10 +16,10 @@ from inkread.service.messages import ReadJob, ReplyChunk
 from inkread.service.metrics import ABANDONED, CRASHED, GROWN, Metrics
 from inkread.service.settings import MEGABYTE, ServiceSettings
 
-LONE_THREADS = 4  # for a request that has the service to itself; more gain little on one file
-QUIET = 5  # seconds without a crowd, before a request counts as alone
-GRACE = 1  # seconds for a job that was given up to end: about what a new worker costs
-RETRY = 2  # seconds
+THREADS_WHEN_ALONE = 4  # for the only request; more gain little on one file
+ALONE_AFTER = 5  # seconds without concurrent requests, before one counts as alone
+GRACE_PERIOD = 1  # seconds for an abandoned job to end: about the cost of a new worker
+RETRY_AFTER = 2  # seconds
 # The networks keep kernels for each shape of input, on each thread, until their process ends.
 MEGABYTES_PER_WORKER, MEGABYTES_PER_THREAD = 250, 400
 
@@ -29,21 +29,21 @@ log = logging.getLogger(__name__)
 class ServicePool:
     def __init__(self, settings: ServiceSettings, metrics: Metrics) -> None:
         self._settings, self._metrics = settings, metrics
-        usual = settings.workers * _usual_megabytes(settings.threads_per_worker)
-        self._budget = (settings.memory_megabytes or usual) * MEGABYTE
+        expected = settings.workers * _expected_megabytes(settings.threads_per_worker)
+        self._budget = (settings.memory_megabytes or expected) * MEGABYTE
         self._workers: set[AsyncWorker] = set()
         self._idle: set[AsyncWorker] = set()
-        self._free = asyncio.Semaphore(0)  # counts the idle, and serves first who came first
-        self._chores: set[asyncio.Task[None]] = set()
+        self._free = asyncio.Semaphore(0)  # counts idle workers; first come, first served
+        self._background: set[asyncio.Task[None]] = set()
         self._failing: set[int] = set()  # the numbers of workers that would not start
-        self._admitted, self._waiting, self._crowded_at = 0, 0, -math.inf
+        self._admitted, self._waiting, self._last_concurrent = 0, 0, -math.inf
         metrics.admitted.set_function(lambda: self._admitted)
         metrics.idle.set_function(lambda: len(self._idle))
         metrics.memory.set_function(self._memory)
 
     @property
     def is_healthy(self) -> bool:
-        """False while every worker is gone, and has failed to come back."""
+        """False while every worker is gone, and has failed to restart."""
         return len(self._failing) < self._settings.workers
 
     @property
@@ -57,14 +57,14 @@ class ServicePool:
             await asyncio.gather(*map(self._add, range(self._settings.workers)))
             yield
         finally:
-            for chore in self._chores:
-                chore.cancel()
+            for task in self._background:
+                task.cancel()
             while self._workers:
                 self._workers.pop().kill()
 
     @contextmanager
-    def place(self) -> Iterator[None]:
-        """Held from before the upload to after the reply, so that it bounds those too."""
+    def admit(self) -> Iterator[None]:
+        """Holds a place in the queue from upload to reply, so that those are limited too."""
         if self._admitted >= self._settings.workers + self._settings.queue:
             raise _busy("the queue is full")
         self._admitted += 1
@@ -73,28 +73,28 @@ class ServicePool:
         finally:
             self._admitted -= 1
             if self._admitted:
-                self._crowded_at = time.monotonic()
+                self._last_concurrent = time.monotonic()
 
     async def run(
-        self, job: ReadJob, upload: IO[bytes], take: Callable[[ReplyChunk], None]
+        self, job: ReadJob, upload: IO[bytes], on_chunk: Callable[[ReplyChunk], None]
     ) -> None:
         """Cancelling it stops the work."""
-        worker, seconds = await self._borrow(), self._settings.seconds
+        worker, seconds = await self._acquire(), self._settings.seconds
         try:
             worker.begin(job, upload, self._threads_for(worker))
             async with asyncio.timeout(seconds):
                 while isinstance(message := await worker.next(), ReplyChunk):
-                    take(message)
+                    on_chunk(message)
         except TimeoutError:
             problem = f"reading took over the limit of {seconds:g} s; choose fewer pages"
             raise HTTPException(422, problem) from None
         finally:
-            self._start(self._take_back(worker))
+            self._in_background(self._release(worker))
         self._metrics.pages.inc(message.pages)
         if message.failure:
             raise HTTPException(message.status, message.failure)
 
-    async def _borrow(self) -> AsyncWorker:
+    async def _acquire(self) -> AsyncWorker:
         self._waiting += 1
         try:
             async with asyncio.timeout(self._settings.seconds):
@@ -110,33 +110,33 @@ class ServicePool:
             self._waiting -= 1
 
     def _threads_for(self, worker: AsyncWorker) -> int:
-        """Only the first worker spreads out, since each thread costs memory."""
-        alone = self._admitted == 1 and time.monotonic() > self._crowded_at + QUIET
-        spread = min(self._settings.threads, LONE_THREADS) if alone and not worker.number else 1
-        return max(self._settings.threads_per_worker, spread)
+        """Only the first worker gets extra threads, since each thread costs memory."""
+        alone = self._admitted == 1 and time.monotonic() > self._last_concurrent + ALONE_AFTER
+        most = THREADS_WHEN_ALONE if alone and not worker.number else 1
+        return max(self._settings.threads_per_worker, min(self._settings.threads, most))
 
-    async def _take_back(self, worker: AsyncWorker) -> None:
+    async def _release(self, worker: AsyncWorker) -> None:
         try:
-            async with asyncio.timeout(GRACE):
+            async with asyncio.timeout(GRACE_PERIOD):
                 end = await worker.finish()
         except TimeoutError:
             return self._replace(worker, ABANDONED)
         if end.crashed:
             return self._replace(worker, CRASHED)
-        fullest = max(self._workers, key=lambda each: each.memory / _usual_megabytes(each.threads))
+        largest = max(self._workers, key=lambda w: w.memory / _expected_megabytes(w.threads))
         too_much = self._memory() > self._budget
-        if too_much and worker is fullest:
+        if too_much and worker is largest:
             return self._replace(worker, GROWN)
-        if too_much and fullest in self._idle and not self._free.locked():
+        if too_much and largest in self._idle and not self._free.locked():
             await self._free.acquire()
-            self._idle.remove(fullest)
-            self._replace(fullest, GROWN)
-        return self._offer(worker)
+            self._idle.remove(largest)
+            self._replace(largest, GROWN)
+        return self._mark_idle(worker)
 
     def _memory(self) -> int:
         return sum(worker.memory for worker in self._workers)
 
-    def _offer(self, worker: AsyncWorker) -> None:
+    def _mark_idle(self, worker: AsyncWorker) -> None:
         self._idle.add(worker)
         self._free.release()
 
@@ -144,16 +144,16 @@ class ServicePool:
         log.info("replacing a worker: %s", cause)
         self._metrics.replaced.labels(cause).inc()
         self._remove(worker)
-        self._start(self._insist_on_adding(worker.number))
+        self._in_background(self._add_with_retries(worker.number))
 
-    async def _insist_on_adding(self, number: int) -> None:
+    async def _add_with_retries(self, number: int) -> None:
         while True:
             try:
                 return await self._add(number)
             except (InkreadError, OSError) as error:
                 log.error("a worker cannot be replaced: %s", error)
             self._failing.add(number)
-            await asyncio.sleep(RETRY)
+            await asyncio.sleep(RETRY_AFTER)
 
     async def _add(self, number: int) -> None:
         self._workers.add(worker := AsyncWorker(self._settings, number))
@@ -163,21 +163,21 @@ class ServicePool:
             self._remove(worker)
             raise
         self._failing.discard(number)
-        self._offer(worker)
+        self._mark_idle(worker)
 
     def _remove(self, worker: AsyncWorker) -> None:
         if worker in self._workers:
             self._workers.remove(worker)
             worker.kill()
 
-    def _start(self, chore: Coroutine[Any, Any, None]) -> None:
-        self._chores.add(task := asyncio.create_task(chore))
-        task.add_done_callback(self._chores.discard)
+    def _in_background(self, work: Coroutine[Any, Any, None]) -> None:
+        self._background.add(task := asyncio.create_task(work))
+        task.add_done_callback(self._background.discard)
 
 
-def _usual_megabytes(threads: int) -> int:
+def _expected_megabytes(threads: int) -> int:
     return MEGABYTES_PER_WORKER + MEGABYTES_PER_THREAD * threads
 
 
 def _busy(cause: str) -> HTTPException:
-    return HTTPException(429, f"{cause}; try again shortly", {"Retry-After": str(RETRY)})
+    return HTTPException(429, f"{cause}; try again shortly", {"Retry-After": str(RETRY_AFTER)})

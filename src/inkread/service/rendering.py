@@ -1,4 +1,4 @@
-"""Writes a job's result, and sends it on in pieces as soon as its format allows."""
+"""Writes a job's result, and sends it to the server in chunks, as early as its format allows."""
 
 import io
 from collections.abc import Callable, Iterable, Iterator
@@ -11,7 +11,7 @@ from inkread.service import preview
 from inkread.service.messages import CHUNK, ReadJob, ReplyChunk
 
 
-def render_in_pieces(
+def render_in_chunks(
     job: ReadJob, upload: bytes, pages: Iterable[Page], send: Callable[[ReplyChunk], None]
 ) -> None:
     written = io.BytesIO()
@@ -19,25 +19,25 @@ def render_in_pieces(
     def result(pages: Iterable[Page]) -> Result:
         return Result(job.name, pages, upload, job.password, job.discard_signature)
 
-    def pass_on(content: IO[bytes], early: bool) -> None:
+    def flush(content: IO[bytes], early: bool) -> None:
         content.seek(0)
         while chunk := content.read(CHUNK):
             send(ReplyChunk(chunk, early))
         content.seek(0)
         content.truncate()
 
-    def passing_on() -> Iterator[Page]:
+    def flushing() -> Iterator[Page]:
         for index, page in enumerate(pages):
             yield page
             if index:  # a lone page is better sent whole, with its length
-                pass_on(written, early=True)
+                flush(written, early=True)
 
     if job.format is None:
         for line in preview.lines(result(pages), job.pages):
-            pass_on(io.BytesIO(line), early=True)
+            flush(io.BytesIO(line), early=True)
     elif job.format.spec.streams:
-        job.format.spec.write([result(passing_on())], written)
-        pass_on(written, early=False)
+        job.format.spec.write([result(flushing())], written)
+        flush(written, early=False)
     else:
         with render([result(pages)], job.format) as whole:
-            pass_on(whole, early=False)
+            flush(whole, early=False)

@@ -22,14 +22,14 @@ log = logging.getLogger(__name__)
 
 
 class Reply:
-    """The result gathers in `held` and is sent from there, so no worker waits for a client."""
+    """Collects the result in `buffer` and sends it from there, so no worker waits for a client."""
 
-    def __init__(self, job: ReadJob, send: Send, held: IO[bytes], may_stream: bool) -> None:
-        self._job, self._to_client, self._held, self._may_stream = job, send, held, may_stream
+    def __init__(self, job: ReadJob, send: Send, buffer: IO[bytes], may_stream: bool) -> None:
+        self._job, self._to_client, self._buffer, self._may_stream = job, send, buffer, may_stream
         self._size = 0
         self._is_streamed = self._is_complete = False
         self._failure: HTTPException | None = None
-        self._news = asyncio.Event()
+        self._changed = asyncio.Event()
         self._sending_since: float | None = None
 
     @property
@@ -37,25 +37,25 @@ class Reply:
         """The seconds for which the client has not taken the chunk that is being sent."""
         return 0 if self._sending_since is None else time.monotonic() - self._sending_since
 
-    def take(self, piece: ReplyChunk) -> None:
+    def append(self, chunk: ReplyChunk) -> None:
         try:
-            self._held.seek(self._size)
-            self._held.write(piece.content)
-            self._held.flush()
+            self._buffer.seek(self._size)
+            self._buffer.write(chunk.content)
+            self._buffer.flush()
         except OSError as error:
             raise HTTPException(500, f"the result cannot be held: {error.strerror}") from error
-        self._size += len(piece.content)
-        self._is_streamed |= piece.early and self._may_stream
+        self._size += len(chunk.content)
+        self._is_streamed |= chunk.early and self._may_stream
         if self._is_streamed:
-            self._news.set()
+            self._changed.set()
 
     def end(self, failure: HTTPException | None = None) -> None:
         self._is_complete, self._failure = True, failure
-        self._news.set()
+        self._changed.set()
 
-    async def deliver(self) -> None:
-        """Runs beside `take` and `end`. Raises a failure that can still have its status."""
-        await self._news.wait()
+    async def send_all(self) -> None:
+        """Runs concurrently with `append` and `end`. Raises a failure if no status is sent yet."""
+        await self._changed.wait()
         if self._is_streamed:
             await self._begin({"x-accel-buffering": "no"})  # or nginx holds the pages back
         elif self._failure:
@@ -65,21 +65,21 @@ class Reply:
         sent = 0
         while sent < self._size or not self._is_complete:
             if sent < self._size:
-                self._held.seek(sent)
-                await self._write(chunk := self._held.read(min(CHUNK, self._size - sent)))
+                self._buffer.seek(sent)
+                await self._write(chunk := self._buffer.read(min(CHUNK, self._size - sent)))
                 sent += len(chunk)
             else:
-                self._news.clear()
-                await self._news.wait()
+                self._changed.clear()
+                await self._changed.wait()
         if self._failure:
-            await self._break_off(self._failure.detail)
+            await self._abort(self._failure.detail)
         else:
             await self._write(b"", last=True)
 
-    async def _break_off(self, cause: str) -> None:
-        """The status is sent already. Left without its last chunk, the reply fails in the client.
+    async def _abort(self, cause: str) -> None:
+        """The status is already sent, so omit the final chunk: clients report that as an error.
 
-        Browsers drop the end of such a reply, so a preview is completed: its reader sees the cause.
+        Browsers drop the end of such a reply. So a preview ends properly, to show the cause.
         """
         log.warning("a stream broke off: %s", cause)
         line = json.dumps({"detail": cause}).encode()

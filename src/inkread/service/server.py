@@ -15,13 +15,13 @@ from inkread.service.metrics import Metrics
 from inkread.service.pool import ServicePool
 from inkread.service.settings import ServiceSettings
 
-IDLE = 30  # seconds that a connection may go without a request under way
+IDLE_TIMEOUT = 30  # seconds that a connection may go without an active request
 
 log = logging.getLogger(__name__)
 
 
 def serve(settings: ServiceSettings) -> None:
-    """A signal stops it once the requests in hand are answered; a second Ctrl+C, at once."""
+    """A signal stops it once the admitted requests are answered; a second Ctrl+C does at once."""
     asyncio.run(_serve(settings))
 
 
@@ -32,18 +32,18 @@ async def _serve(settings: ServiceSettings) -> None:
         make_app(settings, pool, metrics),
         settings.host,
         settings.port,
-        http=_WatchedConnection,
+        http=_IdleTimeoutProtocol,
         ws="none",
-        lifespan="off",  # in which FastAPI would set up telemetry that the environment names
+        lifespan="off",  # or FastAPI would set up telemetry from environment variables
         log_config=None,
         log_level="warning",
         access_log=False,
         server_header=False,
-        timeout_keep_alive=IDLE,
+        timeout_keep_alive=IDLE_TIMEOUT,
     )
     async with pool.running():
-        for ending in STOP_SIGNALS:  # Uvicorn raises it again after draining
-            signal.signal(ending, lambda *_: None)
+        for each in STOP_SIGNALS:  # Uvicorn raises it again after draining
+            signal.signal(each, lambda *_: None)
         try:
             await _Server(config).serve()
         except SystemExit:  # it has logged the cause
@@ -51,7 +51,7 @@ async def _serve(settings: ServiceSettings) -> None:
 
 
 class _Server(uvicorn.Server):
-    """This and `_WatchedConnection` use Uvicorn's internals, so its version is bounded."""
+    """This and `_IdleTimeoutProtocol` use Uvicorn's internals, so its version is bounded."""
 
     async def startup(self, sockets: Any = None) -> None:
         await super().startup(sockets)
@@ -69,15 +69,15 @@ class _Server(uvicorn.Server):
         await asyncio.gather(*self.server_state.tasks)  # if cancelled, each would log a traceback
 
 
-class _WatchedConnection(H11Protocol):
-    """Uvicorn would wait for ever on a request's head, and on a client that reads no reply."""
+class _IdleTimeoutProtocol(H11Protocol):
+    """Closes idle connections. Uvicorn would wait forever for headers, or for a client to read."""
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
-        self._watch = self.loop.call_later(IDLE, self._check, None)
+        self._timer = self.loop.call_later(IDLE_TIMEOUT, self._check, None)
 
     def connection_lost(self, exc: Exception | None) -> None:
-        self._watch.cancel()
+        self._timer.cancel()
         super().connection_lost(exc)
 
     def _check(self, finished_before: object) -> None:
@@ -85,4 +85,6 @@ class _WatchedConnection(H11Protocol):
         if finished and self.cycle is finished_before:
             self.transport.abort()
         else:
-            self._watch = self.loop.call_later(IDLE, self._check, self.cycle if finished else None)
+            self._timer = self.loop.call_later(
+                IDLE_TIMEOUT, self._check, self.cycle if finished else None
+            )

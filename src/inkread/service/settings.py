@@ -1,4 +1,4 @@
-"""What `inkread serve` was asked for."""
+"""The options of `inkread serve`."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field

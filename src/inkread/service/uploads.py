@@ -11,9 +11,8 @@ from starlette.types import Message
 
 from inkread.service.settings import MEGABYTE, ServiceSettings
 
-# An upload holds a place in the queue, so after these seconds it has to keep up this many bytes
-# a second.
-PATIENCE, LEAST_RATE = 20, 10_000
+# An upload holds a place in the queue, so after a grace period it must keep up a minimum rate.
+GRACE_PERIOD, MIN_RATE = 20, 10_000  # seconds; bytes per second
 FORM = "multipart/form-data"
 FIELDS = {
     "file": {"type": "string", "format": "binary", "description": "An image or a PDF."},
@@ -29,7 +28,7 @@ OPENAPI = {
 
 
 class Upload(NamedTuple):
-    """`file` is in memory or nameless, so nothing is left of it even after a kill."""
+    """`file` is in memory or an unnamed temporary file, so not even a kill leaves it behind."""
 
     file: IO[bytes]
     name: str | None
@@ -67,7 +66,7 @@ def _limited(request: Request, settings: ServiceSettings) -> Request:
     async def receive() -> Message:
         nonlocal size
         try:
-            allowed = min(PATIENCE + size / LEAST_RATE, settings.seconds)
+            allowed = min(GRACE_PERIOD + size / MIN_RATE, settings.seconds)
             async with asyncio.timeout_at(started + allowed):
                 message = await request.receive()
         except TimeoutError:

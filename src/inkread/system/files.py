@@ -19,7 +19,7 @@ from inkread.core.errors import InputError, OutputError
 
 IN_MEMORY = 8 << 20
 CHUNK = 1 << 16  # bytes that are read at a time
-DIGITS = 32  # of a digest
+DIGITS = 32  # hexadecimal digits of a digest
 DESKTOP_FILES = {
     ".DS_Store",
     "Thumbs.db",
@@ -40,7 +40,7 @@ def read_text(file: Path) -> str:
 
 
 def contents(folder: Path) -> set[Path]:
-    """What would be lost with it."""
+    """The folder's entries, except those that a file manager created."""
     return {each for each in folder.iterdir() if each.name not in DESKTOP_FILES}
 
 
@@ -50,16 +50,17 @@ def is_regular(path: Path) -> bool:
 
 
 def spool() -> IO[bytes]:
-    """Room for content of any size. It has no name, so not even a kill leaves it behind."""
+    """An unnamed temporary file, in memory while small. Not even a kill leaves it behind."""
     return SpooledTemporaryFile(IN_MEMORY)
 
 
 @contextmanager
 def writing(name: object) -> Iterator[None]:
+    """Turns an OSError in the block into an OutputError about `name`."""
     try:
         yield
     except BrokenPipeError:
-        raise  # whoever read the output has had enough
+        raise  # the reader of the output has closed it
     except OSError as error:
         raise OutputError(f"{name}: cannot be written: {error.strerror or error}") from error
 
@@ -94,7 +95,7 @@ def write_whole(path: Path, content: bytes | IO[bytes]) -> None:
             with replacing(path) as file:
                 copy_all(content, file)
             return
-        except OutputError as error:  # `remove_partials` in another process may have come between
+        except OutputError as error:  # another process may have called `remove_partials`
             if last_try or not isinstance(error.__cause__, FileNotFoundError):
                 raise
 
@@ -149,7 +150,7 @@ def replacing_folder(path: Path) -> Iterator[Path]:
 
 
 def _copy_permissions(old: Path, new: Path) -> None:
-    """The owner, group, mode and access list, as far as this user and file system allow."""
+    """Copies the owner, group, mode and access list, as far as this user and file system allow."""
     if sys.platform != "win32":
         with suppress(OSError):
             status = old.stat()
@@ -161,17 +162,17 @@ def _copy_permissions(old: Path, new: Path) -> None:
 
 
 def copy_all(content: bytes | IO[bytes], file: IO[bytes]) -> None:
-    """All of `content`, from its start."""
+    """Write all of `content`, from its start."""
     source = io.BytesIO(content) if isinstance(content, bytes) else content
     source.seek(0)
     while part := source.read(CHUNK):
-        # As the disk fills up, a file without a buffer takes less than it is given.
+        # As the disk fills up, an unbuffered file may accept only part of a write.
         while isinstance(taken := file.write(part), int) and 0 < taken < len(part):
             part = part[taken:]
 
 
 def digest(file: IO[bytes], length: int = sys.maxsize) -> str:
-    """Of its first `length` bytes. Leaves the file at their end."""
+    """A shortened SHA-256 of the first `length` bytes. Leaves the file at their end."""
     hashed = hashlib.sha256()
     file.seek(0)
     while part := file.read(min(CHUNK, length)):

@@ -1,18 +1,14 @@
-"""Works on a few items of a stream at once, and hands the outcomes on in order."""
+"""A parallel `map` that keeps the order, and reads only a few items ahead."""
 
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Executor, Future
-from typing import TypeVar
-
-Job = TypeVar("Job")
-Outcome = TypeVar("Outcome")
 
 
 def in_order[Job, Outcome](
-    pool: Executor, work: Callable[[Job], Outcome], jobs: Iterable[Job], in_hand: int
+    pool: Executor, work: Callable[[Job], Outcome], jobs: Iterable[Job], pending: int
 ) -> Generator[Outcome]:
-    """Shuts the pool down at the end. If `jobs` fails, the outcomes before that still come."""
+    """Shuts the pool down at the end. If `jobs` raises, the earlier outcomes are yielded first."""
     waiting: deque[Future[Outcome]] = deque()
     jobs = iter(jobs)
     try:
@@ -25,7 +21,7 @@ def in_order[Job, Outcome](
                 if isinstance(end, StopIteration):
                     return
                 raise
-            if len(waiting) >= in_hand:
+            if len(waiting) >= pending:
                 yield waiting.popleft().result()
     finally:
         pool.shutdown(cancel_futures=True)

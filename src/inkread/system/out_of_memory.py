@@ -4,7 +4,7 @@ import errno
 import re
 
 MESSAGE = "ran out of memory"
-_WORDINGS = re.compile(
+_PATTERNS = re.compile(
     r"bad.alloc"  # C++
     r"|Insufficient memory"  # OpenCV
     r"|Failed to allocate|could not allocate"  # OpenVINO, oneDNN, ONNX Runtime
@@ -16,7 +16,7 @@ _WORDINGS = re.compile(
 
 
 def caused(error: BaseException | None) -> bool:
-    """Whether a lack of memory is `error`, or the error that it was raised from."""
+    """Whether `error`, or an error that it was raised from, reports a lack of memory."""
     if error is None:
         return False
     if isinstance(error, OSError) and error.errno:  # its text holds a file's name
@@ -24,4 +24,4 @@ def caused(error: BaseException | None) -> bool:
     if isinstance(error, MemoryError):
         return True
     ours = type(error).__module__.startswith("inkread")  # these name files too
-    return (not ours and bool(_WORDINGS.search(str(error)))) or caused(error.__cause__)
+    return (not ours and bool(_PATTERNS.search(str(error)))) or caused(error.__cause__)

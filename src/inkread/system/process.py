@@ -1,4 +1,4 @@
-"""Settings of the whole process, which the command may make and the library must not."""
+"""Process-wide settings, for the command and its workers. Never apply them in a host program."""
 
 import ctypes
 import logging
@@ -19,7 +19,7 @@ def prepare() -> None:
     os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "1")
     # glibc would set 64 MB of address space aside for each thread, and soon meet a `ulimit -v`.
     _tune_malloc(M_ARENA_MAX, 2)
-    # A damaged file gets one line from us, not the libraries' remarks as well.
+    # A damaged file gets one line from us, without the libraries' warnings.
     warnings.filterwarnings("ignore", module=r"PIL\.")
     warnings.filterwarnings("ignore", module="pikepdf")
     for library in "PIL", "pikepdf", "pypdfium2":
@@ -27,16 +27,16 @@ def prepare() -> None:
 
 
 def exit_on_interrupt() -> None:
-    """On Windows, Python notices no Ctrl+C while it waits for a lock, as it does for each file."""
+    """On Windows, Python misses Ctrl+C while it waits for a lock, which it does for each file."""
     if os.name == "nt":
         signal.signal(signal.SIGINT, signal.SIG_DFL)
 
 
 def prepare_training() -> None:
     """Call before torch is imported."""
-    # By default its threads wait by spinning, and crawl as soon as another program takes a core.
+    # By default its threads wait by spinning, which is very slow if another program takes a core.
     os.environ.setdefault("GOMP_SPINCOUNT", "5000")
-    # Each step frees and takes the same large blocks, which glibc would hand back every time.
+    # Each step frees and allocates the same large blocks, which glibc would unmap every time.
     _tune_malloc(M_MMAP_MAX, 0)
     _tune_malloc(M_TRIM_THRESHOLD, 2**31 - 1)
 
@@ -47,7 +47,7 @@ def _tune_malloc(setting: int, value: int) -> None:
 
 
 def silence_libtiff() -> None:
-    """It prints its own complaints about a damaged file, and Pillow has no switch for that."""
+    """libtiff prints its own errors about a damaged file, and Pillow has no switch for that."""
     from PIL import _imaging
 
     with suppress(OSError, AttributeError):  # where it is linked statically
@@ -55,7 +55,7 @@ def silence_libtiff() -> None:
 
 
 def exit_now(status: int) -> NoReturn:
-    """End at once: taking the compiled networks apart would be a tenth of a short run."""
+    """Exit without cleanup: freeing the compiled networks would take a tenth of a short run."""
     for stream in sys.stdout, sys.stderr:
         with suppress(OSError, AttributeError):
             stream.flush()

@@ -1,4 +1,4 @@
-"""Hands files to Ray as tasks. Ray places them, and runs them elsewhere if their node is lost."""
+"""Submits files to Ray as tasks. Ray schedules them, and retries them if their node is lost."""
 
 import io
 import threading
@@ -14,26 +14,26 @@ from inkread.core.errors import InkreadError, InputError, ModelError
 from inkread.system import out_of_memory
 
 RETRIES = 5
-FILES_PER_CORE, LEAST_FILES = 3, 32  # under way; an autoscaler grows only for work that waits
+FILES_PER_CORE, LEAST_FILES = 3, 32  # in flight; an autoscaler adds nodes only if tasks wait
 
 
 class Cluster:
     def __init__(self, conversion: Conversion) -> None:
-        self._order = node.Order.of(conversion)
-        present, wanted = ray.cluster_resources(), self._order.resources
+        self._conversion = node.RemoteConversion.of(conversion)
+        present, wanted = ray.cluster_resources(), self._conversion.resources
         if wanted["num_gpus"] and not present.get("GPU"):
             raise ModelError("--device cuda: the Ray cluster has no GPU")
         self.at_once = max(FILES_PER_CORE * int(present.get("CPU", 0)), LEAST_FILES)
-        # Without `max_calls=0`, a process that has used a GPU ends, and its reader with it.
-        remote: Any = ray.remote(max_retries=RETRIES, max_calls=0, **wanted)
-        self._convert_or_cut, self._read, self._join = map(
-            remote, (node.convert_or_cut, node.read, node.join)
+        # Without `max_calls=0`, Ray ends a process that has used a GPU, and its reader is lost.
+        as_task: Any = ray.remote(max_retries=RETRIES, max_calls=0, **wanted)
+        self._convert_or_split, self._read, self._join = map(
+            as_task, (node.convert_or_split, node.read, node.join)
         )
-        self._loading = threading.Lock()
+        self._upload_lock = threading.Lock()
 
     def convert(self, task: ReadTask) -> Converted:
-        job = self._order, task._replace(copy=None), self._stored(task)
-        result = _awaited(self._convert_or_cut.remote(*job), task)
+        job = self._conversion, task._replace(copy=None), self._stored(task)
+        result = _awaited(self._convert_or_split.remote(*job), task)
         if isinstance(result, list):
             read = [self._read.remote(*job, run) for run in result]
             result = _awaited(self._join.remote(*job, *read), task)
@@ -41,10 +41,10 @@ class Cluster:
         return Converted(io.BytesIO(content), pages, hidden)
 
     def _stored(self, task: ReadTask) -> "ray.ObjectRef[bytes]":
-        """One file at a time passes through our memory, into a store that can spill to disk."""
+        """Uploads one file at a time, to limit memory. Ray's object store can spill to disk."""
         try:
             with (
-                self._loading,
+                self._upload_lock,
                 inputs.naming_source(task.source),
                 inputs.opened(task.source) as file,
             ):

@@ -1,5 +1,8 @@
-"""What a process of Ray's does with a file. It leaves the decoding to a worker of its own: if it
-crashed itself, Ray would try the file again and again, and take others down with it."""
+"""The tasks that run on a Ray node.
+
+They decode files in a separate worker process. If Ray's own process crashed, Ray would retry the
+file many times, and other tasks would fail with it.
+"""
 
 import io
 import os
@@ -14,8 +17,8 @@ from typing import Any
 import ray
 
 from inkread.batch import fingerprints
-from inkread.batch.cluster import pieces
-from inkread.batch.cluster.pieces import PageRun
+from inkread.batch.cluster import splitting
+from inkread.batch.cluster.splitting import PageRun
 from inkread.batch.conversion import Conversion, Converted, ReadTask
 from inkread.batch.pool import FileWorker
 from inkread.core.errors import ModelError
@@ -27,7 +30,7 @@ NodeResult = tuple[bytes, int, tuple[int, ...]]  # a `Converted`, with its conte
 
 
 @dataclass(frozen=True)
-class Order:
+class RemoteConversion:
     """A conversion that can be sent to any node. `model` refers to the files of its model."""
 
     conversion: Conversion
@@ -35,7 +38,7 @@ class Order:
     model: "ray.ObjectRef[dict[str, bytes]] | None"
 
     @classmethod
-    def of(cls, conversion: Conversion) -> "Order":
+    def of(cls, conversion: Conversion) -> "RemoteConversion":
         reader, model = fingerprints.of_reader(conversion.model), None
         if folder := conversion.model:
             paths = model_folder.files(folder)
@@ -53,34 +56,33 @@ class Order:
         return {"num_cpus": 1, "num_gpus": int(self.conversion.device == "cuda")}
 
 
-def cut(order: Order, task: ReadTask, data: bytes) -> list[PageRun]:
-    """The runs of pages of a long PDF; nothing for a file that is read in one go."""
+def split(remote: RemoteConversion, task: ReadTask, data: bytes) -> list[PageRun]:
+    """The runs of pages of a long PDF; empty for a file that is read whole."""
     if kind_of(io.BytesIO(data)) != "PDF":
         return []
-    runs: list[PageRun] = pickle.loads(_apart(pieces.cut, order.conversion, task, data)[0])
+    pickled, _, _ = _in_worker(splitting.split, remote.conversion, task, data)
+    runs: list[PageRun] = pickle.loads(pickled)
     return runs if len(runs) > 1 else []
 
 
-def convert_or_cut(order: Order, task: ReadTask, data: bytes) -> NodeResult | list[PageRun]:
-    return cut(order, task, data) or _apart(Conversion.here, _unpacked(order), task, data)
+def convert_or_split(
+    remote: RemoteConversion, task: ReadTask, data: bytes
+) -> NodeResult | list[PageRun]:
+    return split(remote, task, data) or _in_worker(Conversion.convert, _local(remote), task, data)
 
 
-def read(order: Order, task: ReadTask, data: bytes, run: PageRun) -> bytes:
-    """A piece with the pages of `run`, or without one, with all that were asked for."""
-    conversion = replace(_unpacked(order), pages=run or order.conversion.pages)
-    return _apart(pieces.read, conversion, task, data)[0]
+def read(remote: RemoteConversion, task: ReadTask, data: bytes, run: PageRun) -> bytes:
+    """The packed pages of `run`. An empty run stands for all the selected pages."""
+    conversion = replace(_local(remote), pages=run or remote.conversion.pages)
+    return _in_worker(splitting.read, conversion, task, data)[0]
 
 
-def join(order: Order, task: ReadTask, data: bytes, *read: bytes) -> NodeResult:
-    return _apart(pieces.join, order.conversion, task, data, list(read))
+def join(remote: RemoteConversion, task: ReadTask, data: bytes, *read: bytes) -> NodeResult:
+    return _in_worker(splitting.join, remote.conversion, task, data, list(read))
 
 
-def _apart(
-    work: Callable[..., Converted],
-    conversion: Conversion,
-    task: ReadTask,
-    data: bytes,
-    *more: object,
+def _in_worker(
+    work: Callable[..., Converted], conversion: Conversion, task: ReadTask, data: bytes, *more: Any
 ) -> NodeResult:
     worker = _worker(os.environ.get("CUDA_VISIBLE_DEVICES"))
     bound = partial(work, conversion, task._replace(copy=io.BytesIO(data)), *more)
@@ -95,12 +97,12 @@ def _worker(_gpu: str | None) -> FileWorker:
     return FileWorker()
 
 
-def _unpacked(order: Order) -> Conversion:
-    return replace(order.conversion, model=_model_here(order.reader, order.model))
+def _local(remote: RemoteConversion) -> Conversion:
+    return replace(remote.conversion, model=_local_model(remote.reader, remote.model))
 
 
 @cache
-def _model_here(reader: str, model: "ray.ObjectRef[dict[str, bytes]] | None") -> Path | None:
+def _local_model(reader: str, model: "ray.ObjectRef[dict[str, bytes]] | None") -> Path | None:
     context, folder = ray.get_runtime_context(), None
     if model is not None:
         folder = Path(context.get_temp_dir(), context.get_session_name(), "inkread", reader)

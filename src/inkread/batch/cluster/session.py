@@ -26,7 +26,7 @@ PRIVATE = {
     "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
     "RAY_ENABLE_AUTO_CONNECT": "0",  # or a late call would start an instance with Ray's defaults
 }
-SOON = {
+FAIL_FAST = {
     "RAY_NUM_REDIS_GET_RETRIES": "1",
     "RAY_gcs_rpc_server_connect_timeout_s": "1",
     "RAY_py_gcs_connect_timeout_s": "2",
@@ -39,7 +39,7 @@ QUIET = {"RAY_IGNORE_UNHANDLED_ERRORS": "1"}
 def connected(address: str, conversion: Conversion) -> Iterator["Cluster"]:
     if address == LOCAL:  # keeps the machine's other users out
         os.environ.update(RAY_AUTH_MODE="token", RAY_AUTH_TOKEN=secrets.token_hex())
-    for name, value in (QUIET if address == LOCAL else QUIET | SOON).items():
+    for name, value in (QUIET if address == LOCAL else QUIET | FAIL_FAST).items():
         os.environ.setdefault(name, value)
     os.environ.update(PRIVATE)
     warnings.filterwarnings("ignore", module=r"ray\b")
@@ -48,16 +48,16 @@ def connected(address: str, conversion: Conversion) -> Iterator["Cluster"]:
     from inkread.batch.cluster.driver import Cluster
 
     logging.getLogger("ray").setLevel(logging.CRITICAL)
-    # Whatever `log_to_driver` says, news of a lost node would be printed among the results.
+    # Whatever `log_to_driver` says, messages about a lost node would be printed among the results.
     _disable(ray._private.worker, "print_to_stdstream")
     with ExitStack() as stack:
-        own = _own_instance(conversion, stack) if address == LOCAL else {}
+        own = _local_instance(conversion, stack) if address == LOCAL else {}
         stack.callback(ray.shutdown, wait_for_processes=True)
         try:
-            with _muted():
+            with _without_stderr():
                 ray.init(address, log_to_driver=False, logging_level=logging.CRITICAL, **own)
-        except Exception as error:  # Ray raises many kinds, for what comes to the same
-            raise InkreadError(f"--ray {address}: {_cause(error, address)}") from error
+        except Exception as error:  # Ray raises many types when it cannot connect
+            raise InkreadError(f"--ray {address}: {_failure_message(error, address)}") from error
         yield Cluster(conversion)
 
 
@@ -70,13 +70,13 @@ def without_dashboard() -> None:
 
 
 def _disable(owner: object, function: str) -> None:
-    """Ray has no public switch for these. A release that has moved one must not run without."""
+    """Ray has no public switch for these. Fails if a release has moved the function."""
     if not hasattr(owner, function):
         raise InkreadError("this release of Ray is not supported: install the `ray` extra again")
     setattr(owner, function, lambda *_, **__: None)
 
 
-def _own_instance(conversion: Conversion, stack: ExitStack) -> dict[str, Any]:
+def _local_instance(conversion: Conversion, stack: ExitStack) -> dict[str, Any]:
     without_dashboard()
     too_long = os.name == "posix" and len(tempfile.gettempdir()) > LONGEST_TEMPORARY_PATH
     folder = tempfile.TemporaryDirectory(
@@ -91,7 +91,7 @@ def _own_instance(conversion: Conversion, stack: ExitStack) -> dict[str, Any]:
 
 
 @contextmanager
-def _muted() -> Iterator[None]:
+def _without_stderr() -> Iterator[None]:
     """Until it has connected, Ray's C++ logs to standard error."""
     kept = os.dup(2)
     with Path(os.devnull).open("wb") as nowhere:
@@ -103,7 +103,7 @@ def _muted() -> Iterator[None]:
         os.close(kept)
 
 
-def _cause(error: Exception, address: str) -> str:
+def _failure_message(error: Exception, address: str) -> str:
     from ray.exceptions import AuthenticationError
 
     detail = str(error).strip().partition("\n")[0]

@@ -1,39 +1,39 @@
-"""Keeps several files under way, each with a thread that waits for it."""
+"""Runs several jobs at once. Each has a thread, which waits for a worker process or Ray."""
 
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import islice
 from queue import SimpleQueue
 
-from inkread.system.ordered_map import Job, Outcome, in_order
+from inkread.system.ordered_map import in_order
 
-BACKLOG = 4  # jobs in hand per thread, so that one slow file does not stall the others
+BACKLOG = 4  # pending jobs per thread, so that one slow file does not stall the others
 
 
-class _Impatient(ThreadPoolExecutor):
-    """An interrupted run does not wait for the files that are under way."""
+class _NoWaitExecutor(ThreadPoolExecutor):
+    """Does not wait for running jobs at shutdown, so that an interrupted run ends at once."""
 
     def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
         super().shutdown(wait=False, cancel_futures=True)
 
 
-def as_given(
+def map_ordered[Job, Outcome](
     work: Callable[[Job], Outcome], jobs: Iterable[Job], at_once: int
 ) -> Generator[Outcome]:
-    return in_order(_Impatient(at_once), work, jobs, BACKLOG * at_once)
+    return in_order(_NoWaitExecutor(at_once), work, jobs, BACKLOG * at_once)
 
 
-def as_finished(
+def map_unordered[Job, Outcome](
     work: Callable[[Job], Outcome], jobs: Iterable[Job], at_once: int
 ) -> Generator[Outcome]:
     finished: SimpleQueue[Future[Outcome]] = SimpleQueue()
-    jobs, in_hand = iter(jobs), 0
-    with _Impatient(at_once) as pool:
+    jobs, pending = iter(jobs), 0
+    with _NoWaitExecutor(at_once) as pool:
         while True:
-            for job in islice(jobs, at_once - in_hand):
+            for job in islice(jobs, at_once - pending):
                 pool.submit(work, job).add_done_callback(finished.put)
-                in_hand += 1
-            if not in_hand:
+                pending += 1
+            if not pending:
                 return
             yield finished.get().result()
-            in_hand -= 1
+            pending -= 1

@@ -1,4 +1,4 @@
-"""The path of a request: admit, receive, read, reply."""
+"""Handles one request: admits it, receives the upload, runs the job and sends the reply."""
 
 import asyncio
 import logging
@@ -17,15 +17,15 @@ from inkread.service.replies import Reply
 from inkread.service.settings import ServiceSettings
 from inkread.system import files
 
-# Seconds for a client to take a chunk, and the same while others wait for the worker that it has.
-PATIENCE, PATIENCE_IN_A_CROWD = 30, 5
-TICK = 0.5  # seconds
+# Seconds for a client to accept a chunk. The second applies while others wait for its worker.
+STALL_TIMEOUT, STALL_TIMEOUT_WHEN_BUSY = 30, 5
+POLL_INTERVAL = 0.5  # seconds
 
 log = logging.getLogger(__name__)
 
 
-class Exchange(Response):
-    """A response that takes the upload itself: FastAPI would buffer it before any refusal."""
+class ReadHandler(Response):
+    """Receives the upload itself, as FastAPI would buffer all of it before it could be refused."""
 
     def __init__(
         self, options: ReadingOptions, pool: ServicePool, settings: ServiceSettings
@@ -36,10 +36,10 @@ class Exchange(Response):
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         # In HTTP/1.0, a stream that breaks off looks like one that is complete.
         may_stream = scope["http_version"] != "1.0"
-        with suppress(ClientDisconnect), self._pool.place(), files.spool() as held:
+        with suppress(ClientDisconnect), self._pool.admit(), files.spool() as buffer:
             async with uploads.received(Request(scope, receive), self._settings) as upload:
                 job = ReadJob(upload.name, upload.password, **self._options.model_dump())
-                reply = Reply(job, send, held, may_stream)
+                reply = Reply(job, send, buffer, may_stream)
                 await self._answer(job, upload.file, reply, receive)
 
     async def _answer(
@@ -47,24 +47,29 @@ class Exchange(Response):
     ) -> None:
         """Once the body is read, the only message left to receive is that the client is gone."""
         working = asyncio.create_task(self._work(job, upload, reply))
-        sending, leaving = asyncio.create_task(reply.deliver()), asyncio.ensure_future(receive())
+        sending, disconnect = (
+            asyncio.create_task(reply.send_all()),
+            asyncio.ensure_future(receive()),
+        )
         try:
             while not sending.done():
-                in_the_way = not working.done() and self._pool.has_waiting
-                patience = PATIENCE_IN_A_CROWD if in_the_way else PATIENCE
-                if leaving.done() or reply.stalled > patience:
+                blocks_others = not working.done() and self._pool.has_waiting
+                timeout = STALL_TIMEOUT_WHEN_BUSY if blocks_others else STALL_TIMEOUT
+                if disconnect.done() or reply.stalled > timeout:
                     raise ClientDisconnect
                 await asyncio.wait(
-                    [sending, leaving], timeout=TICK, return_when=asyncio.FIRST_COMPLETED
+                    [sending, disconnect],
+                    timeout=POLL_INTERVAL,
+                    return_when=asyncio.FIRST_COMPLETED,
                 )
             sending.result()
         finally:
-            for task in working, sending, leaving:
+            for task in working, sending, disconnect:
                 task.cancel()
 
     async def _work(self, job: ReadJob, upload: IO[bytes], reply: Reply) -> None:
         try:
-            await self._pool.run(job, upload, reply.take)
+            await self._pool.run(job, upload, reply.append)
         except HTTPException as failure:
             reply.end(failure)
         except Exception:

@@ -1,4 +1,4 @@
-"""Cuts a long PDF into runs of pages, and joins them again. This runs in a worker process."""
+"""Splits a long PDF into runs of pages, and joins the results. This runs in a worker process."""
 
 import io
 import math
@@ -12,14 +12,14 @@ from inkread.core.errors import InkreadError, InputError
 from inkread.core.results import Page
 from inkread.core.selection import Selection
 
-# Each run needs the whole file. Beyond this size runs grow, or copying would outweigh reading.
+# Each run needs the whole file. Above this size, runs get longer, so that copying stays cheap.
 LARGE_FILE = 32 << 20
 
 PageRun = tuple[int, ...]
 
 
-def cut(conversion: Conversion, task: ReadTask, _on_page: OnPage) -> Converted:
-    """A pickled list of runs. It is empty for a bad file: reading that will give the cause."""
+def split(conversion: Conversion, task: ReadTask, _on_page: OnPage) -> Converted:
+    """A pickled list of runs. It is empty for a bad file: reading that will report the error."""
     from inkread.inputs import pdf
 
     assert task.copy
@@ -33,7 +33,7 @@ def cut(conversion: Conversion, task: ReadTask, _on_page: OnPage) -> Converted:
 
 
 def read(conversion: Conversion, task: ReadTask, on_page: OnPage) -> Converted:
-    """A piece: the pages that were read and, if one failed, its error after them."""
+    """Packs the pages that were read into bytes. If a page fails, its error comes last."""
     found: list[Page | InputError] = []
     try:
         for page in conversion.read(task):
@@ -44,13 +44,13 @@ def read(conversion: Conversion, task: ReadTask, on_page: OnPage) -> Converted:
     return Converted(io.BytesIO(zlib.compress(pickle.dumps(found), 1)), len(found))
 
 
-def join(conversion: Conversion, task: ReadTask, pieces: list[bytes], on_page: OnPage) -> Converted:
-    return conversion.written(task, pages_in(pieces), on_page)
+def join(conversion: Conversion, task: ReadTask, packed: list[bytes], on_page: OnPage) -> Converted:
+    return conversion.render_pages(task, unpack(packed), on_page)
 
 
-def pages_in(pieces: Iterable[bytes]) -> Iterator[Page]:
-    for piece in pieces:
-        for found in pickle.loads(zlib.decompress(piece)):
+def unpack(packed: Iterable[bytes]) -> Iterator[Page]:
+    for each in packed:
+        for found in pickle.loads(zlib.decompress(each)):
             if isinstance(found, InkreadError):
                 raise found
             yield found
