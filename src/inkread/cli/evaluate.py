@@ -21,9 +21,9 @@ REPORT_TITLE = b"<title>inkread evaluation</title>"
     default="loose",
     help="How texts are compared. The default, loose, ignores spaces, case and character width.",
 )
-@click.option("--report", type=options.PATH, metavar="FILE.html", help="Show the worst errors.")
+@options.path_option("--report", metavar="FILE.html", help="Show the worst errors.")
 @click.option("--json", "as_json", is_flag=True, help="Print a JSON line per set.")
-@click.option("--most", type=click.IntRange(min=1), metavar="N", help="Images to take per set.")
+@options.count_option("--most", help="Images to take per set.")
 @options.threads
 @options.device
 @options.model

@@ -12,16 +12,11 @@ from inkread.system.files import check_creatable
 
 @click.command("export")
 @click.argument("checkpoints", nargs=-1, callback=options.paths)
-@click.option(
-    "--data",
-    multiple=True,
-    type=options.PATH,
-    help="Labelled pages or crops to calibrate and check INT8 on. Can be repeated.",
+@options.repeated_path(
+    "--data", help="Labelled pages or crops to calibrate and check INT8 on. Can be repeated."
 )
 @options.output_folder
-@click.option(
-    "--blocks", type=click.IntRange(min=1), metavar="N", help="Prune a scatter-paper to N blocks."
-)
+@options.count_option("--blocks", help="Prune a scatter-paper to N blocks.")
 @click.option("--float", "in_float", is_flag=True, help="Leave out INT8, which needs no --data.")
 def command(
     checkpoints: tuple[Path, ...],

@@ -1,5 +1,6 @@
 """Options that several commands share."""
 
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,9 @@ class _ExpandedPath(click.Path):
 
 
 PATH = _ExpandedPath(path_type=Path, readable=False)
+path_option = partial(click.option, type=PATH)
+repeated_path = partial(path_option, multiple=True)
+count_option = partial(click.option, type=click.IntRange(min=1), metavar="N")
 
 
 def names(_context: object, _argument: object, given: tuple[str, ...]) -> tuple[str, ...]:
@@ -32,12 +36,8 @@ model = click.option(
     metavar="DIR",
     help="A model folder made by `inkread train` or `export`.",
 )
-output_folder = click.option(
-    "--output", "-o", required=True, type=PATH, metavar="DIR", help="The folder."
-)
-threads = click.option(
-    "--threads", type=click.IntRange(min=1), metavar="N", help="Cores to use; all by default."
-)
+output_folder = path_option("--output", "-o", required=True, metavar="DIR", help="The folder.")
+threads = count_option("--threads", help="Cores to use; all by default.")
 device = click.option(
     "--device",
     type=click.Choice(["cpu", "cuda"]),
@@ -67,9 +67,8 @@ def _words(_context: object, _option: object, file: Path | None) -> tuple[str, .
     return tuple(read_text(file).splitlines()) if file else None
 
 
-lexicon = click.option(
+lexicon = path_option(
     "--lexicon",
-    type=PATH,
     metavar="FILE",
     callback=_words,
     help="Words, one per line, that a CRNN model is to prefer.",

@@ -36,9 +36,7 @@ def _limit(
     help="What clients must send as their bearer token.",
 )
 @options.threads
-@click.option(
-    "--workers", type=click.IntRange(min=1), metavar="N", help="Processes; one per core by default."
-)
+@options.count_option("--workers", help="Processes; one per core by default.")
 @_limit("--queue", default=64, least=0, metavar="N", help="Requests that may wait")
 @_limit("--max-upload", "upload_megabytes", default=200, metavar="MB", help="The largest upload")
 @_limit("--timeout", "seconds", default=600, metavar="SECONDS", help="To upload, wait or read")

@@ -27,33 +27,23 @@ def _size(_context: object, _option: object, value: str | None) -> tuple[int, in
 @click.command("synth")
 @click.argument("kind", type=click.Choice(list(USUAL_COUNTS)), default="lines")
 @options.output_folder
-@click.option(
-    "--count", type=click.IntRange(min=1), metavar="N", help="By default 1000, or 50 pages."
-)
-@click.option(
+@options.count_option("--count", help="By default 1000, or 50 pages.")
+@options.repeated_path(
     "--font",
     "fonts",
-    multiple=True,
-    type=options.PATH,
     help="A font, or a folder of them, in place of the system's. Can be repeated.",
 )
-@click.option(
+@options.repeated_path(
     "--text",
     "texts",
-    multiple=True,
-    type=options.PATH,
     help="A UTF-8 file, or a folder of them, to take all text from. Can be repeated.",
 )
-@click.option(
+@options.repeated_path(
     "--background",
     "backgrounds",
-    multiple=True,
-    type=options.PATH,
     help="A picture without text, or a folder of them. Can be repeated.",
 )
-@click.option(
-    "--assets", type=options.PATH, metavar="DIR", help="Fonts, corpus and backgrounds in one."
-)
+@options.path_option("--assets", metavar="DIR", help="Fonts, corpus and backgrounds in one.")
 @click.option(
     "--alphabet",
     metavar="CHARACTERS",

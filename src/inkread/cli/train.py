@@ -18,35 +18,29 @@ LOG_SECONDS = 60  # between lines of progress, where there is no terminal
 
 @click.command("train", short_help="Train or fine-tune a detector or a recognizer.")
 @click.argument("preset", type=click.Choice(PRESETS))
-@click.option(
+@options.repeated_path(
     "--data",
-    multiple=True,
-    type=options.PATH,
     help="Labelled crops or pages. Can be repeated. Without any, all samples are synthetic.",
 )
 @options.output_folder
-@click.option(
+@options.path_option(
     "--from",
     "origin",
-    type=options.PATH,
     metavar="MODEL",
     help="Fine-tune: `shipped`, the folder of a run, or a checkpoint.",
 )
-@click.option("--steps", type=click.IntRange(min=1), metavar="N", help="Train for N steps.")
+@options.count_option("--steps", help="Train for N steps.")
 @click.option(
     "--minutes",
     type=click.FloatRange(min=0, min_open=True),
     metavar="N",
     help="Finish, export included, in about N minutes.",
 )
-@click.option(
-    "--validation",
-    multiple=True,
-    type=options.PATH,
-    help="Labelled data to measure on. By default, a tenth of --data is held out.",
+@options.repeated_path(
+    "--validation", help="Labelled data to measure on. By default, a tenth of --data is held out."
 )
 @click.option("--seed", type=click.IntRange(min=0), metavar="N", help="0 by default.")
-@click.option("--settings", "file", type=options.PATH, metavar="FILE.toml", help="Change settings.")
+@options.path_option("--settings", "file", metavar="FILE.toml", help="Change settings.")
 @click.option("--set", "changes", multiple=True, metavar="KEY=VALUE", help="Change one, in TOML.")
 def command(
     preset: str,

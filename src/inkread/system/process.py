@@ -9,7 +9,7 @@ import warnings
 from contextlib import suppress
 from typing import NoReturn
 
-M_TRIM_THRESHOLD, M_MMAP_MAX, M_ARENA_MAX = -1, -4, -8
+M_TRIM_THRESHOLD, M_MMAP_THRESHOLD, M_MMAP_MAX, M_ARENA_MAX = -1, -3, -4, -8
 
 
 def prepare() -> None:
@@ -18,7 +18,7 @@ def prepare() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "1")
     # glibc would set 64 MB of address space aside for each thread, and soon meet a `ulimit -v`.
-    _tune_malloc(M_ARENA_MAX, 2)
+    call_glibc("mallopt", M_ARENA_MAX, 2)
     # A damaged file gets one line from us, without the libraries' warnings.
     warnings.filterwarnings("ignore", module=r"PIL\.")
     warnings.filterwarnings("ignore", module="pikepdf")
@@ -37,13 +37,13 @@ def prepare_training() -> None:
     # By default its threads wait by spinning, which is very slow if another program takes a core.
     os.environ.setdefault("GOMP_SPINCOUNT", "5000")
     # Each step frees and allocates the same large blocks, which glibc would unmap every time.
-    _tune_malloc(M_MMAP_MAX, 0)
-    _tune_malloc(M_TRIM_THRESHOLD, 2**31 - 1)
+    call_glibc("mallopt", M_MMAP_MAX, 0)
+    call_glibc("mallopt", M_TRIM_THRESHOLD, 2**31 - 1)
 
 
-def _tune_malloc(setting: int, value: int) -> None:
-    with suppress(OSError, AttributeError, TypeError):  # other C libraries have no such settings
-        ctypes.CDLL(None).mallopt(setting, value)
+def call_glibc(function: str, *arguments: int) -> None:
+    with suppress(OSError, AttributeError, TypeError):  # other C libraries have no such function
+        getattr(ctypes.CDLL(None), function)(*arguments)
 
 
 def silence_libtiff() -> None:

@@ -98,6 +98,7 @@ def _worker(_gpu: str | None) -> FileWorker:
 
 
 def _local(remote: RemoteConversion) -> Conversion:
+    """The conversion, with the model as a folder on this node."""
     return replace(remote.conversion, model=_local_model(remote.reader, remote.model))
 
 
