@@ -45,7 +45,7 @@ device = click.option(
     help="cuda needs the `gpu` extra and an NVIDIA GPU.",
 )
 accurate = click.option(
-    "--accurate", is_flag=True, help="Look closer, and think twice about more lines. Slower."
+    "--accurate", is_flag=True, help="Detect at a larger scale, and rescore more lines. Slower."
 )
 
 

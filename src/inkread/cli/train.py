@@ -11,7 +11,7 @@ from inkread.cli import options, terminal
 from inkread.system import process
 from inkread.system.extras import needing_extra
 
-PRESETS = "scatter-fast", "ctpn-fast", "scatter-paper", "ctpn-paper", "crnn"
+PRESETS = sorted(file.stem for file in Path(__file__).parents[1].glob("training/presets/*.toml"))
 MOST_PROBLEMS = 20  # that are shown
 LOG_SECONDS = 60  # between lines of progress, where there is no terminal
 

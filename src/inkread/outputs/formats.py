@@ -51,7 +51,7 @@ class Format(StrEnum):
         menu_position=3, streams=True,
     )
     CSV = "csv", FormatSpec(
-        "csv_file", (".csv",), "text/csv; charset=utf-8", ("Tables as CSV", "CSV 表格"),
+        "csv_file", (".csv",), "text/csv; charset=utf-8", ("Text and tables as CSV", "CSV"),
         menu_position=5, streams=True,
     )
     XLSX = "xlsx", FormatSpec(
