@@ -14,7 +14,7 @@ class ReadingOptions(BaseModel):
 
     pages: str | None = Field(None, max_length=1000, description="Such as `1-3,7` or `10-`.")
     force: bool = Field(False, description="Read PDFs from their pixels even where they have text.")
-    accurate: bool = Field(False, description="Look closer, and think twice about more lines.")
+    accurate: bool = Field(False, description="Detect at a larger scale, and rescore more.")
     allow: str | None = Field(None, description="Give only these characters and spaces.")
 
     @model_validator(mode="before")

@@ -20,10 +20,7 @@ from inkread.core.errors import InputError, OutputError
 IN_MEMORY = 8 << 20
 CHUNK = 1 << 16  # bytes that are read at a time
 DIGITS = 32  # hexadecimal digits of a digest
-DESKTOP_FILES = {
-    ".DS_Store",
-    "Thumbs.db",
-}  # created by Finder and Explorer
+DESKTOP_FILES = {".DS_Store", "Thumbs.db"}  # created by Finder and Explorer
 _PARTIAL = re.compile(r"\.[0-9a-f]{32}\.partial")
 
 
