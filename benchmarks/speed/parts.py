@@ -38,7 +38,7 @@ def formats(work: Path) -> Table:
         yield row(f"decode {kind}", seconds(partial(first_page, file.getvalue())))
     page.save(source := work / "article.jpg")
     for format in Format:
-        write = partial(inkread.write, document, work / "written", format, source=source)
+        write = partial(inkread.write, document, work / f"written.{format}", format, source=source)
         yield row(f"write {format}", seconds(write))
 
 

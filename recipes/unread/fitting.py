@@ -69,7 +69,7 @@ class Head(nn.Module):
         features = torch.cat([torch.from_numpy(line.features) for line in lines]).float()
         kept = nn.functional.dropout(self.scale, DROPOUT, self.training)
         hidden = nn.functional.linear(features, self.frame.weight * kept, self.frame.bias).relu()
-        gathered = hidden.index_select(0, torch.from_numpy(taps).flatten()).result(len(taps), -1)
+        gathered = hidden.index_select(0, torch.from_numpy(taps).flatten()).view(len(taps), -1)
         logits: Tensor = self.logits(self.around(gathered).relu())
         return logits
 
