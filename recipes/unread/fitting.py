@@ -31,6 +31,8 @@ class Line(NamedTuple):
 class _Recorder(Probe):
     """Replaces the probe to record features. An output's `writing` is the index of its record."""
 
+    network = None  # the encoder lists it, but the recorder has none to load
+
     def __init__(self) -> None:
         self.records: list[tuple[Array, float]] = []
 
