@@ -100,18 +100,20 @@ class _Walk:
 
     def _check(self, size: int, objects: int) -> None:
         if size > self._most_bytes or objects > self._most_objects:
-            raise InputError(
-                f"it draws too much: the limit is {self._most_objects:,} objects or "
-                f"{self._most_bytes >> 20:,} MiB of commands for a file of this size"
-            )
+            raise self._past_the_limit()
+
+    def _past_the_limit(self) -> InputError:
+        return InputError(
+            f"it draws too much: the limit is {self._most_objects:,} objects or "
+            f"{self._most_bytes >> 20:,} MiB of commands for a file of this size"
+        )
 
     def _commands(self, stream: Stream) -> bytes:
         try:
             with decoding_at_most(self._most_bytes):
                 return stream.read_bytes(pikepdf.StreamDecodeLevel.specialized)
-        except OverflowError:
-            self._check(self._most_bytes + 1, 0)
-            raise
+        except OverflowError as error:
+            raise self._past_the_limit() from error
         except pikepdf.PikepdfError as error:
             raise InputError("the PDF is damaged: its commands cannot be decoded") from error
 
@@ -132,13 +134,16 @@ def _part(owner: Object | None, key: Name) -> Object:
     return part if isinstance(part, Dictionary) else Dictionary()
 
 
+def listed(given: Object | None) -> list[Object]:
+    """The items of an entry that may hold one object or an array of them."""
+    return list(given.as_list()) if isinstance(given, Array) else [] if given is None else [given]
+
+
 def _streams(given: Object | None) -> list[Stream]:
     """One stream, or those in an array or a dictionary."""
-    if isinstance(given, Array):
-        return [each for each in given.as_list() if isinstance(each, Stream)]
     if isinstance(given, Dictionary):
         return [each for _, each in given.items() if isinstance(each, Stream)]
-    return [given] if isinstance(given, Stream) else []
+    return [each for each in listed(given) if isinstance(each, Stream)]
 
 
 def _appearances(page: Object) -> Iterator[Stream]:

@@ -11,7 +11,7 @@ from PIL.JpegImagePlugin import JpegImageFile
 
 from inkread.core import arrays
 from inkread.core.errors import InputError
-from inkread.inputs.pdf.contents import MOST_UNPACKED, decoding_at_most
+from inkread.inputs.pdf.contents import MOST_UNPACKED, decoding_at_most, listed
 
 UNDECODABLE = "the PDF is damaged: an image cannot be decoded"
 CUT_SHORT = "the PDF is damaged: an image is cut short"
@@ -34,7 +34,7 @@ def masks_of(image: Stream) -> list[Stream]:
 
 def check(image: Stream) -> None:
     """Raises an InputError if the image cannot be decoded to its last row."""
-    filters = _listed(image.get(Name.Filter))
+    filters = listed(image.get(Name.Filter))
     codec = str(filters[-1]) if filters else ""
     try:
         if codec in (*_JPEG, *_FAX, _JPEG_2000, _JBIG2):
@@ -46,7 +46,7 @@ def check(image: Stream) -> None:
 
 
 def _check_samples(image: Stream) -> None:
-    space = _listed(image.get(Name.ColorSpace)) or [Name.DeviceGray]
+    space = listed(image.get(Name.ColorSpace)) or [Name.DeviceGray]
     profile = space[-1] if isinstance(space[-1], Stream) and space[0] == Name.ICCBased else None
     channels = profile.get_int(Name.N, 1) if profile else _CHANNELS.get(str(space[0]), 1)
     bits = 1 if image.get(Name.ImageMask) else image.get_int(Name.BitsPerComponent, 1) * channels
@@ -99,16 +99,12 @@ def _is_whole_jpeg(data: bytes) -> bool:
     return not np.isin(corner, (127, 128)).all()
 
 
-def _listed(given: Object | None) -> list[Object]:
-    return list(given.as_list()) if isinstance(given, Array) else [] if given is None else [given]
-
-
 def _unpacked(copy: Object) -> bytes:
     """Undoes all filters but the last, returns the data, and updates the stream's entries."""
-    *packing, codec = _listed(copy.get(Name.Filter))
+    *packing, codec = listed(copy.get(Name.Filter))
     if not packing:
         return copy.read_raw_bytes()
-    settings = _listed(copy.get(Name.DecodeParms))
+    settings = listed(copy.get(Name.DecodeParms))
     copy[Name.Filter], copy[Name.DecodeParms] = Array(packing), Array(settings[: len(packing)])
     with decoding_at_most(MOST_UNPACKED):
         data = copy.read_bytes(pikepdf.StreamDecodeLevel.specialized)

@@ -86,9 +86,11 @@ def _without_ink(line: GlyphLine, strip: Array) -> set[Glyph]:
     OCR layers place their letters loosely, so it takes two blank letters in a row, or one hanzi.
     """
     _, text, starts, ends, _ = line.embedded
-    middle, edges = _middle(strip), np.abs(np.diff(strip, axis=1)).mean(1)
-    if is_foreign(text) and edges.min() > edges.max() / 2:  # no blank row above or below: a photo
-        return set(line.glyphs)
+    if is_foreign(text):
+        edges = np.abs(np.diff(strip, axis=1)).mean(1)
+        if edges.min() > edges.max() / 2:  # no blank row above or below: a photo
+            return set(line.glyphs)
+    middle = _middle(strip)
     least = max(LEAST_INK, FAINTEST * _contrast(middle))
     marks = []  # "#" for ink, "-" for a blank letter and "=" for a blank hanzi
     for character, start, end in zip(text, starts.tolist(), ends.tolist(), strict=True):
