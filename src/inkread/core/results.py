@@ -8,7 +8,19 @@ from typing import Literal
 Point = tuple[float, float]
 # Clockwise, with the first edge running in the reading direction. A curved line has over 4 points.
 Polygon = tuple[Point, ...]
-Kind = Literal["paragraph", "heading", "item", "row", "table"]
+Kind = Literal[
+    "paragraph",
+    "heading",
+    "item",
+    "row",
+    "table",
+    "caption",
+    "figure",
+    "formula",
+    "code",
+    "footnote",
+    "running_head",
+]
 
 
 def bounds(polygons: Iterable[Polygon]) -> tuple[int, int, int, int]:
@@ -66,9 +78,13 @@ class Cell:
 
 @dataclass(frozen=True, slots=True)
 class Table:
-    """`cells` run row by row and fill the grid, so some may be empty."""
+    """`cells` run row by row and fill the grid, so some may be empty.
+
+    The first `header_rows` rows name the columns.
+    """
 
     cells: tuple[Cell, ...]
+    header_rows: int = 0
 
     @property
     def rows(self) -> list[list[str]]:
@@ -85,7 +101,8 @@ class Table:
 class Block:
     """Lines that are read as one unit. A row is lines side by side, such as a label and its value.
 
-    `level` is 1 for the largest headings, and 0 for other kinds.
+    `level` is 1 for the highest headings and the outermost items, and 0 for other kinds.
+    A figure or a formula has a `polygon` around all of it. A figure may have no lines.
     """
 
     kind: Kind
@@ -93,6 +110,7 @@ class Block:
     lines: tuple[Line, ...] = field(repr=False)
     level: int = 0
     table: Table | None = field(default=None, repr=False)
+    polygon: Polygon = field(default=(), repr=False)
 
 
 @dataclass(frozen=True, slots=True)
@@ -124,7 +142,7 @@ class Page:
 
     @property
     def text(self) -> str:
-        return "\n".join(block.text for block in self.blocks)
+        return "\n".join(block.text for block in self.blocks if block.text)
 
 
 @dataclass(frozen=True, slots=True)
@@ -137,7 +155,7 @@ class Document:
     @property
     def text(self) -> str:
         """In reading order, with an empty line between pages."""
-        return "\n\n".join(page.text for page in self.pages if page.blocks)
+        return "\n\n".join(text for page in self.pages if (text := page.text))
 
 
 @dataclass(frozen=True, slots=True)

@@ -58,14 +58,10 @@ def _page(page: Page) -> Json:
         return {"text": part.text, "lines": [places[id(line)] for line in part.lines]}
 
     def block(block: Block) -> Json:
-        details = (
-            {"table": next(tables)}
-            if block.table
-            else {"level": block.level}
-            if block.level
-            else {}
-        )
-        return {"kind": block.kind, **holding(block), **details}
+        details = {"level": block.level, "polygon": block.polygon}
+        given = {name: value for name, value in details.items() if value}
+        table = {"table": next(tables)} if block.table else {}
+        return {"kind": block.kind, **holding(block), **given, **table}
 
     def cell(cell: Cell) -> Json:
         spans = {"row_span": cell.row_span, "column_span": cell.column_span}
@@ -83,7 +79,10 @@ def _page(page: Page) -> Json:
             _placed(line, embedded=line.embedded, words=[*map(_word, line.words)]) for line in lines
         ],
         "blocks": [*map(block, page.blocks)],
-        "tables": [{"cells": [*map(cell, table.cells)]} for table in page.tables],
+        "tables": [
+            {"header_rows": table.header_rows, "cells": [*map(cell, table.cells)]}
+            for table in page.tables
+        ],
     }
 
 
@@ -119,9 +118,13 @@ def _read_page(page: Json, number: int) -> Page:
             raise ValueError(f"{kind!r} is no kind of block")
         text = _text(block.get("text", " ".join(line.text for line in own)))
         table = tables[int(block["table"])] if kind == "table" else None
-        return Block(kind, text, own, int(block.get("level", 0)), table)
+        polygon = _read_polygon(block["polygon"]) if "polygon" in block else ()
+        return Block(kind, text, own, int(block.get("level", 0)), table, polygon)
 
-    tables = [Table(tuple(map(cell, table["cells"]))) for table in page.get("tables", ())]
+    tables = [
+        Table(tuple(map(cell, table["cells"])), int(table.get("header_rows", 0)))
+        for table in page.get("tables", ())
+    ]
     width, height, angle = (int(page[key]) for key in ("width", "height", "angle"))
     facts = int(page.get("number", number)), page.get("dpi")
     flags = page.get("text_replaced", False), page.get("hidden_text", False)
@@ -133,10 +136,14 @@ def _read_word(word: Json) -> Word:
 
 
 def _read_placed(item: Json) -> tuple[str, float, Polygon]:
-    polygon = tuple((float(x), float(y)) for x, y in item["polygon"])
+    return _text(item["text"]), float(item["confidence"]), _read_polygon(item["polygon"])
+
+
+def _read_polygon(points: list[list[float]]) -> Polygon:
+    polygon = tuple((float(x), float(y)) for x, y in points)
     if len(polygon) < 4:
         raise ValueError("a polygon has fewer than four points")
-    return _text(item["text"]), float(item["confidence"]), polygon
+    return polygon
 
 
 def _text(value: object) -> str:
