@@ -1,6 +1,5 @@
 """From a page's lines to its blocks in reading order."""
 
-import math
 from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby
 
@@ -11,21 +10,16 @@ from inkread.core.transcript import Transcript
 from inkread.layout import (
     aligned,
     columns,
-    figures,
+    evidence,
     paragraphs,
     ruled,
-    rules,
-    seams,
     strays,
     vertical,
     wording,
 )
-from inkread.layout.boxes import Box, Figure, Frame, Inset, Piece, cut, inset, joined, usual_size
-from inkread.layout.ink import Ink
+from inkread.layout.boxes import Box, Figure, Frame, Inset, Piece, inset, joined, usual_size
 from inkread.layout.rows import interlocked, rows
-from inkread.layout.words import build_line
 
-FEWEST_LINES = 3  # fewer make no list or table
 TOUCHING, AFTER_MARKER = 0.45, 2.2
 
 
@@ -42,25 +36,10 @@ def arrange(
     """
     if not lines:
         return []
-    frame = Frame.along((line.polygon for line in lines), angle)
-    pieces = list(seams.trimmed([frame.piece(line) for line in lines], frame))
-    size, found = usual_size(pieces), rules.Rules([], [])
-    drawn: list[Figure] = []
-    if len(lines) >= FEWEST_LINES and (ink := Ink(page, frame, pieces)).is_paper:
-        found, drawn = rules.find(ink), figures.find(ink, pieces)
-        if rules.are_cut_off(found, ink):
-            found = rules.find(Ink(page, frame, pieces, margin=math.inf))
-        for band, transcript in strays.find(ink, frame, found, pieces, read):
-            if (kept := limited(transcript)).text:
-                pieces.append(frame.piece(build_line(band, kept, page.width, page.height)))
-    pieces = _with_cells_apart(pieces, frame, found)
-    pieces = [
-        part
-        for piece in pieces
-        for part in cut(piece, frame, found.crossing(piece.left, piece.right, piece.y))
-    ]
+    frame, pieces, found, drawn, _ = evidence.gather(page, lines, angle, read, limited)
+    size = usual_size(pieces)
     tables, pieces = ruled.extract(pieces, found, size)
-    level, down = _by_direction(pieces, frame)
+    level, down = evidence.by_direction(pieces, frame)
     if sum(len(piece.text) for piece in down) > 2 * sum(len(piece.text) for piece in level):
         passages = [down]
     else:
@@ -82,25 +61,6 @@ def _turned(passage: list[Piece], frame: Frame, size: float) -> list[Block]:
     turned = Frame(frame.turn * (1j if down else -1j))
     chinese = down and sum(is_wide(line.text[0]) for line in lines) > 0.8 * len(lines)
     return list(_in_order([*map(turned.piece, lines)], [], size, with_tables=not chinese))
-
-
-def _by_direction(pieces: list[Piece], frame: Frame) -> tuple[list[Piece], list[Piece]]:
-    """Those that are level, and those that run down or up the page."""
-    level: list[Piece] = []
-    down: list[Piece] = []
-    for piece in pieces:
-        line = piece.spans[0].line
-        crosses = (
-            piece.width < 2 * piece.height and len(line.text) > 1 and frame.crosses(line.polygon)
-        )
-        (down if crosses else level).append(piece)
-    return level, down
-
-
-def _with_cells_apart(pieces: list[Piece], frame: Frame, found: rules.Rules) -> list[Piece]:
-    level, down = _by_direction(pieces, frame)
-    parts = (vertical.divided(piece.spans[0].line, frame, level, found) for piece in down)
-    return level + [frame.piece(line) for lines in parts for line in lines]
 
 
 def _in_order(

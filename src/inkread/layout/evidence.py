@@ -1,0 +1,79 @@
+"""Gathers what a page's layout is decided from: pieces of text, their look, rules and pictures."""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from inkread.core.arrays import Array
+from inkread.core.imaging import Pyramid
+from inkread.core.results import Line
+from inkread.core.transcript import Transcript
+from inkread.layout import figures, rules, seams, strays, vertical
+from inkread.layout.boxes import Figure, Frame, Piece
+from inkread.layout.cutting import cut
+from inkread.layout.ink import Ink
+from inkread.layout.words import build_line
+
+FEWEST_LINES = 3  # fewer make no list or table
+
+
+class Evidence(NamedTuple):
+    """`looks` has a row for each piece: weight, slant, the ink's RGB and the ground's RGB."""
+
+    frame: Frame
+    pieces: list[Piece]
+    rules: rules.Rules
+    pictures: list[Figure]
+    looks: Array
+
+
+def gather(
+    page: Pyramid,
+    lines: Sequence[Line],
+    angle: int,
+    read: strays.ReadCrops,
+    limited: Callable[[Transcript], Transcript] = lambda transcript: transcript,
+) -> Evidence:
+    """`angle` is how far the content of `page` is turned. There must be a line.
+
+    `read` reads what was passed over, and `limited` leaves of that what is to be given.
+    """
+    frame = Frame.along((line.polygon for line in lines), angle)
+    pieces = list(seams.trimmed([frame.piece(line) for line in lines], frame))
+    found = rules.Rules([], [])
+    drawn: list[Figure] = []
+    if len(lines) >= FEWEST_LINES and (ink := Ink(page, frame, pieces)).is_paper:
+        found, drawn = rules.find(ink), figures.find(ink, pieces)
+        if rules.are_cut_off(found, ink):
+            found = rules.find(Ink(page, frame, pieces, margin=math.inf))
+        for band, transcript in strays.find(ink, frame, found, pieces, read):
+            if (kept := limited(transcript)).text:
+                pieces.append(frame.piece(build_line(band, kept, page.width, page.height)))
+    pieces = _with_cells_apart(pieces, frame, found)
+    pieces = [
+        part
+        for piece in pieces
+        for part in cut(piece, frame, found.crossing(piece.left, piece.right, piece.y))
+    ]
+    return Evidence(frame, pieces, found, drawn, np.zeros((len(pieces), 8), np.float32))
+
+
+def by_direction(pieces: list[Piece], frame: Frame) -> tuple[list[Piece], list[Piece]]:
+    """Those that are level, and those that run down or up the page."""
+    level: list[Piece] = []
+    down: list[Piece] = []
+    for piece in pieces:
+        line = piece.spans[0].line
+        crosses = (
+            piece.width < 2 * piece.height and len(line.text) > 1 and frame.crosses(line.polygon)
+        )
+        (down if crosses else level).append(piece)
+    return level, down
+
+
+def _with_cells_apart(pieces: list[Piece], frame: Frame, found: rules.Rules) -> list[Piece]:
+    level, down = by_direction(pieces, frame)
+    parts = (vertical.divided(piece.spans[0].line, frame, level, found) for piece in down)
+    return level + [frame.piece(line) for lines in parts for line in lines]
