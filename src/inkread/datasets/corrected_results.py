@@ -2,6 +2,7 @@
 
 import json
 import re
+import zlib
 from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass
@@ -13,6 +14,7 @@ import cv2
 from inkread import inputs
 from inkread.core.arrays import Rgb
 from inkread.core.errors import InputError
+from inkread.core.results import Page
 from inkread.core.selection import Selection
 from inkread.datasets.corrections import corrected_texts
 from inkread.datasets.image_stores import ImageFinder, ImageStore, is_file
@@ -20,7 +22,7 @@ from inkread.datasets.labels import LabelledPage
 from inkread.datasets.rows import Rows, field, points_in, region
 from inkread.inputs.decoded_page import DecodeOptions
 from inkread.inputs.limits import MOST_PIXELS
-from inkread.outputs.json_lines import VERSION
+from inkread.outputs.json_lines import VERSION, from_json
 from inkread.system.files import read_text
 
 SAME_SHAPE = 0.02
@@ -31,6 +33,7 @@ class PageOfFile(ImageStore):
     number: int
     width: int
     height: int
+    packed: bytes  # the page's JSON, compressed: as objects, thousands of pages take gigabytes
 
     def place(self, row: int) -> str:
         return f"{super().place(row)}: page {self.number}"
@@ -47,6 +50,13 @@ class PageOfFile(ImageStore):
             )
         size = self.width, self.height
         return cast(Rgb, cv2.resize(pixels, size, interpolation=cv2.INTER_AREA))
+
+    def result(self, row: int) -> Page:
+        document = b'{"version":%d,"source":null,"pages":[%s]}'
+        try:
+            return from_json(document % (VERSION, zlib.decompress(self.packed))).pages[0]
+        except InputError as error:
+            raise InputError(f"{self.place(row)}: {error}") from error
 
 
 def read(file: Path) -> Rows:
@@ -82,7 +92,8 @@ def _pages(document: Any, file: Path, row: int, images: ImageFinder) -> Rows:
         image = str(beside)
     for place, page in enumerate(field(document, "pages", list), 1):
         number = field(page, "number", int, place)
-        store = PageOfFile(file, number, field(page, "width", int), field(page, "height", int))
+        size = field(page, "width", int), field(page, "height", int)
+        store = PageOfFile(file, number, *size, zlib.compress(json.dumps(page).encode(), 1))
         try:
             yield from _page(page, store, row, image)
         except ValueError as error:

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from inkread import inputs
 from inkread.core.arrays import Rgb
+from inkread.core.results import Page
 from inkread.datasets.splits import DataSplit, split_of
 
 IMAGE_SUFFIX = r"\.(?i:jpe?g|png|gif|bmp|tiff?|webp|avif|hei[cf]|jp2|p[bgp]m)"
@@ -27,6 +28,10 @@ class ImageStore(ABC):
 
     @abstractmethod
     def pixels(self, row: int, image: str) -> Rgb: ...
+
+    def result(self, row: int) -> Page | None:
+        """The page with its blocks, if the label file is one of inkread's results."""
+        return None
 
 
 class ImageFiles(ImageStore):

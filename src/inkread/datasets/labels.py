@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from inkread.core.arrays import Array, Rgb
 from inkread.core.errors import InputError
 from inkread.core.geometry import Band
+from inkread.core.results import Page
 from inkread.datasets.image_stores import ImageStore
 from inkread.datasets.polygons import band_of
 
@@ -51,6 +52,11 @@ class Example:
 class LabelledPage(Example):
     regions: list[Label]
     lines: list[Label]  # the regions themselves, unless those are words and lines are given too
+
+    @property
+    def result(self) -> Page | None:
+        """The page with its blocks, if the labels are a result. It is parsed at each access."""
+        return self.store.result(self.row)
 
 
 @dataclass(frozen=True, slots=True)
