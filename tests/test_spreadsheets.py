@@ -175,4 +175,4 @@ def test_any_input_gets_a_sheet_name_of_its_own():
 def test_markdown_keeps_debit_and_credit_apart_under_a_merged_cell():
     rows = [RENT, SALARY]
     text = written(document(table(rows, Cell(2, 0, 1, 4, "End", ()))), "markdown").decode()
-    assert "| 4 May | Salary |  | 3,000.00 |" in text
+    assert "<tr><td>4 May</td><td>Salary</td><td></td><td>3,000.00</td></tr>" in text

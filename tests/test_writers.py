@@ -1,9 +1,11 @@
 import csv
 import dataclasses
+import html
 import io
 import json
 import os
 import random
+import re
 from importlib.resources import files
 from xml.etree import ElementTree
 
@@ -12,10 +14,12 @@ import openpyxl
 import pytest
 from drawing import NOTICE
 from markdown_it import MarkdownIt
+from PIL import Image
 
 import inkread
 from inkread import Block, Cell, Char, Document, Line, Page, Table, Word
 from inkread.core.characters import UNREAD
+from inkread.outputs.formats import Format
 
 HOSTILE = [
     "<script>alert(1)</script>",
@@ -115,16 +119,47 @@ def test_other_json_is_refused(text, cause):
 
 def test_markdown():
     items = block("• one", "item"), block("●二", "item"), block("3.three", "item")
-    merged = table([["名称", "金额"], ["纸", ""]], Cell(2, 0, 1, 2, "a\nb", ()))
-    text = written(
-        document(block("Title", "heading", 2), *items, block("Index......7"), merged), "markdown"
-    )
+    merged = table([["名称", "金额"], ["纸", ""]], Cell(2, 0, 1, 2, "a\n\n</td>", ()))
+    rest = block("Index......7"), table([["名称", "金额"], ["a\nb", ""]]), merged
+    text = written(document(block("Title", "heading", 2), *items, *rest), "markdown")
     assert text.decode().split("\n\n") == [
         "## Title",
         "- one\n- 二\n3. three",
         "Index … 7",
-        "| 名称 | 金额 |\n| --- | --- |\n| 纸 |  |\n| a<br>b |  |\n",
+        "| 名称 | 金额 |\n| --- | --- |\n| a<br>b |  |",
+        "<table>\n<tr><td>名称</td><td>金额</td></tr>\n<tr><td>纸</td><td></td></tr>\n"
+        '<tr><td colspan="2">a<br><br>&lt;/td&gt;</td></tr>\n</table>\n',
     ]
+
+
+def test_lists_nest_in_markdown():
+    levels = {"1. a": 1, "3) b": 2, "(i) c": 3, "• d": 2, "2. e": 1}
+    text = written(document(*(block(t, "item", n) for t, n in levels.items())), "markdown").decode()
+    depths = [token.level // 2 for token in MarkdownIt().parse(text) if token.type == "inline"]
+    assert (depths, markdown_texts(text)) == ([*levels.values()], ["a", "b", "(i) c", "d", "e"])
+
+
+@pytest.mark.parametrize("text", [*HOSTILE, "a --> b --!> <!--", "````\n  x\n\n~~~", "]\\](x)"])
+def test_text_cannot_end_a_comment_a_fence_or_an_image(text):
+    parts = block(text, "running_head"), block(text, "code"), block(text, "figure")
+    comment, fence, _, inline, _ = MarkdownIt().parse(
+        written(document(*parts), "markdown").decode()
+    )
+    flat = " ".join(text.splitlines())
+    assert html.unescape(re.fullmatch("<!-- ([^<>]*) -->\n", comment.content)[1]) == flat
+    assert fence.content == text + "\n"
+    (image,) = inline.children
+    assert "".join(child.content for child in image.children) == flat
+    assert re.fullmatch(r"!\[[^\]]*\]\(#page=3&box=1,2,91,20\)", inline.content)
+
+
+@pytest.mark.parametrize("format", Format)
+def test_blocks_without_lines_are_written(format):
+    figure = Block("figure", "", (), polygon=line("").polygon)
+    for blocks in [figure], [figure, table([["", ""]]), block("a", "formula")]:
+        page, file = Page(100, 50, 0, tuple(blocks)), io.BytesIO()
+        inkread.write([page], file, format, source=Image.new("RGB", (100, 50)))
+        assert file.getvalue() or format == "text"
 
 
 def test_text_stays_text_in_markdown():

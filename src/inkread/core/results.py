@@ -112,6 +112,11 @@ class Block:
     table: Table | None = field(default=None, repr=False)
     polygon: Polygon = field(default=(), repr=False)
 
+    @property
+    def outlines(self) -> tuple[Polygon, ...]:
+        """Its own polygon, if it has one, and those of its lines."""
+        return tuple(filter(None, (self.polygon, *(line.polygon for line in self.lines))))
+
 
 @dataclass(frozen=True, slots=True)
 class Page:

@@ -5,7 +5,7 @@ from itertools import chain, count
 from typing import IO
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from inkread.core.results import Line, Page, Word, bounds
+from inkread.core.results import Block, Line, Page, Word, bounds
 from inkread.outputs import typography
 from inkread.outputs.result import Result
 from inkread.version import VERSION
@@ -54,13 +54,15 @@ def _page(page: Page, index: int, number: int) -> Element:
         element.set("ROTATION", str(-page.angle % 360))
     space = SubElement(element, "PrintSpace", size, HPOS="0", VPOS="0")
     for block in page.blocks:
-        if block.table:
+        if block.polygon:
+            _add(space, "Illustration", [block], TYPE=block.kind)
+        if block.table and block.lines:
             table = _add(space, "ComposedBlock", block.lines, TYPE="table")
             for cell in block.table.cells:
                 _add_text(table, cell.lines, page.angle)
         else:
             _add_text(space, block.lines, page.angle)
-    named = ("Page", "ComposedBlock", "TextBlock", "TextLine", "String")
+    named = ("Page", "Illustration", "ComposedBlock", "TextBlock", "TextLine", "String")
     for place, each in enumerate(each for each in element.iter() if each.tag in named):
         each.set("ID", f"{each.tag}_{index}_{place}")
     return element
@@ -96,7 +98,7 @@ def _set_language(element: Element, lines: Sequence[Line]) -> None:
         element.set("LANG", language)
 
 
-def _add(parent: Element, tag: str, parts: Sequence[Line | Word], **facts: str) -> Element:
+def _add(parent: Element, tag: str, parts: Sequence[Block | Line | Word], **facts: str) -> Element:
     left, top, right, bottom = bounds(part.polygon for part in parts)
     box = {"HPOS": left, "VPOS": top, "WIDTH": right - left, "HEIGHT": bottom - top}
     return SubElement(parent, tag, {name: str(value) for name, value in box.items()} | facts)

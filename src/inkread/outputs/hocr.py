@@ -18,8 +18,8 @@ _START = f"""<?xml version="1.0" encoding="UTF-8"?>
 <title>inkread</title>
 <meta http-equiv="Content-Type" content="text/html;charset=utf-8"/>
 <meta name="ocr-system" content="inkread {VERSION}"/>
-<meta name="ocr-capabilities" content="ocr_page ocr_carea ocr_table ocr_par ocr_line ocrx_word \
-ocrp_lang ocrp_poly ocrp_wconf"/>
+<meta name="ocr-capabilities" content="ocr_page ocr_carea ocr_table ocr_image ocr_par ocr_line \
+ocrx_word ocrp_lang ocrp_poly ocrp_wconf"/>
 </head>
 <body>
 """
@@ -53,6 +53,10 @@ def _page(page: Page, number: int, result: Result) -> Element:
 
 
 def _add_block(page: Element, block: Block, angle: int) -> None:
+    if block.polygon:
+        _add(page, "div", "ocr_image", [block])
+    if not block.lines:
+        return
     if not block.table:
         _add_paragraph(_add(page, "div", "ocr_carea", block.lines), block.lines, angle)
         return
@@ -105,7 +109,7 @@ def _baseline(line: Line, angle: int) -> str:
 
 
 def _add(
-    parent: Element, tag: str, kind: str, parts: Sequence[Line | Word], *facts: str
+    parent: Element, tag: str, kind: str, parts: Sequence[Block | Line | Word], *facts: str
 ) -> Element:
     box = "bbox {} {} {} {}".format(*bounds(part.polygon for part in parts))
     element = SubElement(parent, tag, {"class": kind, "title": "; ".join([box, *facts])})

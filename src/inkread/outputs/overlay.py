@@ -20,7 +20,7 @@ from inkread.inputs.limits import MOST_PIXELS
 from inkread.outputs.result import Result
 
 LEAST_LONG_SIDE, MOST_SHORT_SIDE = 600, 2000  # of a page as it is drawn
-SURE, DOUBTFUL = (0, 130, 60), (215, 60, 0)
+SURE, DOUBTFUL, FIGURE = (0, 130, 60), (215, 60, 0), (0, 90, 220)
 LEAST_SURE = 0.7
 CHINESE_FONTS = (
     "NotoSansCJK-Regular.ttc",
@@ -74,6 +74,10 @@ def _draw(image: Rgb, page: Page) -> Image.Image:
     picture = Image.new("RGB", (2 * width, height), "white")
     picture.paste(Image.fromarray(resize(image, width, height)))
     pen = ImageDraw.Draw(picture, "RGBA")
+    for polygon in filter(None, (block.polygon for block in page.blocks)):
+        for shift in 0, width:
+            corners = np.array(polygon) * scale + (shift, 0)
+            pen.polygon(corners.ravel().tolist(), outline=FIGURE)
     for line in page.lines:
         colour = SURE if line.confidence >= LEAST_SURE else DOUBTFUL
         outline = np.array([*line.polygon, line.polygon[0]]) * scale

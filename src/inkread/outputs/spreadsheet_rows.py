@@ -22,6 +22,8 @@ def parts(pages: Iterable[Page]) -> Iterator[Part]:
     for page in pages:
         carried, columns = columns, None  # running heads and feet may lie between its parts
         for block in page.blocks:
+            if not (block.text or block.table):
+                continue
             kind, table = block.kind, _as_table(block)
             earlier = columns if above == "table" and columns else carried
             if earlier and (widened := earlier.widened(table, page)):

@@ -7,6 +7,6 @@ from inkread.outputs.result import Result
 
 
 def write(results: Iterable[Result], file: IO[bytes]) -> None:
-    texts = (page.text for result in results for page in result.pages if page.blocks)
+    texts = (text for result in results for page in result.pages if (text := page.text))
     for index, text in enumerate(texts):
         file.write(b"\n" * (index > 0) + text.encode() + b"\n")

@@ -86,7 +86,7 @@ function refresh() {
 }
 
 async function copy(some) {
-  const texts = some.map((page) => page.blocks.map((block) => block.text).join("\n"));
+  const texts = some.map((page) => page.blocks.map((block) => block.text).filter(Boolean).join("\n"));
   const text = texts.filter(Boolean).join("\n\n");
   try {
     await navigator.clipboard.writeText(text);

@@ -5,6 +5,7 @@ import { say } from "./words.js";
 const LEAST_SURE = 0.7;
 const HEIGHT = 32, FONT = `${HEIGHT}px/1 sans-serif`; // scaled afterwards: browsers enlarge small fonts
 const MOST_ENLARGED = 1.5;
+const TAGS = { heading: "h2", code: "pre" };
 const [viewport, sheet, picture, outlines, layer, text] =
   ["viewport", "sheet", "picture", "outlines", "layer", "text"].map((id) => document.getElementById(id));
 const ruler = document.createElement("canvas").getContext("2d");
@@ -18,7 +19,7 @@ export function show(page) {
   shown = page;
   URL.revokeObjectURL(picture.src);
   sheet.hidden = !page;
-  text.replaceChildren(...(page?.blocks ?? []).map((block) => blockElement(block, page)));
+  text.replaceChildren(...(page?.blocks ?? []).filter((block) => block.lines.length).map((block) => blockElement(block, page)));
   if (!page) {
     zoom = 1;
     return 0;
@@ -94,12 +95,18 @@ function lineElement(line) {
 }
 
 function blockElement(block, page) {
-  if (block.kind !== "table") return element(block.kind === "heading" ? "h2" : "p", ...marked(block, page));
+  if (block.kind !== "table") {
+    const made = element(TAGS[block.kind] ?? "p", ...marked(block, page));
+    made.dataset.kind = block.kind;
+    if (block.kind === "item") made.style.marginInlineStart = `${1.5 * ((block.level ?? 1) - 1)}em`;
+    return made;
+  }
+  const { cells, header_rows: headerRows } = page.tables[block.table];
   const table = element("table");
-  for (const cell of page.tables[block.table].cells) {
+  for (const cell of cells) {
     while (table.rows.length <= cell.row) table.insertRow();
     const spans = { rowSpan: cell.row_span, colSpan: cell.column_span };
-    table.rows[cell.row].append(Object.assign(element("td", ...marked(cell, page)), spans));
+    table.rows[cell.row].append(Object.assign(element(cell.row < headerRows ? "th" : "td", ...marked(cell, page)), spans));
   }
   return table;
 }
