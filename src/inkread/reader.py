@@ -155,7 +155,9 @@ class Reader:
         angle, placed = self._find_text(page, decoded.embedded)
         lines = [embedded_line(each, width, height) for each in decoded.embedded]
         lines += [build_line(band, text, width, height) for band, text in placed]
-        blocks = arrange(page, lines, angle, partial(self._read_bands, page), self._only_allowed)
+        read = partial(self._read_bands, page)
+        with_text = None if decoded.with_text is None else Pyramid(decoded.with_text)
+        blocks = arrange(page, lines, angle, read, self._only_allowed, with_text)
         metadata = decoded.number, decoded.dpi, decoded.text_replaced, decoded.hidden_text
         return Page(width, height, angle, tuple(blocks), *metadata)
 

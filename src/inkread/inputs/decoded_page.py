@@ -16,7 +16,10 @@ ReadBands = Callable[[Pyramid, Sequence[Band]], list[Transcript]]
 
 @dataclass(frozen=True, eq=False)
 class DecodedPage:
-    """`embedded` is the PDF's own verified text. It may have been left out of `pixels`."""
+    """`embedded` is the PDF's own verified text.
+
+    If it has been left out of `pixels`, `with_text` is the page as a viewer shows it.
+    """
 
     pixels: Rgb
     number: int = 1
@@ -24,6 +27,7 @@ class DecodedPage:
     embedded: Sequence[EmbeddedText] = ()
     text_replaced: bool = False
     hidden_text: bool = False
+    with_text: Rgb | None = None
 
 
 @dataclass(frozen=True)

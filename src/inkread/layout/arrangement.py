@@ -29,6 +29,7 @@ def arrange(
     angle: int,
     read: strays.ReadCrops,
     limited: Callable[[Transcript], Transcript] = lambda transcript: transcript,
+    with_text: Pyramid | None = None,
 ) -> list[Block]:
     """`angle` is how far the content of `page` is turned.
 
@@ -36,7 +37,7 @@ def arrange(
     """
     if not lines:
         return []
-    frame, pieces, found, drawn, _ = evidence.gather(page, lines, angle, read, limited)
+    frame, pieces, found, drawn, _ = evidence.gather(page, lines, angle, read, limited, with_text)
     size = usual_size(pieces)
     tables, pieces = ruled.extract(pieces, found, size)
     level, down = evidence.by_direction(pieces, frame)

@@ -4,13 +4,11 @@ import math
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-import numpy as np
-
 from inkread.core.arrays import Array
 from inkread.core.imaging import Pyramid
 from inkread.core.results import Line
 from inkread.core.transcript import Transcript
-from inkread.layout import figures, rules, seams, strays, vertical
+from inkread.layout import appearance, figures, rules, seams, strays, vertical
 from inkread.layout.boxes import Figure, Frame, Piece
 from inkread.layout.cutting import cut
 from inkread.layout.ink import Ink
@@ -35,10 +33,12 @@ def gather(
     angle: int,
     read: strays.ReadCrops,
     limited: Callable[[Transcript], Transcript] = lambda transcript: transcript,
+    with_text: Pyramid | None = None,
 ) -> Evidence:
     """`angle` is how far the content of `page` is turned. There must be a line.
 
     `read` reads what was passed over, and `limited` leaves of that what is to be given.
+    `with_text` is the whole page, if a PDF's own text is left out of `page`.
     """
     frame = Frame.along((line.polygon for line in lines), angle)
     pieces = list(seams.trimmed([frame.piece(line) for line in lines], frame))
@@ -57,7 +57,9 @@ def gather(
         for piece in pieces
         for part in cut(piece, frame, found.crossing(piece.left, piece.right, piece.y))
     ]
-    return Evidence(frame, pieces, found, drawn, np.zeros((len(pieces), 8), np.float32))
+    return Evidence(
+        frame, pieces, found, drawn, appearance.measure(with_text or page, frame, pieces)
+    )
 
 
 def by_direction(pieces: list[Piece], frame: Frame) -> tuple[list[Piece], list[Piece]]:

@@ -58,4 +58,4 @@ def _decode_page(page: PdfPage, number: int, options: DecodeOptions) -> DecodedP
     if wrong:
         with page.without({each.owner for each in shown + rest} - {each.owner for each in wrong}):
             background = page.render()
-    return DecodedPage(background, number, page.dpi, verified, replaced, layer.hidden)
+    return DecodedPage(background, number, page.dpi, verified, replaced, layer.hidden, pixels)
