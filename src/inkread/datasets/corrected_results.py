@@ -14,15 +14,16 @@ import cv2
 from inkread import inputs
 from inkread.core.arrays import Rgb
 from inkread.core.errors import InputError
+from inkread.core.json_fields import field
 from inkread.core.results import Page
 from inkread.core.selection import Selection
-from inkread.datasets.corrections import corrected_texts
 from inkread.datasets.image_stores import ImageFinder, ImageStore, is_file
 from inkread.datasets.labels import LabelledPage
-from inkread.datasets.rows import Rows, field, points_in, region
+from inkread.datasets.rows import Rows, points_in, region
 from inkread.inputs.decoded_page import DecodeOptions
 from inkread.inputs.limits import MOST_PIXELS
 from inkread.outputs.json_lines import VERSION, from_json
+from inkread.stored.line_texts import corrected_texts
 from inkread.system.files import read_text
 
 SAME_SHAPE = 0.02

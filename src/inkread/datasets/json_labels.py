@@ -3,9 +3,10 @@
 from pathlib import Path
 from typing import Any
 
+from inkread.core.json_fields import field
 from inkread.datasets.image_stores import ImageFiles, ImageFinder
 from inkread.datasets.labels import Label, LabelledCrop, LabelledPage, normalized
-from inkread.datasets.rows import Rows, field, json_in, lines_of, parsed, points_in
+from inkread.datasets.rows import Rows, json_in, lines_of, parsed, points_in
 
 
 def read(file: Path) -> Rows:

@@ -6,8 +6,9 @@ from pathlib import Path
 
 from inkread.core.characters import is_wide
 from inkread.core.errors import InputError
+from inkread.core.json_fields import field
 from inkread.datasets.labels import DatasetMeta, LabelledPage
-from inkread.datasets.rows import field, json_in
+from inkread.datasets.rows import json_in
 from inkread.system.files import read_text
 
 META = "meta.json"

@@ -4,9 +4,10 @@ import re
 from pathlib import Path
 from typing import Any
 
+from inkread.core.json_fields import field
 from inkread.datasets.image_stores import ImageFiles, ImageFinder, is_file
 from inkread.datasets.labels import Label, LabelledPage
-from inkread.datasets.rows import Rows, field, json_in, lines_of, parsed, points_in, region
+from inkread.datasets.rows import Rows, json_in, lines_of, parsed, points_in, region
 
 PPOCRLABEL = "Label.txt"
 NOT_TYPED_YET = ("TEMPORARY", "待识别")  # what PPOCRLabel puts in a new box

@@ -10,6 +10,7 @@ import numpy as np
 from inkread.core.arrays import Array
 from inkread.core.characters import UNREAD
 from inkread.core.errors import InputError
+from inkread.core.json_fields import field
 from inkread.datasets.image_stores import ImageStore
 from inkread.datasets.labels import Label, LabelledCrop, LabelledPage, normalized
 from inkread.system.files import read_text
@@ -61,18 +62,6 @@ def json_in(text: str, expected: str) -> Any:
         return json.loads(text)
     except (ValueError, RecursionError) as error:
         raise ValueError(f"not {expected}: {getattr(error, 'msg', error)}") from error
-
-
-def field[Item](row: Any, name: str, kind: type[Item], default: Item | None = None) -> Item:
-    if not isinstance(row, dict):
-        raise ValueError("expected a JSON object")
-    value = default if row.get(name) is None else row[name]
-    if not isinstance(value, kind):
-        kinds = {str: "text", list: "a list", bool: "true or false", int: "a whole number"}
-        raise ValueError(
-            f'"{name}" must be {kinds[kind]}' if name in row else f'"{name}" is missing'
-        )
-    return value
 
 
 def points_in(row: Any, name: str = "points") -> Array:

@@ -7,7 +7,7 @@ The characters are taken as the original reading, so a copy that differs from th
 from dataclasses import dataclass
 from typing import Any
 
-from inkread.datasets.rows import field
+from inkread.core.json_fields import field
 
 
 @dataclass
@@ -39,14 +39,19 @@ def corrected_texts(page: Any) -> list[LineText]:
     return lines
 
 
-def _line_text(line: Any) -> LineText:
+def readings(line: Any) -> tuple[str, str]:
+    """A line's text as it was read, and as it was corrected in the line or its words."""
     text, words = field(line, "text", str), field(line, "words", list, [])
     by_words = " ".join(field(word, "text", str) for word in words)
     as_read = " ".join(
         "".join(field(char, "text", str) for char in field(word, "chars", list, [])) or word["text"]
         for word in words
     )
-    corrected = by_words if text == as_read else text
+    return as_read, by_words if text == as_read else text
+
+
+def _line_text(line: Any) -> LineText:
+    as_read, corrected = readings(line)
     return LineText(corrected, edited=corrected != as_read)
 
 

@@ -1,0 +1,1 @@
+"""Results that were stored as JSON, and perhaps corrected by a person since."""
