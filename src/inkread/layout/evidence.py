@@ -44,19 +44,16 @@ def gather(
     pieces = list(seams.trimmed([frame.piece(line) for line in lines], frame))
     found = rules.Rules([], [])
     drawn: list[Figure] = []
-    if len(lines) >= FEWEST_LINES and (ink := Ink(page, frame, pieces)).is_paper:
+    ink = Ink(page, frame, pieces) if len(lines) >= FEWEST_LINES else None
+    if ink and ink.is_paper:
         found, drawn = rules.find(ink), figures.find(ink, pieces)
         if rules.are_cut_off(found, ink):
             found = rules.find(Ink(page, frame, pieces, margin=math.inf))
         for band, transcript in strays.find(ink, frame, found, pieces, read):
             if (kept := limited(transcript)).text:
                 pieces.append(frame.piece(build_line(band, kept, page.width, page.height)))
-    pieces = _with_cells_apart(pieces, frame, found)
-    pieces = [
-        part
-        for piece in pieces
-        for part in cut(piece, frame, found.crossing(piece.left, piece.right, piece.y))
-    ]
+    level, down = by_direction(pieces, frame)
+    pieces = cut(level, frame, found, ink) + vertical.divided(down, frame, level, found)
     return Evidence(
         frame, pieces, found, drawn, appearance.measure(with_text or page, frame, pieces)
     )
@@ -73,9 +70,3 @@ def by_direction(pieces: list[Piece], frame: Frame) -> tuple[list[Piece], list[P
         )
         (down if crosses else level).append(piece)
     return level, down
-
-
-def _with_cells_apart(pieces: list[Piece], frame: Frame, found: rules.Rules) -> list[Piece]:
-    level, down = by_direction(pieces, frame)
-    parts = (vertical.divided(piece.spans[0].line, frame, level, found) for piece in down)
-    return level + [frame.piece(line) for lines in parts for line in lines]

@@ -1,12 +1,15 @@
 """Finds ruled lines. They are sought as edges, so the border of a shaded cell counts too."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 
 from inkread.core.arrays import Array
+from inkread.layout.boxes import Box
 from inkread.layout.ink import Ink
+from inkread.layout.nearby import meeting
 
 LEAST_CONTRAST = 14  # grey levels
 SHORTEST_ACROSS, SHORTEST_DOWN = 2.5, 1.3
@@ -39,10 +42,26 @@ class Rules(NamedTuple):
     across: list[Rule]
     down: list[Rule]
 
-    def crossing(self, left: float, right: float, y: float) -> list[float]:
-        """The x of each upright rule between `left` and `right` at this height."""
-        places = (rule.at(y) for rule in self.down if rule.start < y < rule.end)
-        return [x for x in places if left < x < right]
+    def through(self, boxes: Sequence[Box]) -> list[tuple[int, float]]:
+        """The index of the box and the x, wherever an upright rule crosses a box's middle line."""
+        if not self.down or not boxes:
+            return []
+        start, end, place, slope = np.array(self.down).T
+        left, right, y = np.array([(box.left, box.right, box.y) for box in boxes]).T
+        lean = np.abs(slope) * (end - start) / 2
+        box, rule = meeting(
+            np.array([left, y, right, y]), np.array([place - lean, start, place + lean, end])
+        )
+        x = place[rule] + slope[rule] * (y[box] - (start + end)[rule] / 2)
+        inside = (left[box] < x) & (x < right[box])
+        return list(zip(box[inside].tolist(), x[inside].tolist(), strict=True))
+
+    def turned(self, downwards: bool) -> "Rules":
+        """The rules in the frame whose x axis runs down, or else up, this one."""
+        moved, backwards = (self.down, self.across) if downwards else self
+        moved = [Rule(start, end, -place, -slope) for start, end, place, slope in moved]
+        backwards = [Rule(-end, -start, place, -slope) for start, end, place, slope in backwards]
+        return Rules(moved, backwards) if downwards else Rules(backwards, moved)
 
     def touch(self, x: float, y: float, slack: float) -> bool:
         """Whether a rule across passes through a point."""

@@ -1,17 +1,21 @@
 """Lines that run down the page: columns of Chinese, or table cells that only look like one."""
 
 from collections.abc import Sequence
-from itertools import pairwise
 
 import numpy as np
 
+from inkread.core.arrays import Array
+from inkread.core.characters import is_wide
 from inkread.core.results import Line
-from inkread.layout.boxes import Frame, Piece
+from inkread.layout.boxes import Box, Frame, Piece
+from inkread.layout.cutting import cut
 from inkread.layout.rules import Rules
-from inkread.layout.words import part_of, standing_alone
+from inkread.layout.words import standing_alone
 
 NEIGHBOURING = 3.5  # between the columns of one passage
 LEAST_STEP = 1.3  # between characters that stand in rows of their own
+UPRIGHT_STEP = 0.8  # the least between upright characters, in widths of their column
+IN_ROW, MOST_IN_ROWS = 0.45, 0.75  # a character's distance from a row; the share that must have one
 
 
 def runs_downwards(line: Line, frame: Frame) -> bool:
@@ -19,28 +23,54 @@ def runs_downwards(line: Line, frame: Frame) -> bool:
     return frame.x(line.polygon[0]) > frame.x(line.polygon[-1])
 
 
-def divided(line: Line, frame: Frame, level: Sequence[Piece], rules: Rules) -> list[Line]:
-    """The line, or its parts if it was found across the rows of a table."""
-    box, chars = frame.box(line.polygon), line.chars
-    if not runs_downwards(line, frame) or len(line.polygon) > 4 or len(chars) < 2:
-        return [line]
-    ys = np.array([frame.box(char.polygon).y for char in chars])
-    floors = sorted(rule.at(box.x) for rule in rules.across if rule.start < box.x < rule.end)
-    cuts = np.flatnonzero(np.diff(np.searchsorted(floors, ys))) + 1
-    spaced = np.diff(ys).min() >= LEAST_STEP * min(box.size, level[0].size if level else box.size)
-    enclosed = rules.crossing(box.left - 3 * box.size, box.right + 3 * box.size, box.y)
-    if spaced and not enclosed and all(_has_row(y, level) for y in ys):
-        cuts = np.arange(1, len(chars))
-    if not len(cuts):
-        return [line]
-    return [
-        part_of(line, start, stop) if stop - start > 1 else standing_alone(line, chars[start])
-        for start, stop in pairwise([0, *cuts.tolist(), len(chars)])
-    ]
+def divided(
+    down: Sequence[Piece], frame: Frame, level: Sequence[Piece], rules: Rules
+) -> list[Piece]:
+    """Whole lines that run down or up the page, divided where they cross the rows of a table."""
+    if not down:
+        return []
+    rows = np.array([(piece.y, piece.size) for piece in level]).reshape(-1, 2)
+    rows = rows[rows[:, 0].argsort()]
+    lines: list[Line] = []
+    for downwards in (True, False):
+        turned = Frame(frame.turn * (1j if downwards else -1j))
+        own = []
+        for line in (piece.spans[0].line for piece in down):
+            if runs_downwards(line, frame) != downwards:
+                continue
+            if downwards and _is_stack(line, frame, rows, rules):
+                lines += [standing_alone(line, char) for char in line.chars]
+            else:
+                own.append(turned.piece(line))
+        for part in cut(own, turned, rules.turned(downwards), None) if own else []:
+            line, whole = part.spans[0].as_line(), part.spans[0].line
+            upright = line is not whole and len(line.text) == 1 and _is_upright(whole, frame)
+            lines.append(standing_alone(line, line.chars[0]) if upright else line)
+    return [frame.piece(line) for line in lines]
 
 
-def _has_row(y: float, level: Sequence[Piece]) -> bool:
-    return any(abs(each.y - y) < 0.35 * each.size for each in level)
+def _is_upright(line: Line, frame: Frame) -> bool:
+    """Whether its characters stand upright. Letters on their side are closer together."""
+    box = frame.box(line.polygon)
+    return runs_downwards(line, frame) and box.height > UPRIGHT_STEP * box.size * len(line.chars)
+
+
+def _is_stack(line: Line, frame: Frame, rows: Array, rules: Rules) -> bool:
+    """Whether it is a column of cells. `rows` has the y and size of the level text, by y."""
+    if not len(rows) or len(line.chars) < 2 or not _is_upright(line, frame):
+        return False
+    box, ys = frame.box(line.polygon), np.array([frame.box(char.polygon).y for char in line.chars])
+    after = rows[:, 0].searchsorted(ys)
+    near = rows[np.clip([after - 1, after], 0, len(rows) - 1)]
+    if (np.abs(near[..., 0] - ys) < IN_ROW * near[..., 1]).any(0).mean() < MOST_IN_ROWS:
+        return False
+    step = np.median(np.diff(ys)) / min(box.size, np.median(near[..., 1]))
+    if not all(is_wide(char.text) for char in line.chars):
+        return bool(step >= 1)
+    # A word that is set down a narrow cell looks the same, but does not repeat its characters.
+    around = Box(box.left - 3 * box.size, box.right + 3 * box.size, box.y, 0, box.size)
+    repeats = len({char.text for char in line.chars}) < len(line.chars)
+    return bool(step >= LEAST_STEP) and (repeats or not rules.through([around]))
 
 
 def passages(columns: Sequence[Piece]) -> list[list[Piece]]:

@@ -2,13 +2,14 @@
 
 import math
 import re
+from collections.abc import Sequence
 
 import numpy as np
 
 from inkread.core.arrays import Array
 from inkread.core.characters import UNREAD, usual_width
 from inkread.core.geometry import Band, as_polygon, distances_in_crop, on_page
-from inkread.core.results import Char, Line, Word
+from inkread.core.results import Char, Line, Polygon, Word
 from inkread.core.transcript import EmbeddedText, Transcript
 
 WIDEST = 1.25  # times its usual width, for a character that stands apart
@@ -32,15 +33,15 @@ def embedded_line(source: EmbeddedText, width: int, height: int) -> Line:
 
 
 def part_of(line: Line, start: int, stop: int) -> Line:
-    """The line that holds `line.chars[start:stop]` of a straight line."""
-    words, passed = [], 0
+    """The line that holds `line.chars[start:stop]`."""
+    words, passed, straight = [], 0, len(line.polygon) == 4
     for word in line.words:
         chars = word.chars[max(start - passed, 0) : max(stop - passed, 0)]
         passed += len(word.chars)
         if chars:
-            words.append(_word("".join(char.text for char in chars), chars, straight=True))
-    first, last = words[0].polygon, words[-1].polygon
-    text, outline = " ".join(word.text for word in words), (first[0], *last[1:3], first[3])
+            words.append(_word("".join(char.text for char in chars), chars, straight))
+    text = " ".join(word.text for word in words)
+    outline = _outline([char for word in words for char in word.chars], straight)
     sure = max(line.confidence, round(math.prod(word.confidence for word in words), 3))
     return Line(text, sure, outline, tuple(words), line.embedded)
 
@@ -72,11 +73,15 @@ def _words(
 
 
 def _word(text: str, chars: tuple[Char, ...], straight: bool) -> Word:
+    confidence = round(math.prod(char.confidence for char in chars), 3)
+    return Word(text, confidence, _outline(chars, straight), chars)
+
+
+def _outline(chars: Sequence[Char], straight: bool) -> Polygon:
     bends = chars[:1] if straight else chars
     above = [char.polygon[0] for char in bends]
     below = [char.polygon[3] for char in reversed(bends)]
-    confidence = round(math.prod(char.confidence for char in chars), 3)
-    return Word(text, confidence, (*above, *chars[-1].polygon[1:3], *below), chars)
+    return (*above, *chars[-1].polygon[1:3], *below)
 
 
 def _extents(band: Band, transcript: Transcript) -> tuple[Array, Array]:
