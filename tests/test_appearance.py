@@ -8,7 +8,7 @@ from PIL import Image, ImageDraw, ImageFilter
 from inkread.core.geometry import Band
 from inkread.core.imaging import Pyramid
 from inkread.core.transcript import EmbeddedText
-from inkread.layout import appearance
+from inkread.layout import appearance, pictures
 from inkread.layout.boxes import Frame
 from inkread.layout.words import embedded_line
 
@@ -67,3 +67,76 @@ def test_looks_are_finite_on_a_blank_page_too_long_for_opencv():
     image = Image.new("RGB", (100, 33_000), "white")
     pieces = [written(image, 5, 30 + 200 * k, "i", ink="white") for k in range(150)]
     assert np.isfinite(looks(image, pieces)).all()
+
+
+def photograph(image, box):
+    left, top, right, bottom = box
+    blots = np.random.default_rng(0).integers(0, 220, (12, 16, 3), np.uint8)
+    image.paste(Image.fromarray(blots).resize((right - left, bottom - top), Image.BICUBIC), box)
+
+
+def bar_chart(image, box):
+    left, top, right, bottom = box
+    for k, share in enumerate((0.3, 0.55, 0.4, 1, 0.8)):
+        x = left + k * (right - left - 36) / 4
+        bar = x, bottom - share * (bottom - top), x + 36, bottom
+        ImageDraw.Draw(image).rectangle(bar, "steelblue")
+
+
+def line_chart(image, box):
+    left, top, right, bottom = box
+    draw = ImageDraw.Draw(image)
+    draw.line([(left, top), (left, bottom), (right, bottom)], "black", 2)
+    ys = bottom - np.array([40, 120, 70, 160, 110])
+    draw.line(list(zip(np.linspace(left + 40, right - 40, 5), ys, strict=True)), "green", 3)
+
+
+def report(paper="white"):
+    """A page with three lines at its top, and its pieces."""
+    image = Image.new("RGB", (1000, 1200), paper)
+    return image, [written(image, 120, 100 + 32 * row, TEXTS[0], 20) for row in range(3)]
+
+
+def pictures_in(image, pieces):
+    page = Pyramid(np.asarray(image))
+    found = pictures.find(page, LEVEL, pieces, looks(image, pieces)[:, 5:])
+    return [(each.left, each.top, each.right, each.bottom) for each in found]
+
+
+@pytest.mark.parametrize("draw", [photograph, bar_chart, line_chart])
+@pytest.mark.parametrize("box", [(130, 240, 430, 460), (650, 900, 950, 1120)])
+def test_a_picture_is_found_whole_however_far_from_the_text(draw, box):
+    image, pieces = report()
+    draw(image, box)
+    assert pictures_in(image, pieces) == [pytest.approx(box, abs=10)]
+
+
+def test_a_seal_over_text_is_a_picture():
+    image, pieces = report()
+    ImageDraw.Draw(image).ellipse(box := (250, 60, 400, 210), outline="red", width=4)
+    assert pictures_in(image, pieces) == [pytest.approx(box, abs=10)]
+
+
+def test_grids_frames_tints_leaders_and_scanner_edges_are_no_pictures():
+    image, pieces = report()
+    draw = ImageDraw.Draw(image)
+    draw.rounded_rectangle((90, 60, 900, 200), 16, outline="black", width=2)
+    draw.rectangle((100, 240, 900, 300), "lightblue")
+    pieces.append(written(image, 120, 270, "Method", 20))
+    for row, column in np.ndindex(6, 4):
+        x, y = 100 + 200 * column, 340 + 50 * row
+        draw.rectangle((x, y, x + 200, y + 50), "silver" if row < column else None, "black")
+    for row in range(8):
+        pieces.append(written(image, 120, 700 + 26 * row, "Method", 20))
+        draw.text((220, 700 + 26 * row), ". " * 50, "black", font(20), anchor="lm")
+    draw.polygon([(0, 0), (40, 0), (15, 500), (45, 600), (10, 1200), (0, 1200)], "black")
+    assert pictures_in(image, pieces) == []
+
+
+def test_the_desk_around_a_sheet_is_no_picture():
+    image = Image.new("RGB", (1000, 1200))
+    photograph(image, (0, 0, 1000, 1200))
+    ImageDraw.Draw(image).rectangle((250, 250, 750, 950), "white")
+    pieces = [written(image, 300, 300 + 40 * row, TEXTS[0], 20) for row in range(15)]
+    assert pictures_in(image, pieces) == []
+    assert pictures_in(image, pieces[:2]) == []

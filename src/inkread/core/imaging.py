@@ -7,7 +7,7 @@ from typing import cast
 import cv2
 import numpy as np
 
-from inkread.core.arrays import Rgb
+from inkread.core.arrays import Array, Rgb
 
 Colour = tuple[float, float, float]
 
@@ -51,11 +51,16 @@ def resize(image: Rgb, width: int, height: int) -> Rgb:
         image = cast(Rgb, cv2.resize(image, size, interpolation=cv2.INTER_LINEAR))
 
 
-def paper_colour(image: Rgb) -> Colour:
-    """The background colour: the median along the border. Used to pad the image."""
+def border(image: Rgb) -> Array:
+    """A sample (n, 3) of the pixels along the four sides."""
     step = max(max(image.shape) // 128, 1)
     sides = image[0, ::step], image[-1, ::step], image[::step, 0], image[::step, -1]
-    red, green, blue = np.median(np.concatenate(sides), axis=0).tolist()
+    return np.concatenate(sides)
+
+
+def paper_colour(image: Rgb) -> Colour:
+    """The background colour: the median along the border. Used to pad the image."""
+    red, green, blue = np.median(border(image), axis=0).tolist()
     return red, green, blue
 
 

@@ -8,7 +8,7 @@ from inkread.core.arrays import Array
 from inkread.core.imaging import Pyramid
 from inkread.core.results import Line
 from inkread.core.transcript import Transcript
-from inkread.layout import appearance, figures, rules, seams, strays, vertical
+from inkread.layout import appearance, pictures, rules, seams, strays, vertical
 from inkread.layout.boxes import Figure, Frame, Piece
 from inkread.layout.cutting import cut
 from inkread.layout.ink import Ink
@@ -43,10 +43,9 @@ def gather(
     frame = Frame.along((line.polygon for line in lines), angle)
     pieces = list(seams.trimmed([frame.piece(line) for line in lines], frame))
     found = rules.Rules([], [])
-    drawn: list[Figure] = []
     ink = Ink(page, frame, pieces) if len(lines) >= FEWEST_LINES else None
     if ink and ink.is_paper:
-        found, drawn = rules.find(ink), figures.find(ink, pieces)
+        found = rules.find(ink)
         if rules.are_cut_off(found, ink):
             found = rules.find(Ink(page, frame, pieces, margin=math.inf))
         for band, transcript in strays.find(ink, frame, found, pieces, read):
@@ -54,9 +53,8 @@ def gather(
                 pieces.append(frame.piece(build_line(band, kept, page.width, page.height)))
     level, down = by_direction(pieces, frame)
     pieces = cut(level, frame, found, ink) + vertical.divided(down, frame, level, found)
-    return Evidence(
-        frame, pieces, found, drawn, appearance.measure(with_text or page, frame, pieces)
-    )
+    looks = appearance.measure(with_text or page, frame, pieces)
+    return Evidence(frame, pieces, found, pictures.find(page, frame, pieces, looks[:, 5:]), looks)
 
 
 def by_direction(pieces: list[Piece], frame: Frame) -> tuple[list[Piece], list[Piece]]:

@@ -20,10 +20,16 @@ class Ink:
     """A point of the frame lies at (point - `origin`) * `scale` in `grey`.
 
     `text` is a mask of the text with its surroundings, and `core` of the text alone.
+    With a `scale` of its own the copy is interpolated, and is also kept in colour as `rgb`.
     """
 
     def __init__(
-        self, page: Pyramid, frame: Frame, boxes: Sequence[Box], margin: float = MARGIN
+        self,
+        page: Pyramid,
+        frame: Frame,
+        boxes: Sequence[Box],
+        margin: float = MARGIN,
+        scale: float | None = None,
     ) -> None:
         text = hull(boxes)
         corners = [complex(x, y) / frame.turn for x in (0, page.width) for y in (0, page.height)]
@@ -34,18 +40,19 @@ class Ink:
         # The sides, as (low, high) for x and y, at which the copy stops short of the page's edge.
         own = np.stack([self.origin, self.origin + extent], 1)
         self._cuts = np.where(abs(own - np.stack([sides.min(0), sides.max(0)], 1)) > 1, own, np.inf)
+        most = min((MOST_PIXELS / max(extent.prod(), 1)) ** 0.5, 1)
         # Halving keeps a hairline's share of the ink; other factors can step over it.
-        largest = min(LARGEST_SIZE / text.size, (MOST_PIXELS / max(extent.prod(), 1)) ** 0.5, 1)
-        reduced, factor = page.reduced(2 ** math.ceil(-math.log2(largest)))
-        self.scale, self.size = 1 / factor, text.size
+        halved = 2.0 ** math.floor(math.log2(min(LARGEST_SIZE / text.size, most)))
+        self.scale, self.size = min(scale, most) if scale else halved, text.size
+        self._frame, self._shape = frame, np.maximum(extent * self.scale, 1).astype(int).tolist()
 
-        small = cv2.cvtColor(reduced, cv2.COLOR_RGB2GRAY)
-        unit = self.origin + np.array([[0.5, 0.5], [1.5, 0.5], [0.5, 1.5]]) / self.scale
-        first, across, down = frame.to_page(unit) * self.scale - 0.5
-        matrix = np.stack([across - first, down - first, first], 1)
-        size = np.maximum(extent * self.scale, 1).astype(int).tolist()
-        flags = cv2.INTER_NEAREST | cv2.WARP_INVERSE_MAP
-        self.grey = cv2.warpAffine(small, matrix, size, None, flags, cv2.BORDER_REPLICATE)
+        reduced, factor = page.reduced(1 / self.scale)
+        if scale:
+            self.rgb = self._levelled(reduced, factor, cv2.INTER_LINEAR)
+            self.grey = cv2.cvtColor(self.rgb, cv2.COLOR_RGB2GRAY)
+        else:
+            grey = cv2.cvtColor(reduced, cv2.COLOR_RGB2GRAY)
+            self.grey = self._levelled(grey, factor, cv2.INTER_NEAREST)
         self.text, self.core = self._cover(boxes, 0.15), self._cover(boxes, -0.05)
 
     @property
@@ -66,6 +73,14 @@ class Ink:
     def to_frame(self, points: Array) -> Array:
         moved: Array = points / self.scale + self.origin
         return moved
+
+    def _levelled(self, image: Array, factor: int, interpolation: int) -> Array:
+        """`image` is the page, reduced by `factor`."""
+        unit = self.to_frame(np.array([[0.5, 0.5], [1.5, 0.5], [0.5, 1.5]]))
+        first, across, down = self._frame.to_page(unit) / factor - 0.5
+        matrix = np.stack([across - first, down - first, first], 1)
+        flags = interpolation | cv2.WARP_INVERSE_MAP
+        return cv2.warpAffine(image, matrix, self._shape, None, flags, cv2.BORDER_REPLICATE)
 
     def _cover(self, boxes: Sequence[Box], margin: float) -> Array:
         """A mask of the boxes, with this margin above and below, and a little at the ends."""
