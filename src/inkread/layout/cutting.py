@@ -19,13 +19,13 @@ from inkread.layout.gaps import Gap
 from inkread.layout.ink import Ink
 from inkread.layout.nearby import least, meeting
 from inkread.layout.rules import Rules
-from inkread.layout.wording import MARKER
+from inkread.layout.wording import MARKER, is_wordy
 
 WIDE, NOTABLE = 0.85, 0.42  # a gap that is cut in any case, and one that is more than a space
-WIDE_PITCHES, NOTABLE_PITCHES = 1.5, 0.8  # the same, for letters that stand far apart
-WIDEST_PITCH = 0.85
+WIDE_PITCHES, WIDEST_PITCH = 1.5, 0.85  # a wide gap between letters that stand far apart
+FEWEST_SPACES = 20
 STRETCHED, WIDEST_SPACE = 1.4, 2.2  # a gap in justified prose: times the usual space, and at most
-TIGHT = 0.28  # a narrower gap before a letter is only a space
+TIGHT = 0.28  # a narrower gap is only a space, unless a number follows
 # Full-width punctuation leaves this much of its square empty.
 CLOSING, OPENING, EMPTY_SIDE = "，。、：；！？）》」』】”’", "（《「『【“‘", 0.55
 REACH = 7  # above and below a gap, in which lines have a say
@@ -34,7 +34,9 @@ OPEN = 0.12  # the least width that a channel keeps
 SUPPORT, SPACE_SUPPORT = 1, 3  # aligned edges that a notable gap needs, and a mere space
 MISPLACED, MISPLACED_AT_RULE = 1.0, 0.6  # the most by which the box of a space is off
 RULED_STEP = 1.4  # times the usual step between two characters: room for a rule
-_FIGURE = re.compile(r"[-–−+($€£¥]{0,2}\d[\d,]*([-–,./:])\d+[%)]?")
+_FIGURE = re.compile(r"(\(?)[-–−+$€£¥]{0,2}\d[\d,]*([-–,./:])\d+[%)]?")
+_IN_WORD = re.compile(r"[A-ZÀ-Þ][A-Za-zÀ-ÿ]|[a-zß-ÿ]{2}|\d[\d.,%]|[.,]\d")
+_STARTS_CELL = re.compile(r"[\d$€£¥]")
 _SMALL_WORD = re.compile(" [a-z]{2}")
 
 
@@ -83,7 +85,7 @@ class _Row:
     def is_in_word(self, place: int) -> bool:
         """Whether letters or digits follow each other here as closely as in a word."""
         pair = self.text[place - 1 : place + 1]
-        if place in self.spaces or any(map(is_wide, pair)):
+        if place in self.spaces or not _IN_WORD.fullmatch(pair):
             return False
         step = self._centre(place) - self._centre(place - 1)
         return step < RULED_STEP * self.piece.size * max(sum(map(usual_width, pair)) / 2, 0.56)
@@ -95,8 +97,8 @@ class _Row:
         return EMPTY_SIDE * ((self.text[place - 1] in CLOSING) + (self.text[place] in OPENING))
 
     def is_one_phrase(self, place: int) -> bool:
-        """Whether a gap is likely to be part of a leader or of a spaced-out label, as in 姓 名."""
-        if ".." in self.text[max(place - 2, 0) : place + 2]:
+        """Whether a gap is likely to be part of a leader or of a label, as in 姓 名 and Total :."""
+        if ".." in self.text[max(place - 2, 0) : place + 2] or self.text[place:] in ":：":
             return True
         edges = {0, *self.spaces, len(self.text)}
         alone = len(self.text) <= 4 or {place - 1, place + 1} <= edges
@@ -108,7 +110,7 @@ class _Row:
             if (one := _FIGURE.fullmatch(word.text)) and (
                 other := _FIGURE.fullmatch(following.text)
             ):
-                yield from [self.spaces[index]] if one[1] == other[1] else []
+                yield from [self.spaces[index]] if one.groups() == other.groups() else []
 
     def parts(self) -> list[Piece]:
         whole, parts = self.piece, []
@@ -179,7 +181,10 @@ def _cut_at_gaps(rows: list[_Row], found: list[Gap]) -> None:
     widths = (right - left) / size
     space = np.minimum(STRETCHED * _usual_spaces(rows, owner, widths), WIDEST_SPACE)
     wide = np.maximum(np.maximum(WIDE, WIDE_PITCHES * pitch), space)
-    notable = np.maximum(np.maximum(NOTABLE, NOTABLE_PITCHES * pitch), space)
+    typed = widths[(pitch > 0) & np.array([is_wordy(row.line.text) for row in rows])[owner]]
+    page_space = np.median(typed) if len(typed) >= FEWEST_SPACES else 0  # wide in typewriting
+    notable = np.maximum(np.maximum(NOTABLE, STRETCHED * page_space * (pitch > 0)), space)
+    notable = np.minimum(notable, wide)
 
     places: dict[int, int | None] = {}
     for k in np.flatnonzero(widths > notable).tolist():
@@ -197,10 +202,12 @@ def _cut_at_gaps(rows: list[_Row], found: list[Gap]) -> None:
         if place in row.cuts:
             borders = True
         elif not is_notable[k]:
-            in_sentence = widths[k] < TIGHT and row.text[place].isalpha()
+            in_sentence = widths[k] < TIGHT and not _STARTS_CELL.match(row.text[place])
             borders = not in_sentence and (place in row.spaces or bool(row.emptiness(place)))
         else:
-            borders = not row.is_one_phrase(place) or support[k] >= 2 * SPACE_SUPPORT
+            borders = not row.is_one_phrase(place) or (
+                row.text[place].isalpha() and support[k] >= 2 * SPACE_SUPPORT
+            )
         if borders and (is_wide_gap[k] or not MARKER.fullmatch(row.text[:place])):
             row.cuts[place] = float(left[k]), float(right[k])
 

@@ -79,7 +79,7 @@ class Grid:
 
 
 def find(rules: Rules, size: float) -> Iterator[Grid]:
-    if not rules.down:
+    if not all(rules):
         return
     meet = _meetings(rules, TOUCHING * size)
     # A rule of a table ends on others; an underline or a stroke of a letter seldom does.
