@@ -1,15 +1,19 @@
 """What the layout takes from the pixels besides text and rules."""
 
+import cv2
 import numpy as np
 import pytest
 from drawing import font
 from PIL import Image, ImageDraw, ImageFilter
 
-from inkread.core.geometry import Band
+from inkread.core.geometry import Band, as_polygon
 from inkread.core.imaging import Pyramid
+from inkread.core.results import Line
 from inkread.core.transcript import EmbeddedText
 from inkread.layout import appearance, pictures
 from inkread.layout.boxes import Frame
+from inkread.layout.flattening import flattened
+from inkread.layout.ink import Ink
 from inkread.layout.words import embedded_line
 
 LEVEL = Frame(1)
@@ -140,3 +144,64 @@ def test_the_desk_around_a_sheet_is_no_picture():
     pieces = [written(image, 300, 300 + 40 * row, TEXTS[0], 20) for row in range(15)]
     assert pictures_in(image, pieces) == []
     assert pictures_in(image, pieces[:2]) == []
+
+
+def in_perspective(x, y):
+    depth = 1 + (y - 600) / 5000 + (x - 500) / 9000
+    return 500 + (x - 500) / depth, 600 + (y - 600) / depth
+
+
+def curled(x, y):
+    return 500 + (x - 500) * (1 - ((y - 600) / 1500) ** 2), y + 25 * np.sin(x / 250)
+
+
+def folded(x, y):
+    return x, y + abs(x - 500) * (y - 300) / 9000
+
+
+def columns_of_lines(bend, points=2):
+    """Thirty rows of four lines as a camera sees them, and the frame that they give."""
+    lines = []
+    for row, column in np.ndindex(30, 4):
+        xs = 100 + 210 * column + np.linspace(0, 170 - 23 * (row * 7 % 4), points)
+        edges = [bend(xs, np.full(points, 150.0 + 30 * row + side)) for side in (-8, 8)]
+        outline = Band(np.transpose(edges, (0, 2, 1))).outline
+        lines.append(Line("Method", 1, as_polygon(outline, 1000, 1200), ()))
+    page = Pyramid(np.full((1200, 1000, 3), 255, np.uint8))
+    return lines, flattened(page, Frame.along((line.polygon for line in lines), 0), lines)
+
+
+@pytest.mark.parametrize("points", [2, 5])
+@pytest.mark.parametrize("bend", [in_perspective, curled, folded])
+def test_rows_are_level_and_columns_upright_on_a_bent_page(bend, points):
+    lines, frame = columns_of_lines(bend, points)
+
+    def spreads(frame):
+        boxes = [frame.box(line.polygon) for line in lines]
+        ys, lefts = np.reshape([(box.y, box.left) for box in boxes], (30, 4, 2)).transpose(2, 0, 1)
+        return max(np.ptp(ys, 1).max(), np.ptp(lefts, 0).max())
+
+    assert spreads(frame) < 8 < 16 < spreads(Frame(frame.turn))
+
+
+def test_a_flat_page_is_left_as_it_is():
+    assert columns_of_lines(lambda x, y: (x - 0.02 * y, y + 0.02 * x))[1].warp is None
+
+
+def test_a_bent_frame_and_its_copy_of_the_page_agree_with_the_page():
+    lines, frame = columns_of_lines(curled)
+    for each in (frame, frame.turned(downwards=True)):
+        for x, y in [(120, 170), (500, 600), (880, 1000), (20, 1150)]:
+            point = each.point(complex(x, y))
+            assert each.to_page(np.array([point.real, point.imag])) == pytest.approx((x, y), abs=1)
+    pixels = cv2.circle(np.zeros((1200, 1000, 3), np.uint8), (850, 200), 4, (255,) * 3, -1)
+    ink = Ink(Pyramid(pixels), frame, [frame.box(line.polygon) for line in lines])
+    dot = ink.to_frame(np.argwhere(ink.grey).mean(0)[::-1] + 0.5)
+    assert frame.to_page(dot) == pytest.approx((850.5, 200.5), abs=0.5)
+
+
+def test_the_box_of_a_curved_line_lies_at_its_mean_height():
+    xs = np.linspace(0, 400, 9)
+    centres = np.stack([xs, 100 + 30 * (1 - (xs / 200 - 1) ** 2)], 1)
+    box = LEVEL.box(as_polygon(Band.around(centres, np.full(9, 20), 1).outline + 50, 600, 600))
+    assert (box.left, box.right, box.y, box.height) == pytest.approx((50, 450, 170, 20), abs=0.5)

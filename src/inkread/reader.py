@@ -133,7 +133,7 @@ class Reader:
         ]
         frame = Frame.along((region.polygon for region in regions), 0)
         if sum(frame.crosses(region.polygon) for region in regions) > 2 / 3 * len(regions):
-            frame = Frame(frame.turn * 1j)
+            frame = frame.turned(downwards=True)
         by_box = {frame.box(region.polygon): region for region in regions}
         return [by_box[box] for row in rows(by_box) for box in row]
 

@@ -108,6 +108,12 @@ def middle_line(outline: Polygon) -> tuple[complex, complex, float]:
     return (a + d) / 2, (b + c) / 2, max((abs(a - d) + abs(b - c)) / 2, 1)
 
 
+def centre_line(outline: Polygon) -> list[complex]:
+    """The points halfway between a line's upper and lower edge, in reading order."""
+    pairs = zip(outline[: len(outline) // 2], reversed(outline), strict=False)
+    return [complex(x0 + x1, y0 + y1) / 2 for (x0, y0), (x1, y1) in pairs]
+
+
 def on_page(points: Array, width: int, height: int) -> Array:
     """Clips points (..., 2) to the page and rounds them to 0.1 px, as results give them."""
     return np.minimum(np.maximum(points, 0.0), (width, height)).round(1)

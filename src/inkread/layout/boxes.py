@@ -12,8 +12,9 @@ import numpy as np
 
 from inkread.core.arrays import Array
 from inkread.core.characters import is_wide
-from inkread.core.geometry import middle_line
+from inkread.core.geometry import centre_line, middle_line
 from inkread.core.results import Block, Line, Polygon
+from inkread.layout.warp import Warp
 from inkread.layout.wording import is_wordy
 from inkread.layout.words import part_of
 
@@ -118,9 +119,13 @@ class Figure(Box):
 
 @dataclass(frozen=True)
 class Frame:
-    """`turn` is the direction on the page of the frame's x axis, as a complex number."""
+    """`turn` is the direction on the page of the frame's x axis, as a complex number.
+
+    A page that is not flat has a `warp`, which is applied first.
+    """
 
     turn: complex
+    warp: Warp | None = None
 
     @classmethod
     def along(cls, outlines: Iterable[Polygon], angle: float) -> "Frame":
@@ -138,6 +143,13 @@ class Frame:
         tilt = np.quantile(np.angle(runs), 0.5, weights=weights, method="inverted_cdf")
         return cls(rough * cmath.rect(1, float(tilt)))
 
+    def turned(self, downwards: bool) -> "Frame":
+        """The frame whose x axis runs down this one, or else up."""
+        return Frame(self.turn * (1j if downwards else -1j), self.warp)
+
+    def point(self, on_page: complex) -> complex:
+        return (self.warp.flat(on_page) if self.warp else on_page) / self.turn
+
     def crosses(self, outline: Polygon) -> bool:
         """Whether a line runs across the frame rather than along it."""
         start, end, _ = middle_line(outline)
@@ -146,11 +158,29 @@ class Frame:
 
     def box(self, outline: Polygon) -> Box:
         start, end, height = middle_line(outline)
-        start, end = sorted((start / self.turn, end / self.turn), key=lambda point: point.real)
+        if self.warp or len(outline) > 4:
+            start, end, height = self._straightened(outline, height)
+        else:
+            start, end = start / self.turn, end / self.turn
+        if end.real < start.real:
+            start, end = end, start
         run, y = end - start, (start + end).imag / 2
         if abs(run.imag) > run.real:
             return Box(start.real - height / 2, end.real + height / 2, y, abs(run.imag), height)
         return Box(start.real, end.real, y, height, height, run.imag / max(run.real, 1))
+
+    def _straightened(self, outline: Polygon, height: float) -> tuple[complex, complex, float]:
+        """The chord of a line that is curved in the frame, moved to its middle, and its height."""
+        centres = centre_line(outline)
+        middle = (centres[len(centres) // 2] + centres[(len(centres) - 1) // 2]) / 2
+        across = cmath.rect(height, cmath.phase(centres[-1] - centres[0])) * 1j
+        start, end, above, below = map(
+            self.point, (centres[0], centres[-1], middle - across / 2, middle + across / 2)
+        )
+        normal = cmath.rect(1, cmath.phase(end - start)) * 1j
+        sag = ((above + below - start - end) / 2 / normal).real
+        lift = 2 / 3 * sag * normal  # the mean height of a parabola
+        return start + lift, end + lift, max(abs(((below - above) / normal).real), 1)
 
     def piece(self, line: Line) -> Piece:
         box = self.box(line.polygon)
@@ -167,13 +197,15 @@ class Frame:
         return piece
 
     def x(self, point: tuple[float, float]) -> float:
+        if self.warp:
+            return self.point(complex(*point)).real
         return point[0] * self.turn.real + point[1] * self.turn.imag
 
     def to_page(self, points: Array) -> Array:
         """For points (..., 2)."""
-        cos, sin = self.turn.real, self.turn.imag
-        turned: Array = points @ np.array([[cos, sin], [-sin, cos]])
-        return turned
+        turned = (points[..., 0] + 1j * points[..., 1]) * self.turn
+        on_page = self.warp.bent(turned) if self.warp else turned
+        return np.stack([on_page.real, on_page.imag], -1)
 
 
 def joined(pieces: Sequence[Piece]) -> Piece:

@@ -11,6 +11,7 @@ from inkread.core.transcript import Transcript
 from inkread.layout import appearance, pictures, rules, seams, strays, vertical
 from inkread.layout.boxes import Figure, Frame, Piece
 from inkread.layout.cutting import cut
+from inkread.layout.flattening import flattened
 from inkread.layout.ink import Ink
 from inkread.layout.words import build_line
 
@@ -40,7 +41,7 @@ def gather(
     `read` reads what was passed over, and `limited` leaves of that what is to be given.
     `with_text` is the whole page, if a PDF's own text is left out of `page`.
     """
-    frame = Frame.along((line.polygon for line in lines), angle)
+    frame = flattened(page, Frame.along((line.polygon for line in lines), angle), lines)
     pieces = list(seams.trimmed([frame.piece(line) for line in lines], frame))
     found = rules.Rules([], [])
     ink = Ink(page, frame, pieces) if len(lines) >= FEWEST_LINES else None

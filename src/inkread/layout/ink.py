@@ -13,6 +13,7 @@ from inkread.layout.boxes import Box, Frame, hull
 LARGEST_SIZE = 19  # of the text in the copy, in pixels
 MARGIN = 14  # around the text, for the rules of a table's outer cells
 BUSY_CONTRAST, MOST_BUSY = 18, 0.12  # grey levels; of the ground
+MAP_STEP = 16  # pixels between the points at which a warp is computed
 MOST_PIXELS = 24_000_000
 
 
@@ -32,8 +33,11 @@ class Ink:
         scale: float | None = None,
     ) -> None:
         text = hull(boxes)
-        corners = [complex(x, y) / frame.turn for x in (0, page.width) for y in (0, page.height)]
-        sides = np.array([(corner.real, corner.imag) for corner in corners])
+        shares = 0, 0.5, 1
+        rim = [
+            frame.point(complex(x * page.width, y * page.height)) for x in shares for y in shares
+        ]
+        sides = np.array([(point.real, point.imag) for point in rim])
         margin *= text.size
         self.origin = np.maximum((text.left - margin, text.top - margin), sides.min(0))
         extent = np.minimum((text.right + margin, text.bottom + margin), sides.max(0)) - self.origin
@@ -76,6 +80,16 @@ class Ink:
 
     def _levelled(self, image: Array, factor: int, interpolation: int) -> Array:
         """`image` is the page, reduced by `factor`."""
+        if self._frame.warp:
+            # Enlarging puts the first node half a step before the copy.
+            xs, ys = (np.arange(-0.5, side / MAP_STEP + 1.5) * MAP_STEP for side in self._shape)
+            nodes = self._frame.to_page(self.to_frame(np.stack(np.meshgrid(xs, ys), -1)))
+            width, height = (MAP_STEP + side for side in self._shape)
+            x, y = (
+                cv2.resize(each, None, None, MAP_STEP, MAP_STEP)[MAP_STEP:height, MAP_STEP:width]
+                for each in np.moveaxis(nodes / factor - 0.5, -1, 0).astype(np.float32, order="C")
+            )
+            return cv2.remap(image, x, y, interpolation, None, cv2.BORDER_REPLICATE)
         unit = self.to_frame(np.array([[0.5, 0.5], [1.5, 0.5], [0.5, 1.5]]))
         first, across, down = self._frame.to_page(unit) / factor - 0.5
         matrix = np.stack([across - first, down - first, first], 1)

@@ -33,7 +33,7 @@ def divided(
     rows = rows[rows[:, 0].argsort()]
     lines: list[Line] = []
     for downwards in (True, False):
-        turned = Frame(frame.turn * (1j if downwards else -1j))
+        turned = frame.turned(downwards)
         own = []
         for line in (piece.spans[0].line for piece in down):
             if runs_downwards(line, frame) != downwards:
