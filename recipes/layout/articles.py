@@ -33,6 +33,9 @@ def from_jats(file: Path) -> tuple[str, list[str]]:
     for abstract in root.findall("front//abstract")[:1]:
         front.append(f"<aside><h2>Abstract</h2>{''.join(_blocks(abstract, 3))}</aside>")
     body = [block for each in root.iterfind("body") for block in _blocks(each, 1)]
+    floats = [block for each in root.xpath("floats-group | back/sec") for block in _blocks(each, 1)]
+    for index, block in enumerate(floats, 1):
+        body.insert(index * len(body) // (len(floats) + 1), block)
     body.append("<h2>References</h2>")
     for number, reference in enumerate(root.findall("back//ref")[:25], 1):
         words = (text for each in reference if each.tag != "label" for text in each.itertext())
@@ -106,7 +109,7 @@ def from_blocks(parts: list[Part], page: pypdfium2.PdfPage) -> Iterator[str]:
             yield _tag(f"h{min(part.level + 1, 4)}", text, kind="heading")
         elif part.kind == "code":
             yield _tag("pre", escape("\n".join(line.text for line in part.lines)), kind="code")
-        elif part.kind in ("paragraph", "item", "caption"):
+        elif part.kind in ("paragraph", "item", "caption") and not part.drawn:
             yield _tag("p", text, part.kind, "text" if part.kind == "paragraph" else part.kind)
 
 

@@ -58,7 +58,10 @@ def _divided(part: Part) -> list[Part]:
             if index == column[0] or (not part.settled and (is_apart or (ended and not is_centred))):
                 groups.append([])
             groups[-1].append(lines[index])
-    return [replace(part, glyphs=joined(group).glyphs, drawn=[]) for group in groups]
+    divided = [replace(part, glyphs=joined(group).glyphs, drawn=[]) for group in groups]
+    for rest in divided[1:] if part.kind == "item" else ():
+        rest.kind = "paragraph"
+    return divided
 
 
 def _phrases(part: Part) -> Iterator[Part]:
@@ -80,7 +83,8 @@ def _running_heads(parts: list[Part], untagged: Part, page: Box) -> tuple[list[P
     heads, strays = [], []
     for part in [part for part in parts if part.kind == "paragraph"]:
         is_number = re.fullmatch(r"[-– ]*\d{1,3}[-– ]*|Table of Contents", part.text)
-        is_last = is_number and part is parts[-1] and abs(part.box.x - page.x) < 20
+        is_numbered = re.fullmatch(r"\d{1,3}( ?\|.*)?|.*\| ?\d{1,3}", [*_phrases(part)][-1].text)
+        is_last = part is parts[-1] and (is_number or is_numbered) and len(part.lines) == 1
         if is_last or (is_number and _is_in_margin(part.box, page)):
             parts.remove(part)
             heads.append(replace(part, kind="running_head"))
@@ -208,10 +212,10 @@ def _name_kinds(parts: list[Part]) -> None:
     inked = joined(prose or [part for part in parts if part.kind != "figure"]).inked
     if not inked:
         raise DoubtfulError("too little text")
-    size = Counter(round(glyph.size, 1) for glyph in inked).most_common(1)[0][0]
+    (size, colour), _ = Counter((round(g.size, 1), g.colour) for g in inked).most_common(1)[0]
     for part, following in zip(parts, [*parts[1:], None], strict=True):
         if part in texts and not part.settled:
-            _name_kind(part, following, size)
+            _name_kind(part, following, size, colour)
         part.level = max(part.level, 1) if part.kind in ("heading", "item") else 0
     sizes = sorted({round(part.size) for part in parts if part.kind == "heading"}, reverse=True)
     for part in parts:
@@ -220,15 +224,19 @@ def _name_kinds(parts: list[Part]) -> None:
             part.level = depth[0].count(".") + 1 if depth else sizes.index(round(part.size)) + 1
 
 
-def _name_kind(part: Part, following: Part | None, body_size: float) -> None:
+def _name_kind(part: Part, following: Part | None, size: float, colour: tuple[int, ...]) -> None:
+    """`size` and `colour` are those of the page's prose."""
     text, inked, lines = part.text, part.inked, part.lines
     letters = [glyph for glyph in inked if glyph.text.isalpha()]
     hanzi = [glyph for glyph in letters if is_hanzi(glyph.text)]
     ems = sum(glyph.box.width for glyph in inked) / part.size
     is_short = len(lines) <= 3 and ems < LONGEST_HEADING * (1 + (part.kind == "heading"))
-    is_title = is_short and len(letters) > 1 and not wording.ENDING.search(text)
     is_bold = all(g.bold or re.search("SimHei|黑体", g.font) for g in hanzi or letters)
-    stands_out = is_bold or part.size > 1.14 * body_size
+    is_apart = all(g.colour != colour or "Italic" in g.font for g in letters) and ems < 25
+    leads_prose = following and len(following.lines) > 1 and following.size <= part.size
+    stands_out = is_bold or part.size > 1.14 * size or (is_apart and leads_prose)
+    has_ending = wording.ENDING.search(text.removesuffix(".") if is_bold and ems < 25 else text)
+    is_title = is_short and len(letters) > 1 and not has_ending
     has_gap = len(list(_phrases(part))) > len(lines) and len(letters) > 3
     marker, section = wording.MARKER.match(text), wording.SECTION.match(text)
     is_field = re.search("[:：].", text) and not (section or part.kind == "heading")
@@ -251,7 +259,7 @@ def _name_kind(part: Part, following: Part | None, body_size: float) -> None:
         is_number = any(map(str.isdigit, marker[0]))
         is_heading = is_title and is_number and leads and ems < 20 and not re.search("[:：，]", text)
         part.kind = "heading" if is_heading else "item"
-    elif part.kind != "caption":
+    elif part.kind == "heading":
         part.kind = "paragraph"
 
 

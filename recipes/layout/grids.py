@@ -40,6 +40,8 @@ def parts_of(rows: list[Row], starts_here: bool) -> list[Part]:
         return parts_of(rows[:-1], starts_here) + _parts(rows[-1])
     slots = _without_spacers(_with_signs_joined(_placed(rows)))
     height, width = max(s.rows.stop for s in slots), max(s.columns.stop for s in slots)
+    if width == 1 and height > 6:
+        raise DoubtfulError("a table of one column")
     if width == 1 or (height == 1 and starts_here) or _is_list(slots, width):
         return _as_text(rows)
     _check(rows, slots, height)

@@ -67,7 +67,7 @@ class Marks:
             owner = ctypes.addressof(handle.contents)
             if owner not in styles:
                 styles[owner] = _style(text, index, handle)
-            size, font, bold, level = styles[owner]
+            size, font, bold, level, colour = styles[owner]
             raw.FPDFText_GetLooseCharBox(text, index, loose)
             box = self._box(loose.left, loose.bottom, loose.right, loose.top)
             if level:  # the ascent and descent that a font states vary too much
@@ -75,7 +75,7 @@ class Marks:
                 box = self._box(loose.left, y.value - size / 6, loose.right, y.value + size * 0.8)
             if 0 <= box.x <= self.width and 0 <= box.y <= self.height:
                 mark = self._owners.get(owner, UNMARKED)
-                self.glyphs[mark].append(Glyph(character, box, size, font, bold, level))
+                self.glyphs[mark].append(Glyph(character, box, size, font, bold, level, colour))
 
     def _clips(self, page: pikepdf.Page) -> Iterator[tuple[int, Box]]:
         """From the content stream, because pdfium drops a clip that cuts nothing off."""
@@ -111,8 +111,8 @@ def _within(box: Box, outer: Box) -> Box:
     return Box(*map(max, box[:2], outer[:2]), *map(min, box[2:], outer[2:]))
 
 
-def _style(text: Any, index: int, handle: Any) -> tuple[float, str, bool, bool]:
-    """Size, font, and whether it is bold and level. Word makes Chinese bold by outlining it."""
+def _style(text: Any, index: int, handle: Any) -> tuple[float, str, bool, bool, tuple[int, ...]]:
+    """A glyph's fields from `size` on. Word makes Chinese bold by outlining it."""
     raw.FPDFText_GetMatrix(text, index, matrix := raw.FS_MATRIX())
     name = ctypes.create_string_buffer(256)
     raw.FPDFText_GetFontInfo(text, index, name, len(name), None)
@@ -120,4 +120,6 @@ def _style(text: Any, index: int, handle: Any) -> tuple[float, str, bool, bool]:
     outlined = raw.FPDFTextObj_GetTextRenderMode(handle) == raw.FPDF_TEXTRENDERMODE_FILL_STROKE
     size = raw.FPDFText_GetFontSize(text, index) * abs(matrix.d or math.hypot(matrix.c, matrix.d))
     level = abs(matrix.b) < 0.1 * matrix.a
-    return max(abs(size), 0.1), font, outlined or bool(_BOLD.search(font)), level
+    raw.FPDFText_GetFillColor(text, index, *(channels := [ctypes.c_uint() for _ in range(4)]))
+    colour = tuple(channel.value // 96 for channel in channels[:3])
+    return max(abs(size), 0.1), font, outlined or bool(_BOLD.search(font)), level, colour

@@ -58,6 +58,7 @@ class Glyph(NamedTuple):
     font: str
     bold: bool
     level: bool
+    colour: tuple[int, ...]
 
 
 @dataclass(eq=False)

@@ -1,19 +1,7 @@
-// Changes a page so that Chromium's tags say what each block is. `limit` is in characters.
-({ limit, start, language }) => {
+// Changes a page so that Chromium's tags say what each block is.
+(language) => {
   const all = (selector) => [...document.querySelectorAll(selector)];
   const isBlock = (node) => node.nodeType === 1 && !/^(inline|math|none)/.test(getComputedStyle(node).display);
-
-  if (limit) {
-    const length = (node) => node.textContent.length;
-    let holder = document.body;
-    for (let inner; (inner = [...holder.children].find((c) => length(c) > 0.7 * length(holder))); ) holder = inner;
-    const from = start * Math.max(length(holder) - limit, 0);
-    let passed = 0;
-    for (const child of [...holder.childNodes]) {
-      passed += length(child);
-      if (passed < from || passed - length(child) > from + limit) child.remove();
-    }
-  }
 
   const texts = all("div, dt, dd, pre, center").filter((each) => ![...each.querySelectorAll("*")].some(isBlock));
   for (const each of texts) each.role = "paragraph";

@@ -36,7 +36,7 @@ class Sources:
         if suffix in typesetting.OFFICE:
             file = typesetting.from_office(file, self._folder)
         if suffix in HTML and not restyle:
-            self._browser.as_written(file.read_text("utf-8", "replace"), made, dice)
+            self._browser.as_written(file, made, dice)
             return made
         if suffix in JATS:
             front, blocks = articles.from_jats(file)
@@ -51,8 +51,7 @@ class Sources:
 
 
 def _of_html(file: Path) -> list[str]:
-    body = html.document_fromstring(file.read_text("utf-8", "replace")).body
-    return [html.tostring(block, encoding="unicode") for block in body]
+    return [html.tostring(block, encoding="unicode") for block in typesetting.parsed(file).body]
 
 
 def _of_pdf(file: Path, dice: random.Random) -> list[str]:

@@ -131,6 +131,10 @@ class PageParts:
                     inner[0].glyphs[:0] = parts.pop().glyphs
                 parts += [*beside, *inner, Part(kind, level=level)]
                 beside = []
+        goes_on = any(page < self._page for page in element.pages)
+        for part in parts[not goes_on :] if role == "LI" else ():
+            if part.kind == "item" and part.level == depth:  # it has no marker
+                part.kind = "paragraph"
         for part in parts + beside:
             part.floating |= role in TEXT_BOXES
         return [part for part in parts + beside if not part.is_empty]
