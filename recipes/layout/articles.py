@@ -44,7 +44,7 @@ def from_jats(file: Path) -> tuple[str, list[str]]:
 
 
 def _tag(name: str, content: str, style: str = "", kind: str = "text") -> str:
-    return f"<{name} class='{style}' data-kind={kind}>{content}</{name}>" if content else ""
+    return f"<{name} class='{style}' data-kind={kind}>{content}</{name}>" if content.strip() else ""
 
 
 def _inline(element: Any) -> str:
@@ -53,7 +53,9 @@ def _inline(element: Any) -> str:
     for child in element:
         tag = RENAMED.get(child.tag, child.tag)
         if tag == MATHML + "math":
-            parts.append(re.sub(r"(</?)\w+:", r"\1", etree.tostring(child, with_tail=False).decode()))
+            parts.append(
+                re.sub(r"(</?)\w+:", r"\1", etree.tostring(child, with_tail=False).decode())
+            )
         elif tag == "break":
             parts.append("<br>")
         elif tag in SAME | {"b", "i"}:
@@ -61,9 +63,11 @@ def _inline(element: Any) -> str:
             parts.append(f"<{tag}{spans}>{_inline(child)}</{tag}>")
         elif isinstance(tag, str) and tag not in SKIPPED:
             is_apart = child.tag in BLOCKS and element.tag == "p"
-            parts.append("" if is_apart else _inline(child) + " " * (tag in ("p", "title", "label")))
+            parts.append(
+                "" if is_apart else _inline(child) + " " * (tag in ("p", "title", "label"))
+            )
         parts.append(escape(child.tail or ""))
-    return "".join(parts).strip()
+    return "".join(parts)
 
 
 def _blocks(element: Any, depth: int) -> Iterator[str]:

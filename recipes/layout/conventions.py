@@ -25,7 +25,8 @@ def blocks(parts: list[Part], untagged: Part, page: Box) -> list[Part]:
     texts = [part for part in parts if part.kind not in ("figure", "formula")]
     if len(joined(texts).inked) < FEWEST_GLYPHS:
         raise DoubtfulError("too little text")
-    parts = [each for part in parts for each in _divided(part)]
+    pictures = [part.box for part in parts if part not in texts]
+    parts = [each for part in parts for each in _divided(part, pictures)]
     heads, strays = _running_heads(parts, untagged, page)
     parts = _with_figures_whole(parts + strays, page)
     parts = _in_order(_with_formulas_placed(parts, strays))
@@ -36,7 +37,7 @@ def blocks(parts: list[Part], untagged: Part, page: Box) -> list[Part]:
     return above + parts + [head for head in heads if head not in above]
 
 
-def _divided(part: Part) -> list[Part]:
+def _divided(part: Part, pictures: list[Box]) -> list[Part]:
     """Divides a paragraph where it goes on in the next column, or its author ended a line."""
     if part.kind in ("figure", "formula", "table") or len(lines := part.lines) < 2:
         return [part]
@@ -51,11 +52,12 @@ def _divided(part: Part) -> list[Part]:
         whole = Box.around(boxes[index] for index in column)
         is_centred = all(abs(boxes[index].x - whole.x) < size for index in column)
         for index in column:
-            room = whole.right - boxes[index - 1].right
-            indent = boxes[index].left - boxes[index - 1].left
-            ended = room > max(7 * size, whole.width / 4) or abs(indent) > 7 * size
-            is_apart = boxes[index].top - boxes[index - 1].bottom > 1.7 * size
-            if index == column[0] or (not part.settled and (is_apart or (ended and not is_centred))):
+            above, box = boxes[index - 1], boxes[index]
+            room, indent = (whole.right - above.right) / size, abs(box.left - above.left) / size
+            ended = not is_centred and (room > max(7, whole.width / size / 4) or indent > 7)
+            is_apart = box.top - above.bottom > 1.7 * size and room > 2
+            is_clear = all(max(p.overlap(above)[1], p.overlap(box)[1]) < 0 for p in pictures)
+            if index == column[0] or ((ended or is_apart) and is_clear and not part.settled):
                 groups.append([])
             groups[-1].append(lines[index])
     divided = [replace(part, glyphs=joined(group).glyphs, drawn=[]) for group in groups]
@@ -85,7 +87,8 @@ def _running_heads(parts: list[Part], untagged: Part, page: Box) -> tuple[list[P
         is_number = re.fullmatch(r"[-– ]*\d{1,3}[-– ]*|Table of Contents", part.text)
         is_numbered = re.fullmatch(r"\d{1,3}( ?\|.*)?|.*\| ?\d{1,3}", [*_phrases(part)][-1].text)
         is_last = part is parts[-1] and (is_number or is_numbered) and len(part.lines) == 1
-        if is_last or (is_number and _is_in_margin(part.box, page)):
+        is_footer = part.floating and part.box.top > page.y and len(part.lines) == 1
+        if is_last or ((is_number or is_footer) and _is_in_margin(part.box, page)):
             parts.remove(part)
             heads.append(replace(part, kind="running_head"))
     body = [part.box for part in parts if part.inked and part.kind != "figure"] or [page]
@@ -159,7 +162,7 @@ def _with_formulas_placed(parts: list[Part], strays: list[Part]) -> list[Part]:
     texts = [p for p in parts if p.kind not in ("figure", "formula") and p not in numbers]
     hosts = [each for text in texts for each in [s.content for s in text.cells] or [text]]
     lines = [(host, line.box) for host in hosts for line in host.lines]
-    kept = []
+    taken = []
     for part in parts:
         box = part.box
         if part.kind == "formula" or (part.kind == "figure" and box.height < TALLEST_INLINE):
@@ -170,18 +173,17 @@ def _with_formulas_placed(parts: list[Part], strays: list[Part]) -> list[Part]:
             }
             if gaps and min(gaps) < 14:
                 gaps[min(gaps)].drawn.append(box)
+                taken.append(part)
                 continue
             if part in strays or (part.kind == "figure" and box.width > 2 * box.height):
                 raise DoubtfulError("untagged text, or a small picture that may be a formula")
             for number in numbers:
-                if number is not part and box.top < number.box.y < box.bottom:
-                    if box.left < number.box.left and not part.settled:
-                        part.take(number)
-                        number.kind = "running_head"
+                if box.top < number.box.y < box.bottom and box.left < number.box.left:
+                    part.take(number)
+                    taken.append(number)
         elif part in strays and not part.drawn:
             raise DoubtfulError("untagged text")
-        kept.append(part)
-    return [part for part in kept if part.kind != "running_head"]
+    return [part for part in parts if part not in taken]
 
 
 def _in_order(parts: list[Part]) -> list[Part]:
@@ -213,9 +215,12 @@ def _name_kinds(parts: list[Part]) -> None:
     if not inked:
         raise DoubtfulError("too little text")
     (size, colour), _ = Counter((round(g.size, 1), g.colour) for g in inked).most_common(1)[0]
+    right = max(part.box.right for part in parts)
     for part, following in zip(parts, [*parts[1:], None], strict=True):
         if part in texts and not part.settled:
             _name_kind(part, following, size, colour)
+            if part.kind == "heading" and part.box.left > 0.6 * right:  # a signature or a date
+                part.kind = "paragraph"
         part.level = max(part.level, 1) if part.kind in ("heading", "item") else 0
     sizes = sorted({round(part.size) for part in parts if part.kind == "heading"}, reverse=True)
     for part in parts:
@@ -237,7 +242,7 @@ def _name_kind(part: Part, following: Part | None, size: float, colour: tuple[in
     stands_out = is_bold or part.size > 1.14 * size or (is_apart and leads_prose)
     has_ending = wording.ENDING.search(text.removesuffix(".") if is_bold and ems < 25 else text)
     is_title = is_short and len(letters) > 1 and not has_ending
-    has_gap = len(list(_phrases(part))) > len(lines) and len(letters) > 3
+    has_gap = len(list(_phrases(part))) > len(lines) and len(letters) > 3 and not part.drawn
     marker, section = wording.MARKER.match(text), wording.SECTION.match(text)
     is_field = re.search("[:：].", text) and not (section or part.kind == "heading")
     if wording.LEADER.search(text) or wording.NOTE.match(text) or wording.CHOICES.match(text):
@@ -257,7 +262,9 @@ def _name_kind(part: Part, following: Part | None, size: float, colour: tuple[in
     elif marker:
         leads = following and not wording.MARKER.match(following.text) and not part.drawn
         is_number = any(map(str.isdigit, marker[0]))
-        is_heading = is_title and is_number and leads and ems < 20 and not re.search("[:：，]", text)
+        is_heading = (
+            is_title and is_number and leads and ems < 20 and not re.search("[:：，]", text)
+        )
         part.kind = "heading" if is_heading else "item"
     elif part.kind == "heading":
         part.kind = "paragraph"
@@ -290,7 +297,9 @@ def _check(parts: list[Part]) -> None:
         if part.text[-1].isalpha() and not wording.LEADER.search(part.text)
     ]
     rows = [one.kind == other.kind == "row" for one, other in pairwise(parts)]
-    titles = [{part.kind for part in parts[k : k + 5]} == {"heading"} for k in range(len(parts) - 4)]
+    titles = [
+        {part.kind for part in parts[k : k + 5]} == {"heading"} for k in range(len(parts) - 4)
+    ]
     doubts = {
         "code in a text font": sum(bool(wording.PROGRAM.fullmatch(p.text)) for p in guessed) > 2,
         "a paragraph for each line": sum(wrapped) > 1,
@@ -299,6 +308,7 @@ def _check(parts: list[Part]) -> None:
         "too many headings": any(titles),
         "loose text boxes": sum(p.floating and len(p.text) < 12 for p in texts) > 2,
         "loose scraps": sum(len(part.inked) < 3 for part in guessed) > 2,
+        "a table without tags": sum(a.box.overlap(b.box)[1] > 4 for a, b in pairwise(guessed)) > 2,
         "text on its side": any(not glyph.level for part in texts for glyph in part.inked),
     }
     for reason, holds in doubts.items():

@@ -33,9 +33,24 @@ def style(dice: random.Random, title: str, chinese: bool) -> str:
         margin: {between(0.5, 1.3):.1f}em 0 {between(0.1, 0.7):.1f}em; line-height: 1.2 }}
     h1 {{ font-size: {between(1.6, 2.5):.1f}em }}
     header > * {{ text-align: {pick(("left", "center"))} }}
-    h2 {{ font-size: {between(1.02, 1.45):.2f}em; {pick(("", "", "", "", "", top,
-        "text-transform: uppercase", "text-align: center", "border-bottom: .6pt solid"))} }}
-    h3 {{ font-size: {between(1, 1.12):.2f}em; {pick(("", "", "font-style: italic")) * (not chinese)} }}
+    h2 {{ font-size: {between(1.02, 1.45):.2f}em; {
+        pick(
+            (
+                "",
+                "",
+                "",
+                "",
+                "",
+                top,
+                "text-transform: uppercase",
+                "text-align: center",
+                "border-bottom: .6pt solid",
+            )
+        )
+    } }}
+    h3 {{ font-size: {between(1, 1.12):.2f}em; {
+        pick(("", "", "font-style: italic")) * (not chinese)
+    } }}
     h4 {{ font-size: 1em; {"font-weight: normal; font-style: italic" * (not chinese)} }}
     aside {{ text-align: justify; margin: 1em {pick((0, 0, 3))}em;
         {pick(("", "border-block: .5pt solid", "background: #eef1f5; padding: .2em .8em"))} }}
@@ -49,7 +64,9 @@ def style(dice: random.Random, title: str, chinese: bool) -> str:
     .formula {{ margin: .6em 0 }}
     img {{ max-width: 100%; max-height: 85mm; object-fit: contain }}
     ul, ol {{ margin: .4em 0; padding-left: {between(1.4, 3):.1f}em }}
-    pre {{ font: .85em/1.3 '{pick(("Liberation Mono", "DejaVu Sans Mono", "Nimbus Mono PS"))}', {body};
+    pre {{ font: .85em/1.3 '{pick(("Liberation Mono", "DejaVu Sans Mono", "Nimbus Mono PS"))}', {
+        body
+    };
         white-space: pre-wrap; text-align: left;
         {pick(("", "background: #f3f3f3; padding: .5em", "border: .5pt solid; padding: .5em"))} }}
     .wide {{ column-span: all }}

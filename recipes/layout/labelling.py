@@ -18,7 +18,7 @@ from parts import Box, DoubtfulError, Part
 import inkread
 
 TRIES = 4  # pages to look at for each one that is wanted
-TABLE_WEIGHT = 6
+TABLE_WEIGHT = 10
 
 
 @dataclass

@@ -106,9 +106,9 @@ class Part:
             if not glyph.text.isspace():
                 box = glyph.box
                 down = abs(box.y - last.y) / size if last else 0
-                if not last or down > 2 or (down > 0.7 and box.left < last.left - size / 2):
-                    lines.append(Part(self.kind))
-                elif down > 0.95 and box.left < last.right - size / 4 and glyph.size >= size:
+                back = (last.left - box.left) / size if last else 0
+                is_below = down > 0.95 and back > -0.4 and glyph.size >= size
+                if not last or down > 2 or (down > 0.7 and back > 0.5) or is_below:
                     lines.append(Part(self.kind))
                 last = box
             if lines:

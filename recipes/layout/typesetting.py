@@ -19,7 +19,7 @@ from playwright.sync_api import Playwright
 from inkread.core.characters import is_hanzi
 
 OFFICE = {".doc", ".docx", ".odt", ".rtf"}
-EXCERPT = 11_000  # characters of a document that are set
+EXCERPT = 9000  # characters of a document that are set
 FLAGS = "--disable-gpu --disable-quic --disable-background-networking --disable-component-update"
 PREPARE = Path(__file__).with_name("prepare.js")
 
@@ -84,7 +84,9 @@ def _excerpt(file: Path, dice: random.Random) -> str:
     root = parsed(file)
     lxml.etree.strip_elements(root, "img", with_tail=False)
     holder, length = root.body, cache(lambda element: len(element.xpath("string()")))
-    while inner := [each for each in holder.iterchildren("*") if length(each) > 0.7 * length(holder)]:
+    while inner := [
+        each for each in holder.iterchildren("*") if length(each) > 0.7 * length(holder)
+    ]:
         holder = inner[0]
     blocks = list(holder.iterchildren("*"))
     has_table = [length(block) > 200 and block.find(".//tr[4]") is not None for block in blocks]

@@ -15,14 +15,16 @@ SECTION = re.compile(
 )
 MARKER = re.compile(
     r"[•●○◦■□▪◆◇►▶➢✓√★☆※·\ue000-\uf8ff]|[-–—*o](?= |$)|\d{1,3} ?[.．](?!\d)|\d{1,3} ?[)）、]"
-    rf"|[a-zA-D][.)．](?= |$)|[①-⒇]|[(（\[] ?(?:\d{{1,3}}|[a-z]|[ivx]{{2,4}}|{_HAN}) ?[)）\]]|{_HAN}、"
+    rf"|[a-zA-D][.)．](?= |$)|[①-⒇]"
+    rf"|[(（\[] ?(?:\d{{1,3}}|[a-z]|[ivx]{{2,4}}|{_HAN}) ?[)）\]]|{_HAN}、"
 )
 ENDING = re.compile(r"[.!?;,。！？；，][\"”)）]*$")
 CHOICES = re.compile(r"[√□☑\ue000-\uf8ff].{1,8}[√□☑\ue000-\uf8ff]")
 LEADER = re.compile(r"(?:[.·…] ?){5}")
 EQUATION_NUMBER = re.compile(r"[.…· ]*[(（] ?式?[\d .\-–]+[a-z]? ?[)）]")
 PROGRAM = re.compile(
-    r"[ -~]*(?:[\w)\]'] ?[;{}]|\w ?= ?\w[ -~]*\))\s*(?:(?:%|//|#).*)?|end|[{}]|(?:#include|import )[ -~]*"
+    r"[ -~]*(?:[\w)\]'] ?[;{}]|\w ?= ?\w[ -~]*\))\s*(?:(?:%|//|#).*)?"
+    r"|end|[{}]|(?:#include|import )[ -~]*"
 )
 MATH_FONT = re.compile(r"Math|Symbol|MT-? ?Extra|Euclid|CMMI|CMSY")
 CODE_FONT = re.compile(r"Courier|Consol|Mono(?!type)|Menlo|Monaco")
