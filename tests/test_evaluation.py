@@ -7,8 +7,10 @@ import pyarrow.parquet
 import pytest
 from drawing import NOTICE, encoded, tight
 
+import inkread
+from inkread import datasets
 from inkread.datasets import Label, LabelledPage
-from inkread.evaluation import metrics
+from inkread.evaluation import layout_metrics, metrics, structure
 
 
 def box(left, top, right, text="", ignore=False):
@@ -95,3 +97,84 @@ def test_eval_goes_on_after_a_bad_row_and_misses_a_lost_image(cli, tmp_path):
     done = cli("eval", "crops.tsv", "--json")
     assert (done.returncode, json.loads(done.out)["exact_lines"]) == (1, 50)
     assert re.findall(r"crops\.tsv:(\d): ", done.err) == ["2", "3"]
+
+
+GRID = "| a1 | b1 |\n|---|---|\n| a2 | b2 |"
+
+
+def layout_figures(wanted, found, scores=("tables", "text", "headings")):
+    return layout_metrics.compare(*map(structure.of_markdown, (wanted, found)), scores).figures()
+
+
+def test_markup_is_no_text():
+    found = structure.of_markdown(
+        "<!-- 12 -->\n## A **b**\n![axis](#box)\n$$x$$\n- （$\\alpha$） &amp; <sup>1</sup>\n"
+        "<table><caption>no cell</caption><tr><th rowspan=2>x<br>y<td colspan='a'>&lt;1<tr></table>"
+    )
+    assert (found.body, found.headings) == (["Ab", "(α)&1"], ["Ab"])
+    assert found.tables == [[[(2, 1, "xy"), (1, 1, "<1")], []]]
+
+
+@pytest.mark.parametrize(
+    ("found", "with_text", "without"),
+    [
+        ("<table><tr><td>a1<td>b1<tr><td>a2<td>b2</table>", 100, 100),
+        (GRID.replace("b2", "b7"), 91.67, 100),  # half a cell, of six nodes
+        (GRID + "\n| a3 | b3 |", 66.67, 66.67),  # three nodes of nine
+        ("<table><tr><td colspan=2>a1 b1<tr><td>a2<td>b2</table>", 66.67, 66.67),
+        ("<table><tr><td>a1<td>b1<td>a2<td>b2</table>", 50, 50),  # two rows out, and one in
+        ("a1 b1\n\na2 b2", 0, 0),
+    ],
+)
+def test_teds_of_worked_examples(found, with_text, without):
+    scores = layout_figures(GRID, found)
+    assert (scores["table_teds"], scores["table_structure_teds"]) == (with_text, without)
+    assert scores["false_tables"] == 0
+
+
+def test_a_table_that_is_doubled_or_unrelated_is_false():
+    scores = layout_figures(GRID, f"| x | y |\n|---|---|\n| z | w |\n\n{GRID}\n\n{GRID}")
+    assert (scores["table_teds"], scores["false_tables"]) == (100, 2)
+    assert layout_figures("<table></table>", GRID)["false_tables"] == 1
+
+
+def test_order_and_headings_are_scored_only_if_the_labels_cover_them():
+    wanted, found = "# Intro\naaaaa\n# Other\nbbbbb", "### Intra\nbbbbb\nOther\naaaaa"
+    scores = layout_figures(wanted, found)
+    assert (scores["body_edit_distance"], scores["heading_f1"]) == (55, 66.67)
+    assert layout_figures(wanted, found, ["tables"]) == dict.fromkeys(scores) | {"false_tables": 0}
+
+
+def test_eval_on_documents(cli, notice, tmp_path):
+    notice.save(tmp_path / "a.png")
+    text = "\n\n".join(NOTICE)
+    rows = [
+        {"images": ["a.png", "a.png"], "markdown": f"{text}\n\n{text}"},
+        {"image": "lost.png", "markdown": f"{text}\n\n{GRID}"},
+        {"images": [], "markdown": ""},
+    ]
+    (tmp_path / "labels.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    (tmp_path / "meta.json").write_text('{"scores": ["text", "tables"]}')
+    done = cli("eval", ".", "--report", "worst.html")
+    assert done.out.splitlines()[1].split() == [".", "3", "0.0", "0.0", "0", "50.0", "-"]
+    assert (done.returncode, re.findall(r"jsonl:(\d): ", done.err)) == (1, ["3", "2"])
+    assert "lost.png" in (tmp_path / "worst.html").read_text("utf-8")
+    with pytest.raises(inkread.InputError, match="only eval can use it"):
+        datasets.find_training(tmp_path)
+
+
+def test_eval_scores_the_layout_of_a_corrected_result(cli, notice, reader, tmp_path):
+    notice.save(tmp_path / "a.png")
+    inkread.write(reader.read(tmp_path / "a.png"), tmp_path / "a.json")
+    content = json.loads((tmp_path / "a.json").read_text("utf-8"))
+    page = content["pages"][0]
+
+    def scores():
+        (tmp_path / "a.json").write_text(json.dumps(content))
+        return json.loads(cli("eval", "a.json", "--json").out)
+
+    assert scores()["body_edit_distance"] == 0
+    page["blocks"][-1]["kind"] = "running_head"
+    assert scores()["body_edit_distance"] > 0
+    del page["lines"][-1]
+    assert scores()["body_edit_distance"] is None

@@ -1,17 +1,27 @@
 """Draws the inputs to be timed. No two pages are alike, so nothing gains by repetition."""
 
 import random
+import sys
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
-from PIL import Image, ImageDraw
+from PIL import Image, ImageDraw, ImageFont
 
-from benchmarks.layout import articles, font
+sys.path.insert(0, str(Path(__file__).parents[2] / "tests"))
+import articles
 
 FIRST_SEED = 7000  # no rule was tuned on these
 A4_AT_600_DPI = 4960, 7016
+CHINESE = ("NotoSansCJK-Regular.ttc", 2), ("NotoSerifCJK-Regular.ttc", 2), ("wqy-microhei.ttc", 0)
+LATIN = "LiberationSerif-Regular", "LiberationSans-Regular", "LiberationMono-Regular", "DejaVuSerif"
+
+
+@cache
+def font(choice: int, size: int, chinese: bool) -> ImageFont.FreeTypeFont:
+    name, index = CHINESE[choice % 3] if chinese else (f"{LATIN[choice % 4]}.ttf", 0)
+    return ImageFont.truetype(name, size, index, layout_engine=ImageFont.Layout.BASIC)
 
 
 def _phrase(rng: random.Random, words: int) -> str:

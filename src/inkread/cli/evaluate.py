@@ -23,7 +23,7 @@ REPORT_TITLE = b"<title>inkread evaluation</title>"
 )
 @options.path_option("--report", metavar="FILE.html", help="Show the worst errors.")
 @click.option("--json", "as_json", is_flag=True, help="Print a JSON line per set.")
-@options.count_option("--most", help="Images to take per set.")
+@options.count_option("--most", help="Documents or images to take per set.")
 @options.threads
 @options.device
 @options.model
@@ -38,7 +38,7 @@ def command(
     most: int | None,
     **settings: Any,
 ) -> None:
-    """Measure accuracy on labelled pages or crops."""
+    """Measure accuracy on labelled documents, pages or crops."""
     from inkread import datasets
     from inkread.evaluation import metrics, scoring
     from inkread.evaluation import report as reporting
@@ -52,12 +52,12 @@ def command(
     problems: list[InputError] = []
     for path in data:
         try:
-            sets.append(datasets.load(path, keep_missing=True).sample(most))
+            sets.append(datasets.load(path, for_scoring=True).sample(most))
             problems += sets[-1].problems
         except InputError as error:
             problems.append(error)
     reader = Reader(**settings)
-    total = sum(len(each.pages) + len(each.crops) for each in sets)
+    total = sum(len(each.documents) + len(each.pages) + len(each.crops) for each in sets)
     with terminal.ProgressBar("Scoring", total) as bar:
         scores = [scoring.score(reader, each, metrics.FOLDS[match], bar.advance) for each in sets]
 
@@ -65,11 +65,14 @@ def command(
     for problem in problems:
         terminal.print_message(problem)
     if as_json:
-        rows = ({"set": s.name, "images": s.images, **s.tally.figures()} for s in scores)
+        rows = (
+            {"set": s.name, "images": s.images, **s.tally.figures(), **s.layout.figures()}
+            for s in scores
+        )
         terminal.print_output("".join(f"{json.dumps(row)}\n" for row in rows).encode())
     elif scores:
-        table = [reporting.SUMMARY_HEADINGS, *map(reporting.summary_row, scores)]
-        terminal.print_output(terminal.as_table(table).encode())
+        tables = map(terminal.as_table, reporting.summaries(scores))
+        terminal.print_output("\n".join(tables).encode())
     if report and scores:
         write_whole(report, reporting.as_html(scores))
     if problems:

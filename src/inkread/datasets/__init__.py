@@ -1,4 +1,4 @@
-"""Loads labelled pages and crops from the common OCR dataset formats."""
+"""Loads labelled documents, pages and crops from the common OCR dataset formats."""
 
 from inkread.datasets.labels import (
     Dataset,
@@ -6,6 +6,7 @@ from inkread.datasets.labels import (
     Example,
     Label,
     LabelledCrop,
+    LabelledDocument,
     LabelledPage,
     spread,
 )
@@ -17,6 +18,7 @@ __all__ = [
     "Example",
     "Label",
     "LabelledCrop",
+    "LabelledDocument",
     "LabelledPage",
     "find_training",
     "load",

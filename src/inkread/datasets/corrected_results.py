@@ -34,7 +34,7 @@ class PageOfFile(ImageStore):
     number: int
     width: int
     height: int
-    packed: bytes  # the page's JSON, compressed: as objects, thousands of pages take gigabytes
+    packed: bytes  # the page's JSON, compressed, as thousands are held; empty if it has no layout
 
     def place(self, row: int) -> str:
         return f"{super().place(row)}: page {self.number}"
@@ -52,7 +52,9 @@ class PageOfFile(ImageStore):
         size = self.width, self.height
         return cast(Rgb, cv2.resize(pixels, size, interpolation=cv2.INTER_AREA))
 
-    def result(self, row: int) -> Page:
+    def result(self, row: int) -> Page | None:
+        if not self.packed:
+            return None
         document = b'{"version":%d,"source":null,"pages":[%s]}'
         try:
             return from_json(document % (VERSION, zlib.decompress(self.packed))).pages[0]
@@ -94,11 +96,19 @@ def _pages(document: Any, file: Path, row: int, images: ImageFinder) -> Rows:
     for place, page in enumerate(field(document, "pages", list), 1):
         number = field(page, "number", int, place)
         size = field(page, "width", int), field(page, "height", int)
-        store = PageOfFile(file, number, *size, zlib.compress(json.dumps(page).encode(), 1))
+        packed = zlib.compress(json.dumps(page).encode(), 1) if _has_layout(page) else b""
+        store = PageOfFile(file, number, *size, packed)
         try:
             yield from _page(page, store, row, image)
         except ValueError as error:
             yield InputError(f"{store.place(row)}: {error}")
+
+
+def _has_layout(page: Any) -> bool:
+    """Whether its blocks hold all of its lines. They do not after lines were added or deleted."""
+    blocks, lines = field(page, "blocks", list, []), field(page, "lines", list, [])
+    held = sum(len(field(block, "lines", list, [])) for block in blocks)
+    return bool(blocks) and held == len(lines)
 
 
 def _page(page: Any, store: PageOfFile, row: int, image: str) -> Rows:

@@ -47,7 +47,7 @@ def format_of(file: Path) -> LabelFormat | None:
         # Only ASCII matters here. A wrong encoding is reported when the file is read.
         head = opened.read(HEAD).decode("ascii", "ignore").replace("\0", "").replace("\r", "\n")
     if re.match(r"\s*(\[\s*)?\{", head):
-        if re.search(r'"(image|regions)"\s*:', head):
+        if re.search(r'"(images?|regions|markdown)"\s*:', head):
             return JSON_LABELS
         return RESULTS if re.search(r'"pages"\s*:\s*\[', head) else None
     if _REGIONS.search(head):

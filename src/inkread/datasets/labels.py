@@ -11,6 +11,8 @@ from inkread.core.results import Page
 from inkread.datasets.image_stores import ImageStore
 from inkread.datasets.polygons import band_of
 
+LAYOUT_SCORES = "tables", "text", "headings"
+
 
 @dataclass(frozen=True, eq=False, slots=True)
 class Label:
@@ -64,6 +66,14 @@ class LabelledCrop(Example):
     text: str
 
 
+@dataclass(frozen=True, slots=True)
+class LabelledDocument(Example):
+    """`markdown` is the content of all its `images`. `image` is the first of them."""
+
+    images: list[str]
+    markdown: str
+
+
 @dataclass(frozen=True)
 class DatasetMeta:
     """Properties of a set's labels, from `meta.json`. See docs/data.md."""
@@ -73,6 +83,7 @@ class DatasetMeta:
     words: bool = False  # the regions are words, not lines
     partial: bool = False  # some text on the pages has no label
     weight: float = 1.0
+    scores: tuple[str, ...] = LAYOUT_SCORES  # what the labels of the layout cover
 
 
 @dataclass(frozen=True)
@@ -84,9 +95,11 @@ class Dataset:
     crops: list[LabelledCrop]
     problems: Sequence[InputError] = ()
     meta: DatasetMeta = field(default_factory=DatasetMeta)
+    documents: list[LabelledDocument] = field(default_factory=list)
 
     def sample(self, most: int | None) -> "Dataset":
-        return replace(self, pages=spread(self.pages, most), crops=spread(self.crops, most))
+        pages, crops = spread(self.pages, most), spread(self.crops, most)
+        return replace(self, pages=pages, crops=crops, documents=spread(self.documents, most))
 
 
 def spread[Item](items: Sequence[Item], most: int | None) -> list[Item]:

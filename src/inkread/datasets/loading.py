@@ -10,22 +10,22 @@ from inkread.core.errors import InputError
 from inkread.datasets.discovery import LabelFiles, only_set, training_sets
 from inkread.datasets.formats import format_of_named
 from inkread.datasets.image_stores import is_file
-from inkread.datasets.labels import Dataset, LabelledPage
+from inkread.datasets.labels import Dataset, LabelledDocument, LabelledPage
 from inkread.datasets.meta import read_meta
 from inkread.datasets.rows import Rows
 from inkread.datasets.splits import DataSplit, split_of
 
 
-def load(path: Path, keep_missing: bool = False) -> Dataset:
+def load(path: Path, for_scoring: bool = False) -> Dataset:
     """The set in a label file, or the only one in a folder.
 
-    With `keep_missing`, a row whose image does not exist stays in, and fails when it is loaded.
+    `for_scoring` keeps rows that nothing can train on: documents, and those whose image is missing.
     """
     with _opening(path):
         labels = (
             only_set(path) if path.is_dir() else LabelFiles(path, format_of_named(path), [path])
         )
-        return _dataset(str(path), labels, labels.format.read(labels.files), keep_missing)
+        return _dataset(str(path), labels, labels.format.read(labels.files), for_scoring)
 
 
 def find_training(path: Path) -> list[Dataset]:
@@ -51,18 +51,25 @@ def _training_rows(labels: LabelFiles) -> Rows:
             yield row
 
 
-def _dataset(name: str, labels: LabelFiles, rows: Rows, keep_missing: bool = False) -> Dataset:
-    pages, crops, problems = [], [], []
+def _dataset(name: str, labels: LabelFiles, rows: Rows, for_scoring: bool = False) -> Dataset:
+    documents, pages, crops, problems = [], [], [], []
     for row in rows:
         if isinstance(row, InputError):
             problems.append(InputError(str(row)))  # a copy, to free the traceback's frames
-        elif row.image and not keep_missing and not is_file(row.image):
+        elif isinstance(row, LabelledDocument):
+            if for_scoring:
+                documents.append(row)
+            else:
+                problems.append(
+                    InputError(f'{row.name}: has no "regions", so only eval can use it')
+                )
+        elif row.image and not for_scoring and not is_file(row.image):
             problems.append(InputError(f"{row.name}: {row.image}: No such file"))
         elif isinstance(row, LabelledPage):
             pages.append(row)
         else:
             crops.append(row)
-    if not pages and not crops:
+    if not (documents or pages or crops):
         others = f" (and {len(problems) - 1} more; no row is usable)" * (len(problems) > 1)
         raise InputError(
             f"{problems[0]}{others}" if problems else f"{labels.path}: holds no labels"
@@ -71,7 +78,9 @@ def _dataset(name: str, labels: LabelFiles, rows: Rows, keep_missing: bool = Fal
         InputError(f"{file}: left out, since it is named as a test; rename it to train on it")
         for file in labels.set_aside
     ]
-    return Dataset(name, pages, crops, problems, read_meta(labels.files[0].parent, pages))
+    return Dataset(
+        name, pages, crops, problems, read_meta(labels.files[0].parent, pages), documents
+    )
 
 
 @contextmanager

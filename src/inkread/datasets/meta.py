@@ -7,7 +7,7 @@ from pathlib import Path
 from inkread.core.characters import is_wide
 from inkread.core.errors import InputError
 from inkread.core.json_fields import field
-from inkread.datasets.labels import DatasetMeta, LabelledPage
+from inkread.datasets.labels import LAYOUT_SCORES, DatasetMeta, LabelledPage
 from inkread.datasets.rows import json_in
 from inkread.system.files import read_text
 
@@ -24,12 +24,16 @@ def read_meta(folder: Path, pages: Sequence[LabelledPage]) -> DatasetMeta:
         unit, weight = field(meta, "unit", str, ""), meta.get("weight", 1)
         if type(weight) not in (int, float) or not 0 <= weight < math.inf:
             raise ValueError('"weight" must be a number, 0 or more')
+        scores = tuple(field(meta, "scores", list, [*LAYOUT_SCORES]))
+        if any(score not in LAYOUT_SCORES for score in scores):
+            raise ValueError(f'"scores" may only list {", ".join(LAYOUT_SCORES)}')
         return DatasetMeta(
             case_faithful=field(meta, "case_faithful", bool, True),
             keeps_spaces=field(meta, "keeps_spaces", bool, True),
             words=unit == "word" if unit else _are_words(pages),
             partial=field(meta, "partial", bool, False),
             weight=float(weight),
+            scores=scores,
         )
     except ValueError as error:
         raise InputError(f"{file}: {error}") from error

@@ -12,10 +12,10 @@ from inkread.core.characters import UNREAD
 from inkread.core.errors import InputError
 from inkread.core.json_fields import field
 from inkread.datasets.image_stores import ImageStore
-from inkread.datasets.labels import Label, LabelledCrop, LabelledPage, normalized
+from inkread.datasets.labels import Label, LabelledCrop, LabelledDocument, LabelledPage, normalized
 from inkread.system.files import read_text
 
-Rows = Iterator[LabelledPage | LabelledCrop | InputError]
+Rows = Iterator[LabelledDocument | LabelledPage | LabelledCrop | InputError]
 UNREADABLE = "###"
 FARTHEST = 1e7  # pixels; no image is so large
 

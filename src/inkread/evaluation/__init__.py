@@ -1,1 +1,1 @@
-"""Measuring a reader against labelled pages and crops."""
+"""Measuring a reader against labelled documents, pages and crops."""

@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import astuple, dataclass
 
 import shapely
@@ -123,13 +123,18 @@ def matches(wanted: Sequence[Label], found: Sequence[Label]) -> list[tuple[Label
         (common / (shapes[i].area + found_shapes[j].area - common), i, j)
         for i, j, common in overlaps(shapes, found_shapes)
     ]
+    return [(wanted[i], found[j]) for i, j in one_to_one(f for f in fits if f[0] >= MATCH_IOU)]
+
+
+def one_to_one(fits: Iterable[tuple[float, int, int]]) -> list[tuple[int, int]]:
+    """Pairs of indices, the best fit first, in which no index occurs twice on its side."""
     pairs: dict[int, int] = {}
     taken: set[int] = set()
-    for fit, i, j in sorted(fits, reverse=True):
-        if fit >= MATCH_IOU and i not in pairs and j not in taken:
+    for _, i, j in sorted(fits, reverse=True):
+        if i not in pairs and j not in taken:
             pairs[i] = j
             taken.add(j)
-    return [(wanted[i], found[j]) for i, j in pairs.items()]
+    return list(pairs.items())
 
 
 def _count(wanted: list[str], read: str, fold: Fold) -> Tally:

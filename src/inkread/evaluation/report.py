@@ -1,6 +1,7 @@
 """One self-contained HTML page with the figures and the worst errors of each set."""
 
 import base64
+import heapq
 import io
 from collections.abc import Sequence
 from html import escape
@@ -10,11 +11,13 @@ from PIL import Image
 from rapidfuzz.distance import Levenshtein
 
 from inkread.core.errors import InputError
-from inkread.evaluation.metrics import FIGURES
+from inkread.datasets import Example
+from inkread.evaluation.layout_metrics import LAYOUT_FIGURES
+from inkread.evaluation.metrics import FIGURES, Tally
 from inkread.evaluation.scoring import Mistake, Score
 
-SUMMARY_HEADINGS = ("Set", "Images", *FIGURES.values())
-PICTURE_SIZE = (640, 160)
+WORST_LAYOUTS = 20
+LINE_SIZE, PAGE_SIZE = (640, 160), (640, 640)
 HEAD = """<!doctype html>
 <html lang="en"><meta charset="utf-8"><title>inkread evaluation</title>
 <style>
@@ -30,22 +33,48 @@ mark { background: #ffc9c9 }
 
 
 def as_html(scores: Sequence[Score]) -> bytes:
-    summary = [[escape(cell) for cell in summary_row(score)] for score in scores]
-    parts = [HEAD, _table(SUMMARY_HEADINGS, summary)]
+    parts = [HEAD]
+    for headings, *summary in summaries(scores):
+        parts.append(_table(headings, [[escape(cell) for cell in row] for row in summary]))
     for score in scores:
-        rows = [_mistake_row(mistake) for mistake in score.mistakes]
-        parts.append(f"<h2>Worst errors in {escape(score.name)}</h2>")
-        headings = "Image", "Label", "Read", "Edits", "Where"
-        parts.append(_table(headings, rows) if rows else "<p>None.</p>")
+        if _has_lines(score):
+            rows = [_mistake_row(mistake) for mistake in score.mistakes]
+            parts.append(f"<h2>Worst errors in {escape(score.name)}</h2>")
+            parts.append(_table(("Image", "Label", "Read", "Edits", "Where"), rows))
+        if score.layouts:
+            worst = heapq.nlargest(WORST_LAYOUTS, score.layouts, lambda each: each[1].error)
+            rows = [
+                [_picture(example, None, PAGE_SIZE), *_cells(tally.figures()), _where(example)]
+                for example, tally in worst
+                if tally.error > 0
+            ]
+            parts.append(f"<h2>Worst layouts in {escape(score.name)}</h2>")
+            parts.append(_table(("First page", *LAYOUT_FIGURES.values(), "Where"), rows))
     return "\n".join(parts).encode(errors="backslashreplace")
 
 
-def summary_row(score: Score) -> list[str]:
-    figures = score.tally.figures().values()
-    return [score.name, str(score.images), *("-" if f is None else f"{f:.1f}" for f in figures)]
+def summaries(scores: Sequence[Score]) -> list[list[list[str]]]:
+    """A table for lines and one for layout, each with its headings and the sets that have them."""
+    lines = [[s.name, str(s.images), *_cells(s.tally.figures())] for s in scores if _has_lines(s)]
+    layouts = [[s.name, str(s.images), *_cells(s.layout.figures())] for s in scores if s.layouts]
+    tables = (FIGURES, lines), (LAYOUT_FIGURES, layouts)
+    return [[["Set", "Images", *names.values()], *rows] for names, rows in tables if rows]
+
+
+def _has_lines(score: Score) -> bool:
+    return score.tally != Tally() or not score.layouts
+
+
+def _cells(figures: dict[str, float | None]) -> list[str]:
+    return [
+        "-" if figure is None else f"{figure:.1f}" if isinstance(figure, float) else str(figure)
+        for figure in figures.values()
+    ]
 
 
 def _table(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
+    if not rows:
+        return "<p>None.</p>"
     head = "".join(f"<th>{heading}</th>" for heading in headings)
     body = "\n".join("<tr>" + "".join(f"<td>{cell}</td>" for cell in row) + "</tr>" for row in rows)
     return f"<table><tr>{head}</tr>\n{body}</table>"
@@ -55,8 +84,12 @@ def _mistake_row(mistake: Mistake) -> list[str]:
     comparison = mistake.comparison
     wanted, read = comparison.wanted, comparison.read
     marked = _marked(wanted, read), _marked(read, wanted)
-    where = f"{mistake.example.name}\n{Path(mistake.example.image).name}".strip()
-    return [_picture(mistake), *marked, str(comparison.tally.edits), escape(where)]
+    picture = _picture(mistake.example, comparison.bounds, LINE_SIZE)
+    return [picture, *marked, str(comparison.tally.edits), _where(mistake.example)]
+
+
+def _where(example: Example) -> str:
+    return escape(f"{example.name}\n{Path(example.image).name}".strip())
 
 
 def _marked(text: str, other: str) -> str:
@@ -68,17 +101,17 @@ def _marked(text: str, other: str) -> str:
     return "".join(pieces)
 
 
-def _picture(mistake: Mistake) -> str:
+def _picture(example: Example, bounds: tuple[float, ...] | None, size: tuple[int, int]) -> str:
     try:
-        pixels = mistake.example.load()
+        pixels = example.load()
     except InputError:
         return "unreadable"
-    if mistake.comparison.bounds:
-        left, top, right, bottom = (max(round(side), 0) for side in mistake.comparison.bounds)
+    if bounds:
+        left, top, right, bottom = (max(round(side), 0) for side in bounds)
         pixels = pixels[max(top - 4, 0) : bottom + 4, max(left - 4, 0) : right + 4]
     if not pixels.size:
         return "outside the image"
     image, file = Image.fromarray(pixels), io.BytesIO()
-    image.thumbnail(PICTURE_SIZE)
+    image.thumbnail(size)
     image.save(file, "JPEG", quality=85)
     return f'<img alt="" src="data:image/jpeg;base64,{base64.b64encode(file.getvalue()).decode()}">'
