@@ -2,6 +2,7 @@
 
 import cv2
 import numpy as np
+import pdfs
 import pytest
 from drawing import font
 from PIL import Image, ImageDraw, ImageFilter
@@ -10,7 +11,7 @@ from inkread.core.geometry import Band, as_polygon
 from inkread.core.imaging import Pyramid
 from inkread.core.results import Line
 from inkread.core.transcript import EmbeddedText
-from inkread.layout import appearance, pictures
+from inkread.layout import appearance, evidence, pictures
 from inkread.layout.boxes import Frame
 from inkread.layout.flattening import flattened
 from inkread.layout.ink import Ink
@@ -67,6 +68,22 @@ def test_italics_are_slanted():
     assert looks(image, pieces)[0, 1] < 0.2 < 0.8 < looks(italic, pieces)[0, 1]
 
 
+@pytest.mark.parametrize("force", [False, True])
+def test_the_text_of_a_pdf_looks_the_same_as_its_pixels(reader, monkeypatch, force):
+    pdf = pdfs.blank((400, 200))
+    for row, face in enumerate(["Helvetica", "Helvetica-Bold", "Helvetica-Oblique"]):
+        pdfs.type_on(pdf, pdf.pages[0], TEXTS[:1], 40, 150 - 40 * row, face=face)
+    gathered, gather = [], evidence.gather
+    monkeypatch.setattr(
+        evidence, "gather", lambda *given: gathered.append(gather(*given)) or gathered[0]
+    )
+    reader.read(pdfs.saved(pdf), force=force)
+    regular, bold, italic = gathered[0].looks[np.argsort([p.y for p in gathered[0].pieces])]
+    assert 0.2 < bold[0] - regular[0] < 0.6
+    assert regular[1] < 0.3 < 0.7 < italic[1]
+    assert regular[2:] == pytest.approx([0, 0, 0, 1, 1, 1], abs=0.1)
+
+
 def test_looks_are_finite_on_a_blank_page_too_long_for_opencv():
     image = Image.new("RGB", (100, 33_000), "white")
     pieces = [written(image, 5, 30 + 200 * k, "i", ink="white") for k in range(150)]
@@ -113,6 +130,16 @@ def test_a_picture_is_found_whole_however_far_from_the_text(draw, box):
     image, pieces = report()
     draw(image, box)
     assert pictures_in(image, pieces) == [pytest.approx(box, abs=10)]
+
+
+def test_a_flowchart_is_one_picture():
+    image, pieces = report()
+    draw = ImageDraw.Draw(image)
+    draw.line([(200, 340), (600, 340), (600, 540), (200, 540)], "black", 2)
+    for x, y in [(200, 340), (600, 340), (600, 540), (200, 540)]:
+        draw.rectangle((x - 80, y - 35, x + 80, y + 35), "white", "black", 2)
+        pieces.append(written(image, x - 36, y, "Method", 20))
+    assert pictures_in(image, pieces) == [pytest.approx((120, 305, 680, 575), abs=10)]
 
 
 def test_a_seal_over_text_is_a_picture():

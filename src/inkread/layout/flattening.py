@@ -18,11 +18,10 @@ from inkread.core.geometry import centre_line, middle_line
 from inkread.core.imaging import Pyramid
 from inkread.core.results import Line, Polygon
 from inkread.layout.boxes import Frame
-from inkread.layout.ink import Ink
+from inkread.layout.ink import FEWEST_ON_SHEET, Ink
 from inkread.layout.nearby import meeting
 from inkread.layout.warp import Shift, Warp, bilinear
 
-FEWEST_LINES = 12  # fewer show no shape, and are likely a sign or a label
 LONGEST_SIDE = 16_000  # pixels; OpenCV cannot warp much more
 FLAT_SLOPE, FLAT_LEAN = 0.006, 0.035  # of most lines and margins, on a page that is left alone
 MOST = 0.6
@@ -51,7 +50,7 @@ class _Fit(NamedTuple):
 def flattened(page: Pyramid, frame: Frame, lines: Sequence[Line]) -> Frame:
     """`frame` itself, unless a correction explains the slopes and moves text noticeably."""
     outlines = [line.polygon for line in lines if not line.embedded]
-    if len(outlines) < max(FEWEST_LINES, len(lines) / 2):
+    if len(outlines) < max(FEWEST_ON_SHEET, len(lines) / 2):
         return frame
     measures = np.array([middle_line(outline) for outline in outlines])
     ends, size = measures[:, :2] / frame.turn, float(np.median(measures[:, 2].real))

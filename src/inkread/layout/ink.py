@@ -13,6 +13,7 @@ from inkread.layout.boxes import Box, Frame, hull
 LARGEST_SIZE = 19  # of the text in the copy, in pixels
 MARGIN = 14  # around the text, for the rules of a table's outer cells
 BUSY_CONTRAST, MOST_BUSY = 18, 0.12  # grey levels; of the ground
+FEWEST_ON_SHEET = 12  # lines; a photograph with fewer is taken for a scene
 MAP_STEP = 16  # pixels between the points at which a warp is computed
 MOST_PIXELS = 24_000_000
 

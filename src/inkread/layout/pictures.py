@@ -1,8 +1,8 @@
 """Finds photographs, charts, diagrams, logos, seals and signatures.
 
 Tables, frames and tints have only level and upright edges. So a picture starts from a patch of
-oblique edges outside the text, from a row of bars, or from a coloured ring, and then takes in its
-axes and its frame. Lengths are in text sizes. Boxes are in a small copy of the page.
+oblique edges outside the text, a row of bars, linked shapes or a coloured ring, and then takes in
+its axes and its frame. Lengths are in text sizes. Boxes are in a small copy of the page.
 """
 
 import math
@@ -15,18 +15,18 @@ from inkread.core.arrays import Array
 from inkread.core.imaging import Pyramid, border
 from inkread.layout import rectangles
 from inkread.layout.boxes import Figure, Frame, Piece, usual_size
-from inkread.layout.ink import Ink
+from inkread.layout.ink import FEWEST_ON_SHEET, Ink
 from inkread.layout.rectangles import areas, around, common, sides, sums
 
 USUAL_PIXELS, SMALLEST_SIZE = 160_000, 4  # of the copy, and of the text in it
 PAPER_TOLERANCE, LEAST_PAPER = 30, 0.4  # grey levels; of the image's border
-FEWEST_ON_SHEET = 12  # pieces; with fewer, an image without a paper border is a scene
 DOUBTFUL, LARGE = 0.5, 2  # text of this confidence and size is probably a part of a picture
 
 LEAST_CONTRAST, SOLID_CONTRAST, SEAL_CONTRAST = 14, 36, 30  # grey levels
 OBLIQUE = 0.3  # the least ratio of an edge's two gradients
 WINDOW, LEAST_AGREEMENT = 5, 6  # pixels; the oblique edges of dots and letters cancel out
 LEAST_OBLIQUE = 0.35  # the length of such edges, over the sum of a picture's two sides
+LEAST_AT_EDGE = 0.02  # their share of a picture that reaches the edge of the image
 SHORTEST_RULE, JOINED, NEAR = 1.5, 0.7, 1.5
 NARROWEST, SMALL = 1.8, 5
 LEAST_SOLID = 0.3  # of a small picture; a sparse one is more likely a formula or a tick
@@ -37,6 +37,7 @@ LEAST_PANEL = 0.2  # the solid share of a further panel of a figure
 MOST_JUTTING = 0.4  # of a picture's side, for an axis or a legend
 NARROWEST_BAR, SHORTEST_BAR, FEWEST_BARS, REGULAR = 0.5, 3, 3, 0.8
 SMALLEST_SEAL, FLATTEST_SEAL, ROUNDNESS = 3.2, 0.55, 0.93
+FEWEST_NODES, LEAST_IN_NODES = 3, 0.6  # of a flowchart; of the area that it encloses
 MOST_PATCHES = 200
 
 
@@ -44,17 +45,18 @@ def find(page: Pyramid, frame: Frame, pieces: Sequence[Piece], grounds: Array) -
     """`grounds` is the colour behind each piece, from 0 to 1."""
     paper = 255 * np.median(grounds, 0)
     is_paper = abs(border(page.pixels) - paper).max(1) < PAPER_TOLERANCE
-    fills_image = is_paper.mean() >= LEAST_PAPER
+    fills_image = bool(is_paper.mean() >= LEAST_PAPER)
     if not fills_image and len(pieces) < FEWEST_ON_SHEET:
         return []
     size = usual_size(pieces)
     sure = [p for p in pieces if p.size < LARGE * size or p.spans[0].line.confidence > DOUBTFUL]
     scale = max(math.sqrt(USUAL_PIXELS / page.width / page.height), SMALLEST_SIZE / size)
     ink = Ink(page, frame, sure, math.inf, scale)
-    sheet = _Sheet(ink, sure, paper)
-    boxes = np.array([*sheet.patches(), *sheet.bar_charts()], int).reshape(-1, 4)
-    boxes = boxes[~sheet.are_scanner_edges(boxes) if fills_image else sheet.are_among_text(boxes)]
-    boxes = np.vstack([sheet.completed(boxes), *_seals(ink, paper)])
+    sheet = _Sheet(ink, sure, paper, fills_image=fills_image)
+    boxes = np.array([*sheet.patches(), *sheet.bar_charts(), *sheet.flowcharts()], int).reshape(
+        -1, 4
+    )
+    boxes = np.vstack([sheet.completed(boxes[sheet.holds(boxes)]), *_seals(ink, paper)])
     found = []
     for box in sheet.merged(boxes):
         (left, top), (right, bottom) = ink.to_frame(box.reshape(2, 2)).tolist()
@@ -65,7 +67,10 @@ def find(page: Pyramid, frame: Frame, pieces: Sequence[Piece], grounds: Array) -
 class _Sheet:
     """The edges and the solid areas outside the text."""
 
-    def __init__(self, ink: Ink, pieces: Sequence[Piece], paper: Array) -> None:
+    def __init__(
+        self, ink: Ink, pieces: Sequence[Piece], paper: Array, *, fills_image: bool
+    ) -> None:
+        self._fills_image = fills_image
         self._ink, self._unit = ink, ink.size * ink.scale
         corners = np.array([(p.left, p.top, p.right, p.bottom) for p in pieces])
         self._pieces = (corners - np.tile(ink.origin, 2)) * ink.scale
@@ -77,7 +82,8 @@ class _Sheet:
         dx, dy = cv2.spatialGradient(ink.grey)
         across, down = (cv2.convertScaleAbs(each, alpha=0.25) for each in (dx, dy))
         steepest = cv2.max(across, down)
-        edges = _above(steepest, LEAST_CONTRAST) & clear
+        self._all_edges = _above(steepest, LEAST_CONTRAST)
+        edges = self._all_edges & clear
         straight = edges & _not_below(
             cv2.convertScaleAbs(steepest, alpha=OBLIQUE), cv2.min(across, down)
         )
@@ -92,6 +98,8 @@ class _Sheet:
         self._oblique = cv2.integral(self._drawn & _unlike(total, WINDOW**2, LEAST_AGREEMENT) & 1)
 
     def patches(self) -> Iterator[Array]:
+        if self._oblique[-1, -1] < LEAST_OBLIQUE * 2 * NARROWEST * self._unit:
+            return
         reach = max(self._ink.pixels(JOINED), 3)
         boxes = rectangles.of_mask(_closed(self._drawn, reach))
         wordless = self._parts[self._text_shares(self._parts) <= NO_TEXT]
@@ -106,6 +114,8 @@ class _Sheet:
     def bar_charts(self) -> Iterator[Array]:
         width = max(self._ink.pixels(NARROWEST_BAR), 3)
         bars = _opened(self._solid, width, width)
+        if not cv2.hasNonZero(bars):
+            return
         boxes = rectangles.of_mask(_closed(bars, self._ink.pixels(2 * NEAR)))
         boxes = boxes[sides(boxes).min(1) >= SHORTEST_BAR * self._unit]
         for box in boxes[self._have_little_text(boxes, LITTLE_TEXT)]:
@@ -113,18 +123,40 @@ class _Sheet:
             if _are_bars(part[::-1], self._unit) or _are_bars(part.T, self._unit):
                 yield box
 
-    def are_scanner_edges(self, boxes: Array) -> Array:
-        edges: Array = self._are_outermost(boxes) & (sides(boxes).min(1) < SMALL * self._unit)
-        return edges
+    def flowcharts(self) -> Iterator[Array]:
+        """Several closed shapes that thin lines connect. A table is one shape."""
+        boxes = self._parts[sides(self._parts).min(1) >= SMALL * self._unit]
+        side = self._ink.pixels(NARROWEST)
+        for box in boxes[self._text_shares(boxes) <= LITTLE_TEXT]:
+            edges, text = (
+                rectangles.cut_out(each, box) for each in (self._all_edges, self._ink.core)
+            )
+            filled = cv2.drawContours(
+                np.zeros_like(edges), [max(_outlines(edges), key=len)], 0, 255, -1
+            )
+            nodes = [
+                outline
+                for outline in _outlines(_opened(filled, side, side))
+                if not text[outline[:, 0, 1], outline[:, 0, 0]].any()
+            ]
+            area = sum(map(cv2.contourArea, nodes))
+            if len(nodes) >= FEWEST_NODES and area >= LEAST_IN_NODES * cv2.countNonZero(filled):
+                yield box
 
-    def are_among_text(self, boxes: Array) -> Array:
-        """As opposed to on the desk around a sheet."""
-        corners = self._pieces[:, [0, 1, 2, 1, 2, 3, 0, 3]].reshape(-1, 2).astype(np.float32)
-        hull = cv2.convexHull(corners)
-        middles = ((boxes[:, :2] + boxes[:, 2:]) / 2).tolist()
-        inside = np.array([cv2.pointPolygonTest(hull, each, False) >= 0 for each in middles], bool)
-        among: Array = inside & ~self._are_outermost(boxes)
-        return among
+    def holds(self, boxes: Array) -> Array:
+        """Whether each box is on the sheet, and not a scanner's edge or the desk."""
+        margins = np.hstack([boxes[:, :2], self._solid.shape[::-1] - boxes[:, 2:]])
+        held: Array = margins.min(1) >= self._unit / 2
+        if self._fills_image:
+            rich = sums(self._oblique, boxes) >= LEAST_AT_EDGE * areas(boxes)
+            held |= rich & (sides(boxes).min(1) >= SMALL * self._unit)
+        else:
+            corners = self._pieces[:, [0, 1, 2, 1, 2, 3, 0, 3]].reshape(-1, 2).astype(np.float32)
+            hull, middles = cv2.convexHull(corners), ((boxes[:, :2] + boxes[:, 2:]) / 2).tolist()
+            held &= np.array(
+                [cv2.pointPolygonTest(hull, each, False) >= 0 for each in middles], bool
+            )
+        return held
 
     def completed(self, boxes: Array) -> Array:
         """Adds the frames that pictures fill, the panels beside them and the marks next to them."""
@@ -132,7 +164,7 @@ class _Sheet:
             return boxes
         boxes = self.merged(boxes)
         frames = self._parts[sides(self._parts).min(1) >= NARROWEST * self._unit]
-        frames = frames[~self.are_scanner_edges(frames)]
+        frames = frames[self.holds(frames)]
         frames = frames[self._have_little_text(frames, LITTLE_TEXT)]
         least = np.where(self._prose_in(frames).any(1), WELL_FILLED, LEAST_FILLED)
         filled = areas(common(frames, boxes)).sum(1) >= least * areas(frames)
@@ -151,14 +183,14 @@ class _Sheet:
         return boxes
 
     def merged(self, boxes: Array) -> Array:
-        """Joins boxes that overlap, and those near each other unless that takes in prose."""
+        """Joins boxes that mostly overlap, and near ones unless that takes in prose."""
         kept = np.empty((0, 4), int)
         for box in boxes[np.argsort(-areas(boxes))]:
             while len(near := np.flatnonzero(rectangles.gaps(kept, box) < NEAR * self._unit)):
                 unions = rectangles.unions(kept[near], box)
                 own = self._prose_in(box[None]) | self._prose_in(kept[near])
                 shared = areas(common(kept[near], box[None]))[:, 0]
-                overlapping = shared > PART * np.minimum(areas(kept[near]), areas(box))
+                overlapping = shared > np.minimum(areas(kept[near]), areas(box)) / 2
                 harmless = overlapping | (self._prose_in(unions) <= own).all(1)
                 if not harmless.any():
                     break
@@ -180,11 +212,6 @@ class _Sheet:
             x, y, width, height = cv2.boundingRect(rectangles.cut_out(self._drawn, part))
             tight = np.tile(part[:2], (1, 2)) + np.array([x, y, x + width, y + height])
             yield from tight[self._are_drawn(tight) & self._have_little_text(tight, MOST_TEXT)]
-
-    def _are_outermost(self, boxes: Array) -> Array:
-        margins = np.hstack([boxes[:, :2], self._solid.shape[::-1] - boxes[:, 2:]])
-        outermost: Array = margins.min(1) < self._unit / 2
-        return outermost
 
     def _are_drawn(self, boxes: Array) -> Array:
         lengths = sides(boxes)
@@ -226,7 +253,7 @@ def _seals(ink: Ink, paper: Array) -> Iterator[Array]:
     weights = np.array([[0.5, 0, -0.5, 128]])
     tint = cv2.transform(ink.rgb, weights)
     coloured = _unlike(tint, 128 + (paper[0] - paper[2]) / 2, SEAL_CONTRAST / 2)
-    for outline in cv2.findContours(coloured, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0]:
+    for outline in _outlines(coloured):
         x, y, width, height = cv2.boundingRect(outline)
         if min(width, height) >= max(ink.pixels(SMALLEST_SEAL), FLATTEST_SEAL * max(width, height)):
             hull = cv2.convexHull(outline)[:, 0]
@@ -246,6 +273,10 @@ def _unlike(image: Array, usual: float, contrast: float) -> Array:
 
 def _above(image: Array, level: float) -> Array:
     return cv2.threshold(image, level, 255, cv2.THRESH_BINARY)[1]
+
+
+def _outlines(mask: Array) -> Sequence[Array]:
+    return cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0]
 
 
 def _kernel(width: int, height: int) -> Array:
