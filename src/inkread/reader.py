@@ -22,7 +22,7 @@ from inkread.core.transcript import EmbeddedText, PlacedText, Transcript
 from inkread.detection.detector import open_detector
 from inkread.inputs import Source
 from inkread.inputs.decoded_page import DecodedPage, DecodeOptions
-from inkread.layout import orientation, sifting, tight
+from inkread.layout import orientation, sideways, sifting, tight
 from inkread.layout.arrangement import arrange
 from inkread.layout.boxes import Frame
 from inkread.layout.rows import rows
@@ -178,6 +178,7 @@ class Reader:
             known = [band.mapped(cv2.invertAffineTransform(back)) for band in known]
             drafts = self._detect_and_draft(page, known)
         lines = sifting.sift(self._finish(drafts), known)
+        lines = sideways.realigned(lines, partial(self._read_bands, page))
         whole = tight.whole_band([line.band for line in lines], page.width, page.height)
         if whole and not known:  # the image may be one tightly cropped line, so read it whole too
             for reading in self._finish(self._draft(page, [whole])):

@@ -7,7 +7,7 @@ import re
 from bisect import bisect
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from itertools import accumulate, pairwise
+from itertools import pairwise
 
 import numpy as np
 
@@ -20,6 +20,7 @@ from inkread.layout.ink import Ink
 from inkread.layout.nearby import least, meeting
 from inkread.layout.rules import Rules
 from inkread.layout.wording import MARKER, is_wordy
+from inkread.layout.words import spaces_of
 
 WIDE, NOTABLE = 0.85, 0.42  # a gap that is cut in any case, and one that is more than a space
 WIDE_PITCHES, WIDEST_PITCH = 1.5, 0.85  # a wide gap between letters that stand far apart
@@ -53,7 +54,7 @@ class _Row:
 
     @cached_property
     def spaces(self) -> list[int]:
-        return list(accumulate(len(word.chars) for word in self.line.words[:-1]))
+        return spaces_of(self.line)
 
     @cached_property
     def _boxes(self) -> list[tuple[tuple[float, float], ...]]:

@@ -42,18 +42,23 @@ def gather(
     `with_text` is the whole page, if a PDF's own text is left out of `page`.
     """
     frame = flattened(page, Frame.along((line.polygon for line in lines), angle), lines)
-    pieces = list(seams.trimmed([frame.piece(line) for line in lines], frame))
-    found = rules.Rules([], [])
-    ink = Ink(page, frame, pieces) if len(lines) >= FEWEST_LINES else None
-    if ink and ink.is_paper:
-        found = rules.find(ink)
-        if rules.are_cut_off(found, ink):
-            found = rules.find(Ink(page, frame, pieces, margin=math.inf))
-        for band, transcript in strays.find(ink, frame, found, pieces, read):
-            if (kept := limited(transcript)).text:
-                pieces.append(frame.piece(build_line(band, kept, page.width, page.height)))
+    pieces = seams.trimmed([frame.piece(line) for line in lines], frame)
     level, down = by_direction(pieces, frame)
-    pieces = cut(level, frame, found, ink) + vertical.divided(down, frame, level, found)
+    ink = Ink(page, frame, pieces) if len(lines) >= FEWEST_LINES else None
+    paper = ink if ink and ink.is_paper else None
+    found = rules.find(paper) if paper else rules.Rules([], [])
+    if paper and rules.are_cut_off(found, paper):
+        found = rules.find(Ink(page, frame, pieces, margin=math.inf))
+    stacks = vertical.stacks(down, frame, level, found)
+    marks = strays.find(paper, frame, found, level, read, stacks) if paper else []
+    missed = [
+        frame.piece(build_line(band, kept, page.width, page.height))
+        for band, transcript in marks
+        if (kept := limited(transcript)).text
+    ]
+    level += vertical.unstacked(stacks, missed, frame)
+    down = [piece for piece in down if piece not in stacks]
+    pieces = cut(level, frame, found, ink) + vertical.divided(down, frame, found)
     looks = appearance.measure(with_text or page, frame, pieces)
     return Evidence(frame, pieces, found, pictures.find(page, frame, pieces, looks[:, 5:]), looks)
 

@@ -58,7 +58,7 @@ class Ink:
         else:
             grey = cv2.cvtColor(reduced, cv2.COLOR_RGB2GRAY)
             self.grey = self._levelled(grey, factor, cv2.INTER_NEAREST)
-        self.text, self.core = self._cover(boxes, 0.15), self._cover(boxes, -0.05)
+        self.text, self.core = self.cover(boxes, 0.15), self.cover(boxes, -0.05)
 
     @property
     def is_paper(self) -> bool:
@@ -97,7 +97,7 @@ class Ink:
         flags = interpolation | cv2.WARP_INVERSE_MAP
         return cv2.warpAffine(image, matrix, self._shape, None, flags, cv2.BORDER_REPLICATE)
 
-    def _cover(self, boxes: Sequence[Box], margin: float) -> Array:
+    def cover(self, boxes: Sequence[Box], margin: float) -> Array:
         """A mask of the boxes, with this margin above and below, and a little at the ends."""
         mask = np.zeros_like(self.grey)
         left, right, y, height, size, slope = np.array(

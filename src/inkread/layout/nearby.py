@@ -23,3 +23,11 @@ def least(count: int, owners: Array, values: Array) -> Array:
     found = np.full(count, np.inf)
     np.minimum.at(found, owners, values)
     return found
+
+
+def nearest(count: int, owners: Array, values: Array) -> tuple[Array, Array]:
+    """Like `least`, and also the index of each such value, or -1."""
+    found, index = least(count, owners, values), np.full(count, -1)
+    best = np.flatnonzero(values == found[owners])
+    index[owners[best]] = best
+    return found, index

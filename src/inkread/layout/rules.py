@@ -75,10 +75,16 @@ class Rules(NamedTuple):
         backwards = [Rule(-end, -start, place, -slope) for start, end, place, slope in backwards]
         return Rules(moved, backwards) if downwards else Rules(backwards, moved)
 
-    def touch(self, x: float, y: float, slack: float) -> bool:
-        """Whether a rule across passes through a point."""
-        near = (rule for rule in self.across if rule.start - slack < x < rule.end + slack)
-        return any(abs(rule.at(x) - y) < slack for rule in near)
+    def touch(self, x: Array, y: Array, slack: Array) -> Array:
+        """For each point, whether a rule across passes through it."""
+        touched = np.zeros(len(x), bool)
+        if self.across:
+            around = np.array([x - slack, y - slack, x + slack, y + slack])
+            point, rule = meeting(around, bounds(self.across))
+            start, end, place, slope = np.array(self.across)[rule].T
+            miss = np.abs(place + slope * (x[point] - (start + end) / 2) - y[point])
+            touched[point[miss < slack[point]]] = True
+        return touched
 
 
 def find(ink: Ink) -> Rules:
@@ -137,7 +143,7 @@ class _Search:
         outside, text = cv2.subtract(solid, self._core), self._text
         mean = cv2.convertScaleAbs(self._steps(self._grey).sum(1, np.uint16), alpha=1 / self._step)
         shown = self._ridges(mean)
-        traces = solid | shown
+        traces = cv2.max(solid, shown)
         if self._axis:
             # Lines may have been found right across a rule. Unlike their strokes, it has no breaks.
             unbroken = self._ridges(self._steps(self._grey).max(1), BUSY_CONTRAST)

@@ -1,36 +1,52 @@
 """Where two lines of a row overlap, both have read the characters in between."""
 
-from collections.abc import Iterator
+import numpy as np
 
-from inkread.core.results import Line
 from inkread.layout.boxes import Frame, Piece
-from inkread.layout.words import part_of
+from inkread.layout.nearby import meeting
+from inkread.layout.words import part_of, spaces_of
 
 LEAST_OVERLAP, SAME_ROW = 0.15, 0.5
 
 
-def trimmed(pieces: list[Piece], frame: Frame) -> Iterator[Piece]:
-    """Whole lines, each without the end that the next one repeats."""
-    ranked = sorted(pieces, key=lambda piece: piece.y)
-    for index, piece in enumerate(ranked):
-        for other in ranked[max(index - 8, 0) : index + 9]:
-            if piece.left < other.left < piece.right - LEAST_OVERLAP * piece.size < other.right:
-                level = abs(piece.y_at(other.left) - other.y_at(other.left)) < SAME_ROW * piece.size
-                if level and (line := _without_repeat(piece, other, frame)):
-                    piece = frame.piece(line)
-        yield piece
+def trimmed(pieces: list[Piece], frame: Frame) -> list[Piece]:
+    """Whole lines from the top down, with what two of them share left to one."""
+    pieces = sorted(pieces, key=lambda piece: piece.y)
+    left, right, y, size, slope = np.array(
+        [(piece.left, piece.right, piece.y, piece.size, piece.slope) for piece in pieces]
+    ).T
+    reach, start = (
+        np.abs(slope) * (right - left) / 2 + SAME_ROW * size,
+        y - slope * (right - left) / 2,
+    )
+    rows = np.array([left + 1e-6, y - reach, right - LEAST_OVERLAP * size, y + reach])
+    for first, second in np.transpose(meeting(rows, np.array([left, start, left, start]))).tolist():
+        one, other = pieces[first], pieces[second]
+        overlaps = one.left < other.left < one.right - LEAST_OVERLAP * one.size < other.right
+        if overlaps and abs(one.y_at(other.left) - other.y_at(other.left)) < SAME_ROW * one.size:
+            pieces[first], pieces[second] = _without_repeat(one, other, frame)
+    return pieces
 
 
-def _without_repeat(piece: Piece, other: Piece, frame: Frame) -> Line | None:
-    line = piece.spans[0].line
-    if line.embedded or len(line.polygon) > 4:
-        return None
-    slack = LEAST_OVERLAP * piece.size
-    own = [(char.text, frame.box(char.polygon).x) for char in line.chars]
-    theirs = [(char.text, frame.box(char.polygon)) for char in other.spans[0].line.chars]
+def _without_repeat(one: Piece, other: Piece, frame: Frame) -> tuple[Piece, Piece]:
+    """`other` starts within `one`. A word stays with the line that has all of it."""
+    first, second = one.spans[0].line, other.spans[0].line
+    if first.embedded:
+        return one, other
+    slack = LEAST_OVERLAP * one.size
+    own = [(char.text, frame.box(char.polygon).x) for char in first.chars]
+    theirs = [(char.text, frame.box(char.polygon)) for char in second.chars]
     kept = sum(x < other.left - slack for _, x in own)
     repeated = sum(
-        any(text == same and box.left - slack <= x < box.right + slack for same, box in theirs)
+        any(
+            text == same and box.left - 2 * slack <= x < box.right + 2 * slack
+            for same, box in theirs
+        )
         for text, x in own[kept:]
     )
-    return part_of(line, 0, kept) if kept and 2 * repeated >= len(own) - kept > 0 else None
+    if not (kept and 2 * repeated >= len(own) - kept > 0):
+        return one, other
+    shared = sum(box.x < one.right for _, box in theirs)
+    if kept not in spaces_of(first) and shared in spaces_of(second) and not second.embedded:
+        return one, frame.piece(part_of(second, shared, len(theirs)))
+    return frame.piece(part_of(first, 0, kept)), other

@@ -1,181 +1,195 @@
 """Small things that the detector passes over: a lone digit or dash in a table, a list's bullets.
 
 Any speck resembles them, so they count only where the text around them makes a row and a column.
+Distances are in text sizes.
 """
 
-from collections.abc import Callable, Sequence
-from typing import NamedTuple
+import re
+from collections.abc import Callable, Iterator, Sequence
 
-import cv2
 import numpy as np
 
 from inkread.core.arrays import Array
 from inkread.core.geometry import Band
 from inkread.core.transcript import PlacedText, Transcript
+from inkread.layout import blots
+from inkread.layout.blots import Blots
 from inkread.layout.boxes import Frame, Piece
 from inkread.layout.ink import Ink
+from inkread.layout.nearby import meeting, nearest
 from inkread.layout.rules import Rules
-from inkread.layout.wording import MARKER, NUMBER, is_wordy
+from inkread.layout.wording import MARKER, is_wordy
 
 ReadCrops = Callable[[Sequence[Band]], list[Transcript]]
 
-SURE = 0.85
-LEAST_CONTRAST = 40  # grey levels
+SURE, LIKELY, POSSIBLE = 0.85, 0.55, 0.25  # probabilities of a reading
 MOST_PER_LINE = 4  # more blots than this are a picture or noise
-BULLET_REACH, COLUMN_REACH = 3.4, 7
-LONGEST_CELL = 7
-
-
-class _Blot(NamedTuple):
-    left: float
-    right: float
-    y: float
-    height: float
-    fill: float
-
-    @property
-    def x(self) -> float:
-        return (self.left + self.right) / 2
+SAME_ROW, ROW_REACH = 0.35, 45
+BULLET_REACH, COLUMN_REACH, TABLE_REACH = 3.4, 7, 25
+LONGEST_CELL, LONGEST_NUMBER = 12, 24  # the second in characters
+CELL_GAP, DOT_PITCH = 0.7, 1.7  # the least beside a cell's text; the most within a leader
+LOWEST, X_HEIGHT = 0.35, 0.62  # of a character, and of a small letter
+ONE_PITCH = 0.45  # of a row of the digit 1, which is a plain bar in some fonts
+_BARS = re.compile(r"[Il|]+")
+_NUMERIC = re.compile(r"(?:RM)?\W*\d[\d\W]*元?")
+_SIGNS = re.compile(r"[-–—+±×*†‡$€£¥￥%✓√]+")
 
 
 def find(
-    ink: Ink, frame: Frame, rules: Rules, pieces: Sequence[Piece], read: ReadCrops
+    ink: Ink,
+    frame: Frame,
+    rules: Rules,
+    pieces: Sequence[Piece],
+    read: ReadCrops,
+    stacks: Sequence[Piece] = (),
 ) -> list[PlacedText]:
-    if not (blots := _blots(ink, MOST_PER_LINE * len(pieces))):
+    """`stacks` are columns of cells that were taken for lines. They are searched too."""
+    found = blots.find(ink, MOST_PER_LINE * len(pieces), stacks)
+    if not pieces or not len(found.y):
         return []
-    text = _Surroundings(pieces)
-    marks, leading, doubtful = [], [], []
-    for blot in blots:
-        mate, gap = text.beside(blot)
-        if not mate or rules.touch(blot.x, blot.y, 0.3 * mate.size):
-            continue
-        width, height = (blot.right - blot.left) / mate.size, blot.height / mate.size
-        dot = blot.fill > 0.6 and 0.6 < width / height < 1.6 and 0.11 < height < 1.12
-        dash = height < 0.25 and 1.6 * height <= width < 1.3
-        leads = mate.left > blot.x and gap < BULLET_REACH and is_wordy(mate.text)
-        band = _band(frame, blot, mate.size)
-        if dash and text.has_column(blot, text.numbers):
-            marks += [_mark(band, "-")] if gap > 1 and not mate.is_prose else []
-        elif (dot or dash) and leads and gap > (0.15 if height > 0.5 else 0.3):
-            leading.append((blot, band))
-        elif 0.55 < height < 1.25 and gap > (0.15 if leads else 0.7):
-            stacked = _is_stacked(blot, blots, mate.size) or text.has_item_at(blot)
-            if stacked or (gap > 0.7 and text.has_column(blot, text.cells)):
-                doubtful.append(band)
+    around = _Surroundings(found, pieces, rules)
+    width, height = (found.right - found.left) / around.size, found.height / around.size
+    dot = (found.fill > 0.6) & (np.abs(np.log(width / height)) < 0.5)
+    dot &= (height > 0.11) & (height < 1.12)
+    dash = (height < 0.25) & (width >= 1.45 * height) & (width > 0.2) & (width < 1.4)
+    letter = (height > LOWEST) & (height < 1.25)
+    gap, leads = around.gap, around.leads
 
-    for blot, band in leading:
-        others = [other for other, _ in leading if abs(other.x - blot.x) < 0.25 * ink.size]
-        if len(others) > 1 or text.has_item_at(blot):
-            # A few pixels tell a dot from a dash badly, so a list decides as a whole.
-            flat = sum(each.right - each.left for each in others) >= 1.5 * sum(
-                each.height for each in others
-            )
-            marks.append(_mark(band, "-" if flat else "•"))
-    readings = map(PlacedText, doubtful, read(doubtful) if doubtful else [])
-    return marks + [each for each in readings if _is_sure(each.transcript)]
+    among_numbers = around.has_column(around.is_number)
+    empty = among_numbers & around.is_beside_cell
+    empty |= around.is_beside_number & around.has_column(around.is_cell, TABLE_REACH)
+    empty |= around.in_table(dash) & ~leads
+    empty &= dash & (gap > CELL_GAP) & around.is_alone
+    bullet = (dot | dash) & ~empty & leads & (gap > np.where(height > 0.5, 0.15, 0.3))
+    marks = [_mark(around.band(k, frame), "-") for k in np.flatnonzero(empty).tolist()]
+    marks += [_mark(around.band(k, frame), text) for k, text in _bullets(found, bullet, around)]
+
+    in_table = around.in_table(letter)
+    doubtful = (height > 0.55) & (around.is_item | around.is_stacked())
+    doubtful |= (gap > CELL_GAP) & (in_table | around.has_column(around.is_cell))
+    doubtful &= letter & ~bullet & (gap > np.where(leads, 0.15, CELL_GAP)) & (gap < np.inf)
+    chosen = np.flatnonzero(doubtful).tolist()
+    bands = [around.band(k, frame) for k in chosen]
+    for k, band, reading in zip(chosen, bands, read(bands) if bands else [], strict=True):
+        if in_table[k] and among_numbers[k] and _BARS.fullmatch(reading.text):
+            marks.append(_mark(band, "1" * (1 + int(width[k] / ONE_PITCH))))
+        elif reading.text == "+" and height[k] > 1.4 * width[k]:
+            marks += [PlacedText(band, reading.rewritten("†"))] if in_table[k] else []
+        elif _is_credible(reading, in_table[k]):
+            marks.append(PlacedText(band, reading))
+    return marks
+
+
+def _is_credible(reading: Transcript, in_table: bool) -> bool:
+    """Any smudge resembles one character, but not several."""
+    least = (LIKELY if len(reading.text) == 1 else POSSIBLE) if in_table else SURE
+    is_sign = in_table and bool(_SIGNS.fullmatch(reading.text))
+    return reading.probability >= least and (is_sign or any(map(str.isalnum, reading.text)))
 
 
 class _Surroundings:
-    """The text of a page, as arrays. `numbers` and `cells` pick out some of it."""
+    """What lies around each blot. Its mate is the nearest text in its row.
 
-    def __init__(self, pieces: Sequence[Piece]) -> None:
-        self._pieces = pieces
+    `gap` is the distance to that, or infinity, and `size` is its size.
+    """
+
+    def __init__(self, found: Blots, pieces: Sequence[Piece], rules: Rules) -> None:
+        self._found, self._pieces, count = found, pieces, len(found.y)
         boxes = np.array([(each.left, each.right, each.y, each.size) for each in pieces])
-        self._left, self._right, self._y, self._size = boxes.T
-        self._items = np.array([bool(MARKER.match(each.text)) for each in pieces])
-        self.numbers = np.array([bool(NUMBER.fullmatch(each.text)) for each in pieces])
-        self.cells = self._right - self._left < LONGEST_CELL * self._size
+        left, right, y, size = boxes.T
+        self._left, self._right, self._y, self._size = left, right, y, size
+        own = np.array([found.left, found.y, found.right, found.y])
+        half = SAME_ROW * size
+        rows = np.array([left - ROW_REACH * size, y - half, right + ROW_REACH * size, y + half])
+        blot, piece = meeting(own, rows)
+        gaps = np.maximum(left[piece] - found.right[blot], found.left[blot] - right[piece])
+        self.gap, pair = nearest(count, blot, gaps / size[piece])
+        self._mate = mate = np.append(piece, 0)[pair]
+        self.size = size[mate]
+        self.gap[rules.touch(found.x, found.y, 0.3 * self.size)] = np.inf
+        self._row_cells = np.bincount(blot, minlength=count)
+        mates = [pieces[k] for k in mate.tolist()]
+        self.leads = (left[mate] > found.x) & (self.gap < BULLET_REACH)
+        self.leads[self.leads] = [is_wordy(mates[k].text) for k in np.flatnonzero(self.leads)]
+        has_row = self.gap < np.inf
+        self.is_beside_cell = has_row & (right - left < LONGEST_CELL / 2 * size)[mate]
+        self.is_beside_number = has_row & [_is_numeric(each.text) for each in mates]
 
-    def beside(self, blot: _Blot) -> tuple[Piece | None, float]:
-        """The nearest text in the blot's row, and the gap to it."""
-        gaps = np.maximum(self._left - blot.right, blot.left - self._right) / self._size
-        gaps[np.abs(self._y - blot.y) > 0.3 * self._size] = np.inf
-        nearest = int(gaps.argmin())
-        return self._pieces[nearest] if gaps[nearest] < np.inf else None, float(gaps[nearest])
+        reach = TABLE_REACH * size
+        self._blot, self._piece = meeting(own, np.array([left - size, y - reach, right, y + reach]))
+        self._apart = np.abs(y[self._piece] - found.y[self._blot]) / size[self._piece]
+        self.is_cell = right - left < LONGEST_CELL * size
+        self.is_number, items = np.zeros((2, len(pieces)), bool)
+        for k in np.unique(self._piece).tolist():
+            text = pieces[k].spans[0].line.text
+            self.is_number[k], items[k] = _is_numeric(text), bool(MARKER.match(text))
+        aligned = np.abs(left[self._piece] - found.left[self._blot]) < 0.6 * size[self._piece]
+        self.is_item = self._count(items[self._piece] & aligned, COLUMN_REACH) > 0
 
-    def has_column(self, blot: _Blot, among: Array) -> bool:
-        return bool(
-            (self._near(blot) & among & (self._left < blot.x) & (blot.x < self._right)).any()
-        )
+        flat = np.array([[-DOT_PITCH], [-SAME_ROW], [DOT_PITCH], [SAME_ROW]]) * self.size
+        self.is_alone = np.bincount(meeting(own + flat, own)[0], minlength=count) == 1
+        wide = np.array([[-0.25], [-COLUMN_REACH], [0.25], [COLUMN_REACH]]) * self.size
+        one, other = meeting(own + wide, own)
+        stacked = np.abs(found.y[one] - found.y[other]) > 0.9 * self.size[one]
+        stacked &= (self.gap[one] < np.inf) & (self.gap[other] < np.inf)
+        self._stacked = one[stacked], other[stacked]
 
-    def has_item_at(self, blot: _Blot) -> bool:
-        aligned = np.abs(self._left - blot.left) < 0.6 * self._size
-        return bool((self._near(blot) & self._items & aligned).any())
+    def has_column(self, among: Array, reach: float = COLUMN_REACH) -> Array:
+        """Whether any of these pieces lies above or below each blot."""
+        return self._in_column(among, reach) > 0
 
-    def _near(self, blot: _Blot) -> Array:
-        distances = np.abs(self._y - blot.y) / self._size
-        near: Array = (distances > 0.5) & (distances < COLUMN_REACH)
-        return near
+    def is_stacked(self) -> Array:
+        return np.bincount(self._stacked[0], minlength=len(self.gap)) > 0
 
+    def in_table(self, kind: Array) -> Array:
+        """Which blots of a kind have a column of cells, or of their like, as well as a row."""
+        one, other = self._stacked
+        alike = np.bincount(one, kind[other] & (self.gap[other] > CELL_GAP), len(kind))
+        cells = self._in_column(self.is_cell, COLUMN_REACH)
+        headed = self.has_column(self.is_cell, TABLE_REACH)
+        column = (cells + alike >= 2) & (headed | (self._row_cells > 1))
+        column |= (cells + alike >= 1) & headed & (self._row_cells > 2)
+        held: Array = kind & column & (self.gap < np.inf) & (self.gap > CELL_GAP)
+        return held
 
-def _blots(ink: Ink, most: int) -> list[_Blot]:
-    """Patches of ink that are no larger than a short word, clear of the text and the rules."""
-    paper = float(np.median(ink.grey[::8, ::8]))
-    lead = paper - cv2.mean(ink.grey, ink.text)[0]
-    dark_text = lead > 0 if abs(lead) > 5 else paper > 127  # a PDF's own text is not drawn
-    square = np.ones((ink.pixels(1.1),) * 2, np.uint8)
-    depth = cv2.morphologyEx(
-        ink.grey, cv2.MORPH_BLACKHAT if dark_text else cv2.MORPH_TOPHAT, square
-    )
-    least = max(cv2.mean(depth, ink.text)[0], LEAST_CONTRAST)
-    marked = cv2.subtract(cv2.threshold(depth, least, 255, cv2.THRESH_BINARY)[1], ink.text)
-    outlines = cv2.findContours(marked, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0]
-    unit = ink.size * ink.scale
-    if len(outlines) > 20 * most:
-        return []
-    # Characters side by side make one blot; a rule beside them stays out of it.
-    small = [tuple(box) for box in map(cv2.boundingRect, outlines) if max(box[2:]) < 1.4 * unit]
-    blots: list[tuple[int, int, int, int]] = []
-    for x, y, width, height in sorted(box for box in small if box[2] * box[3] > 1):
-        for k in range(len(blots) - 1, max(len(blots) - 60, -1), -1):
-            left, top, right, bottom = blots[k]
-            if (
-                x - right < 0.45 * unit
-                and y < bottom + 0.2 * unit
-                and top < y + height + 0.2 * unit
-            ):
-                blots[k] = left, min(top, y), max(right, x + width), max(bottom, y + height)
-                break
-        else:
-            blots.append((x, y, x + width, y + height))
-    found = []
-    for left, top, right, bottom in blots if len(blots) <= most else []:
-        if (
-            bottom - top < 1.4 * unit
-            and right - left < 5 * unit
-            and _stands_clear(ink, left, top, right, bottom)
-        ):
-            fill = cv2.mean(marked[top:bottom, left:right])[0] / 255
-            (x0, y0), (x1, y1) = ink.to_frame(np.array([(left, top), (right, bottom)])).tolist()
-            found.append(_Blot(x0, x1, (y0 + y1) / 2, y1 - y0, fill))
-    return found
+    def band(self, index: int, frame: Frame) -> Band:
+        """As high as the text of its row, so that a small letter is read as small."""
+        left, right, y, height, _ = (float(field[index]) for field in self._found)
+        size = self.size[index]
+        if LOWEST < height / size < X_HEIGHT:
+            y = (y + self._y[self._mate[index]]) / 2 - 0.05 * size
+        half, margin = max(height + 0.15 * size, 0.88 * size) / 2, 0.08 * size
+        xs, ys = (left - margin, right + margin), (y - half, y + half)
+        return Band(frame.to_page(np.array([[(x, y) for x in xs] for y in ys])))
 
+    def _in_column(self, among: Array, reach: float) -> Array:
+        x = self._found.x[self._blot]
+        over = (self._left[self._piece] < x) & (x < self._right[self._piece])
+        return self._count(among[self._piece] & over, reach)
 
-def _stands_clear(ink: Ink, left: int, top: int, right: int, bottom: int) -> bool:
-    """Whether the paper above a patch is like that below it, as it is not at a picture's edge."""
-    if top < 2 or bottom + 2 > len(ink.grey):
-        return False
-    above, below = (cv2.mean(ink.grey[y : y + 1, left:right])[0] for y in (top - 2, bottom + 1))
-    return abs(above - below) < LEAST_CONTRAST / 2
+    def _count(self, pairs: Array, reach: float) -> Array:
+        near = pairs & (self._apart > 0.5) & (self._apart < reach)
+        return np.bincount(self._blot[near], minlength=len(self.gap))
 
 
-def _is_stacked(blot: _Blot, blots: list[_Blot], size: float) -> bool:
-    return any(
-        size < abs(other.y - blot.y) < COLUMN_REACH * size
-        and abs(other.right - blot.right) < size / 2
-        for other in blots
-    )
+def _bullets(found: Blots, bullet: Array, around: _Surroundings) -> Iterator[tuple[int, str]]:
+    """Those that have others below or above them, or the markers of other items."""
+    ranked = sorted(np.flatnonzero(bullet).tolist(), key=lambda k: found.left[k] + found.right[k])
+    breaks = np.diff(found.x[ranked]) > 0.25 * around.size[ranked[1:]]
+    for group in np.split(np.array(ranked, int), np.flatnonzero(breaks) + 1):
+        # A few pixels tell a dot from a dash badly, so a list decides as a whole.
+        flat = (found.right[group] - found.left[group]).sum() >= 1.5 * found.height[group].sum()
+        for k in group.tolist():
+            if len(group) > 1 or around.is_item[k]:
+                yield k, "-" if flat else "•"
 
 
-def _band(frame: Frame, blot: _Blot, size: float) -> Band:
-    half, margin = max(blot.height + 0.15 * size, 0.88 * size) / 2, 0.08 * size
-    xs, ys = (blot.left - margin, blot.right + margin), (blot.y - half, blot.y + half)
-    return Band(frame.to_page(np.array([[(x, y) for x in xs] for y in ys])))
+def _is_numeric(text: str) -> bool:
+    return len(text) <= LONGEST_NUMBER and bool(_NUMERIC.fullmatch(text))
 
 
 def _mark(band: Band, text: str) -> PlacedText:
-    return PlacedText(band, Transcript(text, SURE, np.array([SURE]), np.array([0.5])))
-
-
-def _is_sure(reading: Transcript) -> bool:
-    return reading.probability >= SURE and any(map(str.isalnum, reading.text))
+    count = len(text)
+    return PlacedText(
+        band, Transcript(text, SURE, np.full(count, SURE), (np.arange(count) + 0.5) / count)
+    )

@@ -15,7 +15,9 @@ from inkread.layout.words import standing_alone
 NEIGHBOURING = 3.5  # between the columns of one passage
 LEAST_STEP = 1.3  # between characters that stand in rows of their own
 UPRIGHT_STEP = 0.8  # the least between upright characters, in widths of their column
-IN_ROW, MOST_IN_ROWS = 0.45, 0.75  # a character's distance from a row; the share that must have one
+IN_ROW = 0.45  # between a character and a row of level text
+HANZI_IN_ROWS, DIGITS_IN_ROWS = 0.75, 0.4  # the share of a stack that must have a row
+LEAST_REREAD = 0.9  # the share of a stack
 
 
 def runs_downwards(line: Line, frame: Frame) -> bool:
@@ -23,25 +25,42 @@ def runs_downwards(line: Line, frame: Frame) -> bool:
     return frame.x(line.polygon[0]) > frame.x(line.polygon[-1])
 
 
-def divided(
+def stacks(
     down: Sequence[Piece], frame: Frame, level: Sequence[Piece], rules: Rules
 ) -> list[Piece]:
-    """Whole lines that run down or up the page, divided where they cross the rows of a table."""
-    if not down:
+    """Those of the lines `down` that are columns of cells, each of a character or two."""
+    if not down or not level:
         return []
-    rows = np.array([(piece.y, piece.size) for piece in level]).reshape(-1, 2)
-    rows = rows[rows[:, 0].argsort()]
+    rows = np.array(sorted((piece.y, piece.size) for piece in level))
+    return [piece for piece in down if _is_stack(piece.spans[0].line, frame, rows, rules)]
+
+
+def unstacked(stacked: Sequence[Piece], strays: list[Piece], frame: Frame) -> list[Piece]:
+    """The cells of the stacks, and the other `strays`.
+
+    Cells that were read again as strays are better placed, and whole if they have two digits.
+    """
+    cells: list[Piece] = []
+    for stack in stacked:
+        line = stack.spans[0].line
+        own = {
+            each
+            for each in strays
+            if stack.is_above_or_below(each) and stack.top < each.y < stack.bottom
+        }
+        if len(own) < LEAST_REREAD * len(line.chars):
+            strays = [each for each in strays if each not in own]
+            cells += [frame.piece(standing_alone(line, char)) for char in line.chars]
+    return cells + strays
+
+
+def divided(down: Sequence[Piece], frame: Frame, rules: Rules) -> list[Piece]:
+    """Whole lines that run down or up the page, cut as level ones are, into lines of their own."""
     lines: list[Line] = []
+    wholes = [piece.spans[0].line for piece in down]
     for downwards in (True, False):
         turned = frame.turned(downwards)
-        own = []
-        for line in (piece.spans[0].line for piece in down):
-            if runs_downwards(line, frame) != downwards:
-                continue
-            if downwards and _is_stack(line, frame, rows, rules):
-                lines += [standing_alone(line, char) for char in line.chars]
-            else:
-                own.append(turned.piece(line))
+        own = [turned.piece(line) for line in wholes if runs_downwards(line, frame) == downwards]
         for part in cut(own, turned, rules.turned(downwards), None) if own else []:
             line, whole = part.spans[0].as_line(), part.spans[0].line
             upright = line is not whole and len(line.text) == 1 and _is_upright(whole, frame)
@@ -57,20 +76,21 @@ def _is_upright(line: Line, frame: Frame) -> bool:
 
 def _is_stack(line: Line, frame: Frame, rows: Array, rules: Rules) -> bool:
     """Whether it is a column of cells. `rows` has the y and size of the level text, by y."""
-    if not len(rows) or len(line.chars) < 2 or not _is_upright(line, frame):
+    if len(line.chars) < 2 or not _is_upright(line, frame):
         return False
     box, ys = frame.box(line.polygon), np.array([frame.box(char.polygon).y for char in line.chars])
     after = rows[:, 0].searchsorted(ys)
     near = rows[np.clip([after - 1, after], 0, len(rows) - 1)]
-    if (np.abs(near[..., 0] - ys) < IN_ROW * near[..., 1]).any(0).mean() < MOST_IN_ROWS:
-        return False
+    in_rows = (np.abs(near[..., 0] - ys) < IN_ROW * near[..., 1]).any(0).mean()
     step = np.median(np.diff(ys)) / min(box.size, np.median(near[..., 1]))
-    if not all(is_wide(char.text) for char in line.chars):
-        return bool(step >= 1)
+    if not any(is_wide(char.text) for char in line.chars):
+        return bool(step >= 1 and in_rows >= DIGITS_IN_ROWS)
     # A word that is set down a narrow cell looks the same, but does not repeat its characters.
     around = Box(box.left - 3 * box.size, box.right + 3 * box.size, box.y, 0, box.size)
     repeats = len({char.text for char in line.chars}) < len(line.chars)
-    return bool(step >= LEAST_STEP) and (repeats or not rules.through([around]))
+    return bool(step >= LEAST_STEP and in_rows >= HANZI_IN_ROWS) and (
+        repeats or not rules.through([around])
+    )
 
 
 def passages(columns: Sequence[Piece]) -> list[list[Piece]]:

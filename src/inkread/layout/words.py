@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Sequence
+from itertools import accumulate
 
 import numpy as np
 
@@ -44,6 +45,11 @@ def part_of(line: Line, start: int, stop: int) -> Line:
     outline = _outline([char for word in words for char in word.chars], straight)
     sure = max(line.confidence, round(math.prod(word.confidence for word in words), 3))
     return Line(text, sure, outline, tuple(words), line.embedded)
+
+
+def spaces_of(line: Line) -> list[int]:
+    """The index in `line.chars` at which each word but the first starts."""
+    return list(accumulate(len(word.chars) for word in line.words[:-1]))
 
 
 def standing_alone(line: Line, char: Char) -> Line:

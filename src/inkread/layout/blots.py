@@ -1,0 +1,92 @@
+"""Finds patches of ink that are no larger than a short word, and lie clear of the text."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from inkread.core.arrays import Array
+from inkread.layout.boxes import Box
+from inkread.layout.ink import Ink
+
+LEAST_CONTRAST = 40  # grey levels
+MOST_OUTLINES = 20  # for each blot that may be found
+# In text sizes:
+HIGHEST, WIDEST = 1.4, 5
+LETTER_GAP, ACCENT_GAP = 0.45, 0.2  # between the parts of one blot
+
+
+class Blots(NamedTuple):
+    """An array for each field, in the frame's units. `fill` is the inked share of a blot's box."""
+
+    left: Array
+    right: Array
+    y: Array
+    height: Array
+    fill: Array
+
+    @property
+    def x(self) -> Array:
+        middle: Array = (self.left + self.right) / 2
+        return middle
+
+
+def find(ink: Ink, most: int, uncovered: Sequence[Box] = ()) -> Blots:
+    """Over `most` are a picture or noise, and give none. `uncovered` is searched like paper."""
+    text = cv2.subtract(ink.text, ink.cover(uncovered, 0.15)) if uncovered else ink.text
+    marked, unit = cv2.subtract(_inked(ink), text), ink.size * ink.scale
+    outlines = cv2.findContours(marked, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0]
+    boxes = map(cv2.boundingRect, outlines if len(outlines) <= MOST_OUTLINES * most else [])
+    # A rule beside the characters stays out of their blot.
+    small = [box for box in boxes if max(box[2:]) < HIGHEST * unit and box[2] * box[3] > 1]
+    joined = _joined(small, unit)
+    found = [
+        (left, top, right, bottom, cv2.mean(marked[top:bottom, left:right])[0] / 255)
+        for left, top, right, bottom in (joined if len(joined) <= most else [])
+        if bottom - top < HIGHEST * unit
+        and right - left < WIDEST * unit
+        and _stands_clear(ink, left, top, right, bottom)
+    ]
+    table = np.array(found).reshape(-1, 5)
+    (left, top), (right, bottom) = ink.to_frame(table[:, :2]).T, ink.to_frame(table[:, 2:4]).T
+    return Blots(left, right, (top + bottom) / 2, bottom - top, table[:, 4])
+
+
+def _inked(ink: Ink) -> Array:
+    """A mask of the thin things that stand out from their ground as the page's text does."""
+    grey, text = (np.ascontiguousarray(each[::4]) for each in (ink.grey, ink.text))
+    paper = float(np.median(grey[::4, ::16]))
+    lead = paper - cv2.mean(grey, text)[0]
+    dark_text = lead > 0 if abs(lead) > 5 else paper > 127  # a PDF's own text is not drawn
+    square = np.ones((ink.pixels(1.1),) * 2, np.uint8)
+    operation = cv2.MORPH_BLACKHAT if dark_text else cv2.MORPH_TOPHAT
+    depth = cv2.morphologyEx(ink.grey, operation, square)
+    least = max(cv2.mean(depth[::4], text)[0], LEAST_CONTRAST)
+    return cv2.threshold(depth, least, 255, cv2.THRESH_BINARY)[1]
+
+
+def _joined(boxes: list[Sequence[int]], unit: float) -> list[tuple[int, int, int, int]]:
+    """Characters side by side as one box. Takes x, y, width and height; gives the sides."""
+    blots: list[tuple[int, int, int, int]] = []
+    latest: dict[int, int] = {}  # the blot that last reached into each row of pixels
+    margin = round(ACCENT_GAP * unit)
+    for x, y, width, height in sorted(map(tuple, boxes)):
+        near = {latest[row] for row in range(y - margin, y + height + margin) if row in latest}
+        index = max(near, key=lambda k: blots[k][2], default=-1)
+        if near and x - blots[index][2] < LETTER_GAP * unit:
+            left, top, right, bottom = blots[index]
+            blots[index] = left, min(top, y), max(right, x + width), max(bottom, y + height)
+        else:
+            index = len(blots)
+            blots.append((x, y, x + width, y + height))
+        latest.update(dict.fromkeys(range(y, y + height), index))
+    return blots
+
+
+def _stands_clear(ink: Ink, left: int, top: int, right: int, bottom: int) -> bool:
+    """Whether the paper above a patch is like that below it, as it is not at a picture's edge."""
+    if top < 2 or bottom + 2 > len(ink.grey):
+        return False
+    above, below = (cv2.mean(ink.grey[y : y + 1, left:right])[0] for y in (top - 2, bottom + 1))
+    return abs(above - below) < LEAST_CONTRAST / 2
