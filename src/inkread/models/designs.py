@@ -2,17 +2,19 @@
 
 from typing import Any, Literal, NamedTuple
 
-from inkread.models import anchors, frames, paper_anchors
+from inkread.models import anchors, frames, paper_anchors, relations
 
-Role = Literal["detector", "recognizer"]
-Design = Literal["ctpn", "ctpn-paper", "scatter", "scatter-paper", "crnn"]
+Role = Literal["detector", "recognizer", "layout"]
+Design = Literal["ctpn", "ctpn-paper", "scatter", "scatter-paper", "crnn", "layout"]
 
 
 class DesignSpec(NamedTuple):
     """What a model folder holds for a design, and which class runs it."""
 
     role: Role
-    reader: str  # "module:class" of its `LineDetector` or `LineReader`, made with (model, runtime)
+    reader: (
+        str  # "module:class" of what runs it, such as a `LineReader`, made with (model, runtime)
+    )
     networks: tuple[str, ...]  # the ONNX files that the folder must have
     conventions: dict[str, Any]  # the input and output layout; a folder with another is refused
     settings: tuple[str, ...] = ()  # numbers that the manifest must give
@@ -52,6 +54,16 @@ DESIGNS: dict[Design, DesignSpec] = {
         ("width", "widest"),
     ),
     "crnn": DesignSpec("recognizer", "recognition.crnn:CrnnReader", ("crnn",), _FRAMES),
+    "layout": DesignSpec(
+        "layout",
+        "layout.predictor:LayoutPredictor",
+        ("layout",),
+        {"features": [relations.PIECE_FEATURES, relations.PAIR_FEATURES]},
+    ),
 }
 # The design of a manifest entry that names none.
-DEFAULT_DESIGNS: dict[Role, Design] = {"detector": "ctpn", "recognizer": "scatter"}
+DEFAULT_DESIGNS: dict[Role, Design] = {
+    "detector": "ctpn",
+    "recognizer": "scatter",
+    "layout": "layout",
+}

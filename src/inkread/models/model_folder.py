@@ -17,7 +17,7 @@ SHIPPED = Path(__file__).parents[1] / "weights"
 
 @dataclass(frozen=True)
 class Model:
-    """The detector or the recognizer of a folder. `alphabet` holds classes 1 and up."""
+    """The detector, recognizer or layout of a folder. `alphabet` holds classes 1 and up."""
 
     design: Design
     networks: dict[str, Path]
@@ -76,7 +76,7 @@ def _read(folder: Path) -> dict[Role, Model]:
     except (ValueError, KeyError, TypeError, AttributeError) as error:
         raise ModelError(f"{path}: not an inkread manifest, or damaged") from error
     if not models:
-        raise ModelError(f"{path}: lists neither a detector nor a recognizer")
+        raise ModelError(f"{path}: lists no detector, recognizer or layout")
     return models
 
 

@@ -44,14 +44,14 @@ class CorpusSampler(TextSampler):
     def __init__(self, characters: str, unread: frozenset[str], corpus: Path | None) -> None:
         super().__init__(characters, unread)
         names = "zh", "zh_hant", "en", "latin", "zh_terms", "en_words"
-        self._prose = {name: _read(corpus or BUILT_IN, name) for name in names}
+        self._prose = {name: read_corpus(corpus or BUILT_IN, name) for name in names}
         self._terms = self._prose.pop("zh_terms").split()
         self._words = self._prose.pop("en_words").split()
         self._hanzi = "".join(filter(is_hanzi, characters))
         self._symbols = "".join(c for c in characters if not is_hanzi(c))
         self._code = _lines_of_python()
         with_code = corpus if corpus and (corpus / "code.txt").exists() else BUILT_IN
-        self._other_code = _read(with_code, "code").splitlines()
+        self._other_code = read_corpus(with_code, "code").splitlines()
         if corpus is None:
             self._words += _more_words(self._prose["en"], self._code)
             self._hanzi += "".join(filter(_is_common, self._hanzi))
@@ -207,7 +207,7 @@ class CorpusSampler(TextSampler):
         return re.sub(r"\\.|[9AaXWZ]", replace, template)
 
 
-def _read(corpus: Path, name: str) -> str:
+def read_corpus(corpus: Path, name: str) -> str:
     file = corpus / f"{name}.txt"
     if not (text := read_text(file).replace(LEADER, " ").strip()):
         raise InputError(f"{file}: holds no text")

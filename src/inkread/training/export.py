@@ -50,7 +50,7 @@ def export(
     """Write `output` as a whole, or raise if INT8 does more than TOLERANCE worse than float."""
     _check_replaceable(output)
     if len({DESIGNS[network.design].role for network in networks}) < len(networks):
-        raise ModelError("give at most one detector and one recognizer")
+        raise ModelError("give at most one detector, one recognizer and one layout")
     with tempfile.TemporaryDirectory() as scratch:
         folders = ExportFolders(Path(scratch))
         checks = []
@@ -73,7 +73,7 @@ class ExportFolders:
     def add(
         self, network: TorchModel, samples: Samples | None, ranges_from: Model | None = None
     ) -> list[Int8Check]:
-        """Without `samples`, only the float folder gets the network.
+        """Without `samples`, the network stays in float.
 
         `ranges_from` is the export of a very similar network, whose INT8 ranges are reused.
         """
@@ -84,7 +84,8 @@ class ExportFolders:
         floats = {name: graph.traced() for name, graph in parts.items()}
         float16 = {name: to_float16(graph) for name, graph in floats.items()}
         self._write(self.floats, float16)
-        if samples is None:
+        if samples is None or not _is_quantized(parts):
+            self._write(self.int8, float16)
             return []
         inputs = cache(lambda calibration: [[calibration(image)] for image in _images(samples)])
         sources, int8 = ranges_from.networks if ranges_from else {}, dict(float16)
@@ -103,6 +104,10 @@ class ExportFolders:
         for name, path in self._models[-1].networks.items():
             write_whole(folder / path, traced[name].SerializeToString())
         write_whole(folder / model_folder.MANIFEST, model_folder.manifest(self._models))
+
+
+def _is_quantized(parts: graphs.Graphs) -> bool:
+    return any(graph.calibration for graph in parts.values())
 
 
 def _metrics(
@@ -125,6 +130,8 @@ def _images(samples: Samples) -> Iterator[Rgb]:
 
 
 def _samples(network: TorchModel, datasets: Sequence[Dataset]) -> Samples:
+    if DESIGNS[network.design].role == "layout":
+        return Samples()
     if DESIGNS[network.design].role == "detector":
         if pages := _sample_evenly([dataset.pages for dataset in datasets], CHECK_PAGES):
             return Samples(pages=pages)

@@ -90,7 +90,8 @@ def _export(task: Task, folder: RunFolder, report: Report, ranges_from: Model | 
         folder.install(folders.floats if degraded else folders.int8)
     for check in checks:
         report.note(str(check))
-    kind = "in float, since INT8 loses too much" if degraded else "in INT8"
+    kind = "in INT8" if checks else "in float"
+    kind = "in float, since INT8 loses too much" if degraded else kind
     report.note(f"exported {kind}; use it with --model {folder.path}")
 
 

@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+import numpy as np
+
 from inkread.core.arrays import Rgb
 from inkread.core.imaging import Pyramid
 from inkread.datasets import Label, LabelledPage
@@ -11,7 +13,9 @@ from inkread.evaluation import metrics
 from inkread.models.model_folder import Model
 from inkread.recognition.crops import cut
 from inkread.recognition.recognizer import RESCORE, Effort, Recognizer
+from inkread.models.relations import Relation
 from inkread.runtime import Runtime
+from inkread.synthesis.layouts.labels import LabelledSketch
 
 LEAST_HEIGHT = 4  # px
 
@@ -52,3 +56,19 @@ def on_pages(model: Model, runtime: Runtime, pages: Sequence[LabelledPage]) -> m
         found = [Label(band.outline, "") for band in detector.detect(Pyramid(page.load()))]
         total += metrics.compare_boxes(page, found)
     return total
+
+
+def on_sketches(
+    model: Model, runtime: Runtime, pages: Sequence[LabelledSketch]
+) -> dict[str, float]:
+    """The percentage of a page's pieces that have the right kind, and all of a relation right."""
+    predict, shares = model.open_reader(runtime), []
+    for page in pages:
+        kinds, _, related = predict(page.sketch)
+        wanted, judged = page.relations(np.arange(len(kinds)))
+        right = (((related > 0.5) == wanted) | (judged < 1)).all(2).mean(1)
+        grid = min(right[Relation.SAME_ROW], right[Relation.SAME_COLUMN])
+        kind = (kinds.argmax(1) == page.labels["kind"]).mean()
+        shares.append((kind, right[Relation.SAME_BLOCK], grid, right[Relation.BEFORE]))
+    names = "right_kind", "right_block", "right_row_and_column", "right_order"
+    return dict(zip(names, (100 * np.mean(shares, 0)).tolist(), strict=True))

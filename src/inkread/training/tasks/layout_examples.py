@@ -1,0 +1,1 @@
+labelled_sketch=None
