@@ -22,7 +22,7 @@ from inkread.core.transcript import EmbeddedText, PlacedText, Transcript
 from inkread.detection.detector import open_detector
 from inkread.inputs import Source
 from inkread.inputs.decoded_page import DecodedPage, DecodeOptions
-from inkread.layout import orientation, sideways, sifting, tight
+from inkread.layout import evidence, orientation, sideways, sifting, tight
 from inkread.layout.arrangement import arrange
 from inkread.layout.boxes import Frame
 from inkread.layout.rows import rows
@@ -71,6 +71,7 @@ class Reader:
         recognizer_model = model_folder.load(folder, "recognizer")
         borrowed = None if probe.is_fitted_to(recognizer_model) else BorrowedProbe(runtime)
         self._recognizer = recognizer.Recognizer(recognizer_model, runtime, lexicon, borrowed)
+        self._layout = model_folder.load(folder, "layout").open_reader(runtime)
         self._alphabet = recognizer_model.alphabet
         self._set_options(accurate, allow)
 
@@ -155,9 +156,12 @@ class Reader:
         angle, placed = self._find_text(page, decoded.embedded)
         lines = [embedded_line(each, width, height) for each in decoded.embedded]
         lines += [build_line(band, text, width, height) for band, text in placed]
-        read = partial(self._read_bands, page)
-        with_text = None if decoded.with_text is None else Pyramid(decoded.with_text)
-        blocks = arrange(page, lines, angle, read, self._only_allowed, with_text)
+        blocks = []
+        if lines:
+            shown = page if decoded.with_text is None else Pyramid(decoded.with_text)
+            read = partial(self._read_bands, page)
+            found = evidence.gather(page, lines, angle, read, self._only_allowed, shown)
+            blocks = arrange(page, found, angle, self._layout)
         metadata = decoded.number, decoded.dpi, decoded.text_replaced, decoded.hidden_text
         return Page(width, height, angle, tuple(blocks), *metadata)
 
@@ -169,6 +173,7 @@ class Reader:
         if is_blank(page.pixels):
             return orientation.page_angle([], embedded), []
         self._recognizer.prepare()
+        self._layout.prepare()
         drafts = self._detect_and_draft(page, known)
         votes = (_first_reading(*each) for each in drafts if _is_promising(*each))
         angle = orientation.page_angle(votes, embedded)

@@ -1,96 +1,85 @@
 """From a page's lines to its blocks in reading order."""
 
-from collections.abc import Callable, Iterator, Sequence
-from itertools import groupby
+from collections.abc import Sequence
+from dataclasses import replace
 
-from inkread.core.characters import is_wide
+import numpy as np
+
+from inkread.core.geometry import as_polygon
 from inkread.core.imaging import Pyramid
-from inkread.core.results import Block, Line
-from inkread.core.transcript import Transcript
-from inkread.layout import (
-    aligned,
-    columns,
-    evidence,
-    paragraphs,
-    ruled,
-    strays,
-    vertical,
-    wording,
-)
-from inkread.layout.boxes import Box, Figure, Frame, Inset, Piece, inset, joined, usual_size
-from inkread.layout.rows import interlocked, rows
+from inkread.core.results import Block, Polygon
+from inkread.layout import blocks, figures, ruled, turned, windows
+from inkread.layout.boxes import Box, Frame, Piece, hull, lines_of, usual_size
+from inkread.layout.evidence import Evidence, gather
+from inkread.layout.groups import Group
+from inkread.layout.predictor import Predict
+from inkread.layout.sketch import Sketch
+from inkread.models.relations import PieceKind
 
-TOUCHING, AFTER_MARKER = 0.45, 2.2
+MARGIN = 0.3  # sizes around a figure or a formula
+Placed = tuple[Box, list[Block]]
 
 
-def arrange(
-    page: Pyramid,
-    lines: Sequence[Line],
-    angle: int,
-    read: strays.ReadCrops,
-    limited: Callable[[Transcript], Transcript] = lambda transcript: transcript,
-    with_text: Pyramid | None = None,
-) -> list[Block]:
-    """`angle` is how far the content of `page` is turned.
-
-    `read` reads what was passed over, and `limited` leaves of that what is to be given.
-    """
-    if not lines:
-        return []
-    frame, pieces, found, drawn, _ = evidence.gather(page, lines, angle, read, limited, with_text)
-    size = usual_size(pieces)
-    tables, pieces = ruled.extract(pieces, found, size)
-    level, down = evidence.by_direction(pieces, frame)
-    if sum(len(piece.text) for piece in down) > 2 * sum(len(piece.text) for piece in level):
-        passages = [down]
-    else:
-        passages = vertical.passages(down)
-    body, notes = [*level, *tables], []
-    for passage in passages:
-        passed = inset(passage, _turned(passage, frame, size))
-        if len(passage) < 3 <= len(body) and not any(map(passed.is_above_or_below, body)):
-            notes += passed.blocks  # in the margin, where it would interrupt the text
-        else:
-            tables.append(passed)
-    return [*_in_order(level, [*tables, *drawn], size, with_tables=True), *notes]
-
-
-def _turned(passage: list[Piece], frame: Frame, size: float) -> list[Block]:
-    """Columns of Chinese, or text on its side, laid out in the frame in which they are rows."""
-    lines = [piece.spans[0].line for piece in passage]
-    down = sum(vertical.runs_downwards(line, frame) for line in lines) * 2 >= len(lines)
-    turned = Frame(frame.turn * (1j if down else -1j))
-    chinese = down and sum(is_wide(line.text[0]) for line in lines) > 0.8 * len(lines)
-    return list(_in_order([*map(turned.piece, lines)], [], size, with_tables=not chinese))
+def arrange(page: Pyramid, evidence: Evidence, angle: int, predict: Predict) -> list[Block]:
+    """`angle` is how far the content of `page` is turned. Each piece ends up in one block."""
+    pieces = evidence.pieces
+    insets: list[Placed] = []
+    for passage, turn in turned.passages(evidence):
+        own = gather(page, lines_of(passage), angle + turn)._replace(pictures=[])
+        insets.append((hull(passage), _in_order(page, own, own.pieces, [], predict)))
+        taken = set(passage)
+        pieces = [piece for piece in pieces if piece not in taken]
+    return _in_order(page, evidence, pieces, insets, predict)
 
 
 def _in_order(
-    pieces: list[Piece], others: list[Box], size: float, *, with_tables: bool
-) -> Iterator[Block]:
-    boxes: list[Box] = [*(phrase for row in rows(pieces) for phrase in _phrases(row)), *others]
-    for region in columns.regions(boxes) if boxes else []:
-        # Text beside an inset follows it, unless it starts higher.
-        region = [box for box in region if not isinstance(box, Figure)]
-        region.sort(key=lambda box: box.first_level)
-        for _, group in groupby(region, type):
-            run = list(group)
-            for row in rows(box for box in run if isinstance(box, Inset)):
-                yield from (block for each in row for block in each.blocks)
-            texts = interlocked(rows(box for box in run if isinstance(box, Piece)))
-            for part in aligned.divide(texts) if with_tables else [texts]:
-                yield from [part] if isinstance(part, Block) else paragraphs.blocks(part, size)
+    page: Pyramid, evidence: Evidence, pieces: list[Piece], insets: list[Placed], predict: Predict
+) -> list[Block]:
+    """`insets` are laid out already, and only need their place."""
+    frame = evidence.frame
+    placed: list[Placed] = []
+    if pieces:
+        size = usual_size(pieces)
+        groups = ruled.with_grids(_grouped(pieces, evidence, predict), evidence.rules, size)
+        groups, outlines, pictures = figures.joined(groups, evidence.pictures)
+        for group, block in zip(groups, blocks.of(groups, size), strict=True):
+            box = outlines.get(group) or hull(group.pieces)
+            if block.kind in ("figure", "formula"):
+                block = replace(block, polygon=_outline(box, frame, page))
+            placed.append((box, [block]))
+        for box in pictures:
+            insets.append((box, [Block("figure", "", (), polygon=_outline(box, frame, page))]))
+    for inset in sorted(insets, key=lambda inset: (inset[0].top, inset[0].left)):
+        placed.insert(_place_of(inset[0], [box for box, _ in placed]), inset)
+    return [block for _, own in placed for block in own]
 
 
-def _phrases(row: list[Piece]) -> Iterator[Piece]:
-    """Pieces that nearly touch belong together, and so do a list's marker and its text."""
-    phrase = [row[0]]
-    for piece in row[1:]:
-        last = phrase[-1]
-        gap = (piece.left - last.right) / max(piece.size, last.size)
-        marks = gap < AFTER_MARKER and len(phrase) == 1 and wording.MARKER.fullmatch(last.text)
-        if gap < TOUCHING or (marks and wording.is_wordy(piece.text)):
-            phrase.append(piece)
-        else:
-            yield joined(phrase)
-            phrase = [piece]
-    yield joined(phrase)
+def _grouped(pieces: list[Piece], evidence: Evidence, predict: Predict) -> list[Group]:
+    if len(pieces) == 1:
+        return [Group(PieceKind.TEXT, pieces)]
+    kept = set(pieces)
+    sketch = Sketch.of(evidence).part(np.flatnonzero([each in kept for each in evidence.pieces]))
+    groups = windows.grouped(pieces, sketch, predict)
+    if all(group.kind == PieceKind.RUNNING_HEAD for group in groups) and not evidence.pictures:
+        return [Group(PieceKind.TEXT, group.pieces) for group in groups]
+    return groups
+
+
+def _place_of(box: Box, placed: Sequence[Box]) -> int:
+    """After the nearest block above it, or else before the nearest one below or to its right."""
+    stacked = [index for index, each in enumerate(placed) if each.is_above_or_below(box)]
+    if above := [index for index in stacked if placed[index].y < box.y]:
+        lowest = max(placed[index].bottom for index in above)
+        return max(index for index in above if placed[index].bottom > lowest - 2 * box.size) + 1
+    later = (
+        index for index, each in enumerate(placed) if each.bottom > box.top and each.x > box.left
+    )
+    return next(later, len(placed))
+
+
+def _outline(box: Box, frame: Frame, page: Pyramid) -> Polygon:
+    margin = MARGIN * box.size
+    left, right = box.left - margin, box.right + margin
+    top, bottom = box.top - margin, box.bottom + margin
+    corners = np.array([(left, top), (right, top), (right, bottom), (left, bottom)])
+    return as_polygon(frame.to_page(corners), page.width, page.height)

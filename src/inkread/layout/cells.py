@@ -21,6 +21,28 @@ class Slot(NamedTuple):
     columns: range
     width: float
     pieces: list[Piece]
+    in_header: bool = False
+
+
+def without_overlaps(slots: Sequence[Slot]) -> list[Slot]:
+    """Row by row. A cell whose place is taken gives up its span, or joins the cell that is there."""
+    taken: dict[tuple[int, int], Slot] = {}
+    kept = []
+    for slot in sorted(slots, key=lambda slot: len(slot.rows) * len(slot.columns)):
+        places = list(product(slot.rows, slot.columns))
+        if not (free := [place for place in places if place not in taken]):
+            taken[places[0]].pieces.extend(slot.pieces)
+            continue
+        top, left = bottom, right = free[0]
+        while right in slot.columns and (top, right) not in taken:
+            right += 1
+        while bottom in slot.rows and all((bottom, k) not in taken for k in range(left, right)):
+            bottom += 1
+        kept.append(
+            Slot(range(top, bottom), range(left, right), slot.width, [*slot.pieces], slot.in_header)
+        )
+        taken.update(dict.fromkeys(product(kept[-1].rows, kept[-1].columns), kept[-1]))
+    return sorted(kept, key=lambda slot: (slot.rows.start, slot.columns.start))
 
 
 def table(slots: Sequence[Slot]) -> Block:
@@ -33,7 +55,19 @@ def table(slots: Sequence[Slot]) -> Block:
     filled = groupby((cell for cell in cells if cell.text), lambda cell: cell.row)
     text = "\n".join(" ".join(cell.text for cell in row).replace("\n", " ") for _, row in filled)
     lines = tuple(line for cell in cells for line in cell.lines)
-    return Block("table", text, lines, table=Table(tuple(cells)))
+    return Block("table", text, lines, table=Table(tuple(cells), _header_rows(slots, height)))
+
+
+def _header_rows(slots: Sequence[Slot], height: int) -> int:
+    """Down to the first row that is mostly not of the header. No merged cell crosses that border."""
+    votes = [0] * height
+    for slot in slots:
+        for row in slot.rows if slot.pieces else ():
+            votes[row] += 1 if slot.in_header else -1
+    count = next((row for row, vote in enumerate(votes) if vote <= 0), 0)
+    while count and any(slot.rows.start < count < slot.rows.stop for slot in slots):
+        count -= 1
+    return count
 
 
 def _goes_on(above: str, text: str) -> bool:

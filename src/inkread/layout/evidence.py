@@ -32,7 +32,7 @@ def gather(
     page: Pyramid,
     lines: Sequence[Line],
     angle: int,
-    read: strays.ReadCrops,
+    read: strays.ReadCrops | None = None,
     limited: Callable[[Transcript], Transcript] = lambda transcript: transcript,
     with_text: Pyramid | None = None,
 ) -> Evidence:
@@ -50,7 +50,7 @@ def gather(
     if paper and rules.are_cut_off(found, paper):
         found = rules.find(Ink(page, frame, pieces, margin=math.inf))
     stacks = vertical.stacks(down, frame, level, found)
-    marks = strays.find(paper, frame, found, level, read, stacks) if paper else []
+    marks = strays.find(paper, frame, found, level, read, stacks) if paper and read else []
     missed = [
         frame.piece(build_line(band, kept, page.width, page.height))
         for band, transcript in marks

@@ -1,5 +1,6 @@
 """Runs the layout network on a sketch."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +19,9 @@ class Prediction(NamedTuple):
     kinds: Array  # (N, PieceKind)
     traits: Array  # (N, CellTrait)
     relations: Array  # (Relation, N, N)
+
+
+Predict = Callable[[Sketch], Prediction]
 
 
 class LayoutPredictor:

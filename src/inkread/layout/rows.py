@@ -2,13 +2,10 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from itertools import zip_longest
 
-from inkread.layout import wording
-from inkread.layout.boxes import Box, Piece
+from inkread.layout.boxes import Box
 
 SAME_ROW = 0.5  # between the middles of neighbours
-SLIPPED, ENTERED = 0.85, 1.2  # the same on a form; for an entry beside a label that has none
 OPEN_ROWS = 3  # the latest rows, which a box may still join
 
 
@@ -22,35 +19,6 @@ def rows[AnyBox: Box](boxes: Iterable[AnyBox]) -> list[list[AnyBox]]:
         else:
             found.append([box])
     return [sorted(row, key=lambda box: box.left) for row in found]
-
-
-def interlocked(found: list[list[Piece]]) -> list[list[Piece]]:
-    """Join rows that overlap in height and fill each other's gaps, as entries in a form do."""
-    merged = found[:1]
-    for row, following in zip_longest(found[1:], found[2:]):
-        misfit = _clash(merged[-1], row)
-        entered = _asks(row) and not any(wording.is_labelled(each.text) for each in merged[-1])
-        if misfit < (ENTERED if entered else SLIPPED) and not (
-            following and _clash(row, following) < misfit
-        ):
-            merged[-1] = sorted([*merged[-1], *row], key=lambda box: box.left)
-        else:
-            merged.append(row)
-    return merged
-
-
-def _asks(row: Sequence[Piece]) -> bool:
-    return row[0].text[-1] in ":："
-
-
-def _clash(upper: Sequence[Box], lower: Sequence[Box]) -> float:
-    if level(lower) - level(upper) > 2 * lower[0].size:
-        return math.inf
-    return max(_misfit(box, upper) for box in lower)
-
-
-def level(row: Sequence[Box]) -> float:
-    return sum(box.y for box in row) / len(row)
 
 
 def _misfit(box: Box, row: Sequence[Box]) -> float:

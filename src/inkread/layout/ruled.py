@@ -1,41 +1,62 @@
-"""Tables whose cells are drawn: text is sorted into a grid of rules."""
+"""Tables whose cells are all drawn. Their rules give spans and empty cells more exactly.
+
+The network still decides what is a table, and adds the rows that have no rule between them.
+"""
 
 from bisect import bisect_left
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import pairwise, product
 
-from inkread.layout import cells, grids, wording
-from inkread.layout.boxes import Inset, Piece, inset
+from inkread.layout import grids, wording
+from inkread.layout.boxes import Piece
 from inkread.layout.cells import Slot
 from inkread.layout.grids import Grid
-from inkread.layout.rows import level, rows
+from inkread.layout.groups import Group
 from inkread.layout.rules import Rules
+from inkread.models.relations import PieceKind
 
-PASSAGE = 5  # rows of text from which a framed area is a part of the page rather than a cell
+FEWEST_TEXTS = 3
+IN_TABLES = 0.5  # of a grid's pieces must be cells to the network
+MOST_OUTSIDE = 0.05  # of those tables' pieces may lie outside the grid
+MOST_DIVIDED = 0.2  # of a column's cells may hold several columns
 LOWEST_ROW = 0.9  # that could hold text; a lower one is a thick or double rule
 EMPTY_SHARE = 0.45  # of the table, for a row or column of empty cells
 
 Places = dict[tuple[int, int], list[Piece]]
+Predicted = dict[Piece, Slot]
 
 
-def extract(pieces: list[Piece], rules: Rules, size: float) -> tuple[list[Inset], list[Piece]]:
-    """The tables, and the pieces that are in none."""
-    tables = []
+def with_grids(groups: list[Group], rules: Rules, size: float) -> list[Group]:
+    """Where a grid of rules agrees with the predicted tables in it, it replaces them."""
+    owners = {piece: group for group in groups for piece in group.pieces}
+    predicted = {piece: slot for group in groups for slot in group.slots for piece in slot.pieces}
     for grid in sorted(grids.find(rules, size), key=_area):  # a frame may lie around a table
-        places = _places(grid, pieces)
-        if len(places) < 3:
+        places = _places(grid, list(owners))
+        inside = [piece for own in places.values() for piece in own]
+        tables = {owners[piece] for piece in inside if piece in predicted}
+        cells = sum(piece in predicted for piece in inside)
+        if len(places) < FEWEST_TEXTS or not (
+            cells > IN_TABLES * len(inside) or _is_one_row(places)
+        ):
             continue
-        if undrawn := list(_undrawn_rows(grid, places)):
+        if cells < (1 - MOST_OUTSIDE) * sum(len(table.pieces) for table in tables):
+            continue
+        if undrawn := list(_undrawn_rows(places, predicted)):
             for y in undrawn:
                 grid.divide(y)
-            places = _places(grid, [piece for own in places.values() for piece in own])
-        slots = _without_passages(list(_slots(grid, places)))
-        if _is_table(slots):
-            taken = {piece for slot in slots for piece in slot.pieces}
-            tables.append(inset(list(taken), [cells.table(_compacted(slots, grid, size))]))
-            pieces = [piece for piece in pieces if piece not in taken]
-    return tables, pieces
+            places = _places(grid, inside)
+        slots = _without_passages(list(_slots(grid, places, predicted)), predicted)
+        if sum(bool(slot.pieces) for slot in slots) >= FEWEST_TEXTS and _agree(slots, predicted):
+            table = Group.table(_compacted(slots, grid, size))
+            groups = _replaced(groups, table)
+            owners = {
+                piece: group
+                for group in groups
+                for piece in group.pieces
+                if piece in owners and group is not table
+            }
+    return groups
 
 
 def _area(grid: Grid) -> float:
@@ -51,58 +72,79 @@ def _places(grid: Grid, pieces: Sequence[Piece]) -> Places:
     return dict(places)
 
 
-def _undrawn_rows(grid: Grid, places: Places) -> Iterator[float]:
-    """Where rows meet without a rule, as the items of an invoice do."""
-    bands: dict[int, dict[Piece, int]] = defaultdict(dict)
+def _is_one_row(places: Places) -> bool:
+    """With figures it is the rest of a table; without, a menu or a row of buttons."""
+    figures = any(wording.NUMBER.fullmatch(own[0].text) for own in places.values())
+    return figures and len({row for row, _ in places}) == 1 and max(map(len, places.values())) < 4
+
+
+def _undrawn_rows(places: Places, predicted: Predicted) -> Iterator[float]:
+    """Where predicted rows meet between two rules, as the items of an invoice do."""
+    bands: dict[int, dict[int, dict[Piece, int]]] = defaultdict(lambda: defaultdict(dict))
     for (band, column), own in places.items():
-        bands[band] |= dict.fromkeys(own, column)
-    for columns in bands.values():
-        texts, first = rows(columns), min(columns.values())
-        filled = [{columns[piece] for piece in row} for row in texts]
-        starts = [k for k, own in enumerate(filled) if len(own) > 1 and first in own]
-        figures = sum(any(wording.NUMBER.fullmatch(each.text) for each in texts[k]) for k in starts)
-        wrapped = sum(wording.is_running(piece.text) for piece in columns) > len(columns) / 4
-        if figures > 1 or (len(starts) > 2 and len(bands) < 4 and not wrapped):
-            yield from ((level(texts[k - 1]) + level(texts[k])) / 2 for k in starts[1:])
+        for piece in own:
+            if (slot := predicted.get(piece)) and len(slot.rows) == 1:
+                bands[band][slot.rows.start][piece] = column
+    for band in bands.values():
+        rows = sorted(band.values(), key=lambda row: min(piece.y for piece in row))
+        # Cells in at least two columns must lie one above the other.
+        counts = Counter(column for row in rows for column in set(row.values()))
+        if sum(count > 1 for count in counts.values()) > 1:
+            for above, below in pairwise(rows):
+                low, high = max(piece.y for piece in above), min(piece.y for piece in below)
+                yield from [(low + high) / 2] if low < high else []
 
 
-def _slots(grid: Grid, places: Places) -> Iterator[Slot]:
+def _slots(grid: Grid, places: Places, predicted: Predicted) -> Iterator[Slot]:
     for own_rows, own_columns in grid.rectangles():
         parts = [own_columns]
         # A shaded header hides the rules between its cells.
         if len(own_rows) == 1 and all((own_rows[0], k) in places for k in own_columns):
-            parts = [range(k, k + 1) for k in own_columns]
+            firsts = (predicted.get(places[own_rows[0], k][0]) for k in own_columns)
+            if len(set(map(id, firsts))) == len(own_columns):
+                parts = [range(k, k + 1) for k in own_columns]
         for columns in parts:
             left, right = (grid.corner(own_rows[0], k)[0] for k in (columns.start, columns.stop))
             own = [each for place in product(own_rows, columns) for each in places.get(place, ())]
-            yield Slot(own_rows, columns, right - left, own)
+            in_header = any(predicted[each].in_header for each in own if each in predicted)
+            yield Slot(own_rows, columns, right - left, own, in_header)
 
 
-def _without_passages(slots: list[Slot]) -> list[Slot]:
-    """A frame around the page may join the table; what lies above and below it is not a row."""
+def _without_passages(slots: list[Slot], predicted: Predicted) -> list[Slot]:
+    """A frame around the page may join the table; the text above and below it is not a row."""
     width = max(slot.columns.stop for slot in slots)
     for end in 0, -1:
-        if slots and len(slots[end].columns) == width and len(rows(slots[end].pieces)) >= PASSAGE:
+        own = slots[end].pieces if slots and len(slots[end].columns) == width else []
+        if own and not any(piece in predicted for piece in own):
             del slots[end]
     return slots
 
 
-def _is_table(slots: list[Slot]) -> bool:
-    filled = [(slot, rows(slot.pieces)) for slot in slots if slot.pieces]
-    if len(filled) < 3 or len({slot.columns.start for slot, _ in filled}) < 2:
-        return False
-    is_one_row = len({slot.rows.start for slot in slots}) < 2
-    if is_one_row and not any(wording.NUMBER.fullmatch(row[0][0].text) for _, row in filled):
-        return False  # with figures it is a table's last row; without, a menu or a row of buttons
-    in_passages = sum(len(texts) for _, texts in filled if len(texts) >= 2 * PASSAGE)
-    if in_passages > 0.7 * sum(len(texts) for _, texts in filled):
-        return False
-    # If a column is further divided by space alone, alignment finds the cells better.
-    divided: dict[range, list[bool]] = defaultdict(list)
-    for slot, texts in filled:
-        gaps = ((b.left - a.right) / a.size for a, b in pairwise(texts[0]))
-        divided[slot.columns].append(max(gaps, default=0) > 1.5)
-    return not any(len(each) >= max(len(filled) / 4, 3) and all(each) for each in divided.values())
+def _agree(slots: list[Slot], predicted: Predicted) -> bool:
+    """They do not if the network finds columns that space alone divides."""
+    filled = [slot for slot in slots if slot.pieces]
+    divided = [
+        slot
+        for slot in filled
+        if len({predicted[each].columns.start for each in slot.pieces if each in predicted}) > 1
+    ]
+    held = sum(len(slot.pieces) for slot in divided)
+    several = len({slot.columns.start for slot in filled}) > 1
+    return several and held <= MOST_DIVIDED * sum(len(slot.pieces) for slot in filled)
+
+
+def _replaced(groups: list[Group], table: Group) -> list[Group]:
+    """The table takes the place of the first group that loses pieces to it."""
+    taken, result = set(table.pieces), []
+    for group in groups:
+        if taken.isdisjoint(group.pieces):
+            result.append(group)
+            continue
+        result += [] if table in result else [table]
+        for part in group.slots or [group]:
+            if rest := [piece for piece in part.pieces if piece not in taken]:
+                result.append(Group(PieceKind.TEXT if group.slots else group.kind, rest))
+    return result
 
 
 def _compacted(slots: list[Slot], grid: Grid, size: float) -> list[Slot]:

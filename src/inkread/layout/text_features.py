@@ -48,7 +48,7 @@ class _ClassOf(dict[int, int]):
 
     def __missing__(self, code: int) -> int:
         match = _CLASS.match(chr(code))
-        self[code] = (match and match.lastindex or len(_CLASSES)) - 1
+        self[code] = ((match and match.lastindex) or len(_CLASSES)) - 1
         return self[code]
 
 

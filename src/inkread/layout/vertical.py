@@ -12,7 +12,6 @@ from inkread.layout.cutting import cut
 from inkread.layout.rules import Rules
 from inkread.layout.words import standing_alone
 
-NEIGHBOURING = 3.5  # between the columns of one passage
 LEAST_STEP = 1.3  # between characters that stand in rows of their own
 UPRIGHT_STEP = 0.8  # the least between upright characters, in widths of their column
 IN_ROW = 0.45  # between a character and a row of level text
@@ -91,19 +90,3 @@ def _is_stack(line: Line, frame: Frame, rows: Array, rules: Rules) -> bool:
     return bool(step >= LEAST_STEP and in_rows >= HANZI_IN_ROWS) and (
         repeats or not rules.through([around])
     )
-
-
-def passages(columns: Sequence[Piece]) -> list[list[Piece]]:
-    """Groups of columns that stand close together."""
-    groups: list[list[Piece]] = []
-    for column in sorted(columns, key=lambda column: column.left):
-        near = [group for group in groups if any(_are_near(each, column) for each in group[-8:])]
-        groups = [group for group in groups if not any(group is each for each in near)]
-        groups.append([*(each for group in near for each in group), column])
-    return groups
-
-
-def _are_near(left: Piece, right: Piece) -> bool:
-    reach = NEIGHBOURING * min(left.size, right.size)
-    apart = abs(left.y - right.y) - (left.height + right.height) / 2
-    return right.left - left.right < reach and apart < reach

@@ -11,9 +11,9 @@ from inkread.datasets import Label, LabelledPage
 from inkread.detection.detector import open_detector
 from inkread.evaluation import metrics
 from inkread.models.model_folder import Model
+from inkread.models.relations import Relation
 from inkread.recognition.crops import cut
 from inkread.recognition.recognizer import RESCORE, Effort, Recognizer
-from inkread.models.relations import Relation
 from inkread.runtime import Runtime
 from inkread.synthesis.layouts.labels import LabelledSketch
 

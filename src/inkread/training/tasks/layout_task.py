@@ -13,6 +13,7 @@ from inkread.synthesis.layouts.labels import LabelledSketch
 from inkread.synthesis.random_values import seed_all
 from inkread.training import designs, start, validation
 from inkread.training.tasks.layout_batches import ASKED, MOST_PIECES, LayoutBatches
+from inkread.training.tasks.layout_examples import labelled_sketch
 from inkread.training.tasks.task import ON_HOST, Mean, Task, TaskInputs, Tensors, Warn
 from inkread.training.validation import Samples
 
@@ -98,8 +99,6 @@ class LayoutTask(Task):
 
 
 def _sketches(dataset: Dataset, warn: Warn) -> list[LabelledSketch]:
-    from inkread.training.tasks.layout_examples import labelled_sketch
-
     found = []
     for page in dataset.pages:
         try:

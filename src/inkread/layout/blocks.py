@@ -1,0 +1,121 @@
+"""Makes a block of each group: its text, and the level of a heading or an item."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from statistics import median
+
+from inkread.core.characters import is_wide
+from inkread.core.results import Block, Kind, Line
+from inkread.layout import cells, wording
+from inkread.layout.boxes import Piece, lines_of, usual_size
+from inkread.layout.groups import Group
+from inkread.layout.rows import rows
+from inkread.models.relations import PieceKind
+
+WIDEST_SPACE, WIDEST_TAB = 1.8, 5  # within a line of text; after a list's marker
+TITLE, LARGE = 1.6, 1.15  # times the page's usual size: a heading of level 1, and of level 2
+NESTED = 0.8  # the least indent of an inner item
+_KINDS: dict[PieceKind, Kind] = {
+    PieceKind.HEADING: "heading",
+    PieceKind.CAPTION: "caption",
+    PieceKind.RUNNING_HEAD: "running_head",
+    PieceKind.FIGURE: "figure",
+    PieceKind.FORMULA: "formula",
+    PieceKind.FOOTNOTE: "footnote",
+}
+_NUMERAL = "[一二三四五六七八九十]{1,3}"
+_DEPTHS = {
+    re.compile(r"\d{1,2}(\.\d{1,2}){3}"): 5,
+    re.compile(r"\d{1,2}(\.\d{1,2}){2}|[(（]\d{1,2}[)）]"): 4,
+    re.compile(rf"\d{{1,2}}\.\d{{1,2}}|[(（]{_NUMERAL}[)）]|第.{{1,3}}节"): 3,
+    re.compile(rf"\d{{1,2}}[. ]|{_NUMERAL}、|第.{{1,3}}章"): 2,
+}
+
+
+def of(groups: Sequence[Group], size: float) -> Iterator[Block]:
+    """`size` is that of the page's usual text."""
+    open_items: list[Piece] = []  # the first piece of the latest item at each depth
+    for group in groups:
+        by_row = rows(group.pieces)
+        if group.slots:
+            yield cells.table(group.slots)
+        elif group.kind == PieceKind.CODE:
+            yield _code(by_row)
+        elif group.kind == PieceKind.HEADING:
+            text, lines = _flowed(by_row)
+            yield Block(
+                "heading", text, lines, _heading_level(text, usual_size(group.pieces) / size)
+            )
+        elif group.kind != PieceKind.TEXT:
+            yield Block(_KINDS[group.kind], *_flowed(by_row))
+        elif _is_spread(by_row):
+            yield Block("row", *_flowed([_side_by_side(by_row)]))
+        elif _is_item((flowed := _flowed(by_row))[0]):
+            open_items = _nested(open_items, by_row[0][0])
+            yield Block("item", *flowed, len(open_items))
+            continue
+        else:
+            yield Block("paragraph", *flowed)
+        open_items = []
+
+
+def _flowed(by_row: list[list[Piece]]) -> tuple[str, tuple[Line, ...]]:
+    lines = [lines_of(row) for row in by_row]
+    text = wording.unwrapped(" ".join(line.text for line in row) for row in lines)
+    return text, tuple(line for row in lines for line in row)
+
+
+def _is_spread(by_row: list[list[Piece]]) -> bool:
+    """Whether texts stand side by side with room between them, as a label and its value do."""
+    row = _side_by_side(by_row)
+    if any(second.left < first.right - second.size for first, second in pairwise(row)):
+        return False
+    for first, second in pairwise(row):
+        marks = first is row[0] and wording.MARKER.fullmatch(first.text)
+        if second.left - first.right > (WIDEST_TAB if marks else WIDEST_SPACE) * second.size:
+            return True
+    return len(by_row) > 1 and max(p.y for p in row) - min(p.y for p in row) < 1.3 * row[0].size
+
+
+def _side_by_side(by_row: list[list[Piece]]) -> list[Piece]:
+    return sorted((piece for row in by_row for piece in row), key=lambda piece: piece.left)
+
+
+def _is_item(text: str) -> bool:
+    marker = wording.MARKER.match(text)
+    return marker is not None and any(map(str.isalnum, text[marker.end() :]))
+
+
+def _nested(open_items: list[Piece], first: Piece) -> list[Piece]:
+    if open_items and first.y < open_items[-1].y:  # in the next column
+        return [first]
+    outer = [each for each in open_items if first.left - each.left > NESTED * first.size]
+    return [*outer, first]
+
+
+def _heading_level(text: str, size: float) -> int:
+    """From its number and its size alone, so that pages agree."""
+    if size >= TITLE:
+        return 1
+    numbered = (level for pattern, level in _DEPTHS.items() if pattern.match(text))
+    return next(numbered, 2 if size >= LARGE else 3)
+
+
+def _code(by_row: list[list[Piece]]) -> Block:
+    """Keeps the indentation and the empty lines."""
+    pieces = [piece for row in by_row for piece in row]
+    columns = [len(piece.text) + sum(map(is_wide, piece.text)) for piece in pieces]
+    step = max(sum(piece.width for piece in pieces) / sum(columns), 1)
+    pitch = min((below[0].y - above[0].y for above, below in pairwise(by_row)), default=1)
+    pitch = max(pitch, median(piece.size for piece in pieces))
+    indents: dict[float, int] = {}
+    margin = start = min(row[0].left for row in by_row)
+    for left in sorted(row[0].left for row in by_row):
+        start = left if left - start > 0.8 * step else start  # boxes hug the ink
+        indents[left] = round((start - margin) / step)
+    lines, text = [lines_of(row) for row in by_row], ""
+    for index, (row, own) in enumerate(zip(by_row, lines, strict=True)):
+        breaks = index and min(max(round((row[0].y - by_row[index - 1][0].y) / pitch), 1), 3)
+        text += "\n" * breaks + " " * indents[row[0].left] + " ".join(line.text for line in own)
+    return Block("code", text, tuple(line for own in lines for line in own))
