@@ -112,7 +112,8 @@ def _with_margins(sheet: Sheet, area: Area, body: Part) -> None:
 
 
 def _body(sheet: Sheet, area: Area, count: int) -> float:
-    parts, gutter, y = _mix(), uniform(0.9, 3.5), area.y
+    parts, gutter, y = _mix(), uniform(0.7, 3.5), area.y
+    sheet.mathematical = prose.formula in parts
     uneven = count == 2 and chance(0.15)
     shares = choice([[0.7, 0.3], [0.3, 0.7]]) if uneven else [1.0] * count
     margin = uniform(2, 12) * (count == 1 and area.width > 36 and chance(0.2))
@@ -146,6 +147,30 @@ def spread(sheet: Sheet) -> None:
     for x in 0, width + uniform(3, 14):
         area = Area(x, choice([0, uniform(-1.5, 1.5)]), width, height)
         _with_margins(sheet, area, lambda sheet, area: _body(sheet, area, count))
+
+
+def notebook(sheet: Sheet) -> None:
+    """Handwriting on lined paper."""
+    area, sheet.pitch = Area(0, 0, uniform(20, 36), uniform(15, 45)), uniform(1.3, 2)
+    sheet.justified, sheet.space, sheet.broken = False, 0, 0.15
+    parts: list[Part] = [
+        prose.paragraph,
+        prose.items,
+        prose.items,
+        prose.short_lines,
+        prose.heading,
+    ]
+
+    def grid(sheet: Sheet, area: Area) -> float:
+        cells = [cell._replace(header=False) for cell in table_texts.any_table(sheet.text)]
+        return tables.table(sheet, area.until(area.y + 3), cells, "grid", bare=True)
+
+    bottom = column(sheet, area, [*parts, choice([grid, prose.formula])])
+    for line in range(int(bottom / sheet.pitch) + 1):
+        sheet.rule(area.inset(-1, -1).at(1.1 + line * sheet.pitch))
+    for piece in sheet.pieces:
+        piece.style = piece.style._replace(size=uniform(0.85, 1.2), bold=0)
+        piece.y += uniform(-0.1, 0.1)
 
 
 def lone_table(sheet: Sheet) -> None:
@@ -188,6 +213,10 @@ def with_sidebar(sheet: Sheet) -> None:
         return tables.table(sheet, area, cells, choice(["none", "rows", "book"]), bare=True)
 
     def sidebar(sheet: Sheet, area: Area) -> float:
+        with sheet.scaled(area, factor := uniform(0.7, 1)) as inner:
+            return area.y + factor * short_parts(sheet, inner)
+
+    def short_parts(sheet: Sheet, area: Area) -> float:
         y, first, pitch = area.y + uniform(0, 3), len(sheet.pieces), sheet.pitch
         sheet.pitch = min(pitch, uniform(1.1, 1.6))
         parts: list[Part] = [
@@ -215,14 +244,22 @@ def with_sidebar(sheet: Sheet) -> None:
         places = area.at(y).columns(shares, gutter := uniform(1, 3))
         for place, is_sidebar in zip(places, (leads, not leads), strict=True):
             if is_sidebar:
-                ends.append(sidebar(sheet, place.until(uniform(y + 8, area.bottom + 8))))
+                ends.append(
+                    sidebar(
+                        sheet, place.until(choice([uniform(y + 8, area.bottom), area.bottom + 8]))
+                    )
+                )
             else:
                 parts: list[Part] = [prose.paragraph] * 4 + [
                     prose.heading,
                     prose.items,
                     tables.table,
                 ]
-                ends.append(column(sheet, place.until(max(area.bottom, y + 10)), parts))
+                end = column(sheet, place.until(max(area.bottom - 6, y + 10)), parts)
+                if chance(0.5):
+                    cells = table_texts.accounts(sheet.text)
+                    end = tables.table(sheet, place.at(end).until(end + 8), cells, bare=chance(0.5))
+                ends.append(end)
         sheet.down += [(y, max(ends), places[1].x - gutter / 2)] * chance(0.4)
         return max(ends)
 
@@ -233,12 +270,14 @@ def newspaper(sheet: Sheet) -> None:
     """Stories, pictures and advertisements on a grid of columns."""
     count, measure, gutter = randint(2, 6), uniform(10, 18), uniform(0.7, 1.8)
     sheet.pitch, sheet.space = min(sheet.pitch, uniform(1, 1.5)), choice([0, 0, 0, sheet.space])
+    sheet.broken = choice([sheet.broken, 0.25])
     sheet.indent, ruled = sheet.indent or uniform(0.8, 2) * (not sheet.space), chance(0.5)
 
     def story(area: Area, count: int) -> float:
         first, y = len(sheet.pieces), area.y
-        if chance(0.12):
-            return screens.advertisement(sheet, area)
+        if chance(0.15):
+            with sheet.scaled(area, factor := uniform(0.9, 2)) as inner:
+                return area.y + factor * screens.advertisement(sheet, inner)
         if chance(0.25) and area.height > 16:
             y = figures.illustration(sheet, area.until(y + uniform(0.25, 0.5) * area.height))
         size = uniform(1.1, 1.6 + 0.7 * count)

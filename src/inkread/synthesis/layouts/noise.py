@@ -13,6 +13,7 @@ from inkread.synthesis.layouts.sheet import BLACK, SetPiece, Sheet, Stretch
 from inkread.synthesis.random_values import chance
 
 SHORTEST_RULE = 1.3
+_LOOK_ALIKES = str.maketrans("105):", "IOS].")
 
 
 def measured(sheet: Sheet) -> LabelledSketch:
@@ -76,7 +77,7 @@ def varied(page: LabelledSketch) -> LabelledSketch:
 def _found(pieces: list[SetPiece], rough: float) -> list[SetPiece]:
     """Some lines are missed or misread, and cells that nearly touch are found as one."""
     kept, missed = pieces[:1], choice([0, 0, 0.01, 0.05]) * (rough > 0.5)
-    garbled = choice([0, 0.01, 0.01, 0.1]) * rough
+    garbled = choice([0, 0.01, 0.03, 0.2]) * rough
     for piece in pieces[1:]:
         last = kept[-1]
         touches = abs(piece.y - last.y) < 0.1 and 0 < piece.left - last.right < 0.6 * piece.height
@@ -85,6 +86,7 @@ def _found(pieces: list[SetPiece], rough: float) -> list[SetPiece]:
         elif not chance(missed):
             kept.append(piece)
         if chance(garbled) and len(piece.text) > 2:
+            piece.text = piece.text.translate(_LOOK_ALIKES) if chance(0.3) else piece.text
             piece.text = choice(
                 [piece.text[1:], piece.text[:-1], piece.text + choice(".,'1")]
             ).strip()

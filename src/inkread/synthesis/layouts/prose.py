@@ -13,6 +13,7 @@ from inkread.synthesis.layouts.sheet import (
     TextStyle,
     pale_colour,
     strong_colour,
+    words_of,
 )
 from inkread.synthesis.random_values import chance
 
@@ -34,6 +35,11 @@ def paragraph(sheet: Sheet, area: Area, continued: bool = False) -> float:
         lead = TextStyle(italic=share) if chance(0.2) else TextStyle(bold=share)
     elif chance(0.06):
         style = choice([TextStyle(bold=1), TextStyle(italic=1), TextStyle(ink=strong_colour())])
+    if sheet.mathematical and chance(0.8):
+        words = words_of(text[: choice([15, 40, 100, 300])])
+        for _ in range(randint(0, 1 + len(words) // 5)):
+            words.insert(randint(1, len(words)), content.formula(choice([3, 8, 20])) + " ")
+        text, indent = "".join(words), choice([0, indent])
     if chance(0.03) and area.width > 20:  # a quotation
         area, style = area.inset(2.5, choice([0, 2.5])), style._replace(size=uniform(0.85, 1))
     first = len(sheet.pieces)
@@ -136,7 +142,7 @@ def front_matter(sheet: Sheet, area: Area) -> float:
         )
         text = choice([names.title(), sheet.text.phrase(randint(2, 14)), sheet.text.date()])
         size = uniform(0.7, 1 if index else 1.25)
-        style = TextStyle(size, chance(0.15), chance(0.2))
+        style = TextStyle(size, chance(0.15 if index else 0.35), chance(0.2))
         y = sheet.block(TEXT, text, area.at(y), style, align) + uniform(0, 1)
     if chance(0.35):
         inner = area.inset(*[choice([0, uniform(0, 0.15)]) * area.width] * 2)
@@ -334,7 +340,7 @@ def footnotes(sheet: Sheet, area: Area) -> float:
 
 def running_head(sheet: Sheet, area: Area) -> float:
     """A page's number and title, in its top or bottom margin."""
-    text, style = sheet.text, TextStyle(uniform(0.65, 1.1), chance(0.25), chance(0.2), sheet.accent)
+    text, style = sheet.text, TextStyle(uniform(0.65, 1.15), chance(0.3), chance(0.2), sheet.accent)
     number = choice(["{}", "{}", "{}", "- {} -", text.pick("第{}页", "Page {}"), "{}/40", "A-{}"])
     title = choice([text.phrase(randint(2, max(2, int(area.width / 6)))), text.label(4).upper()])
     other = choice([text.phrase(2), text.date(), f"www.{sheet.content.english.phrase(1)}.com"])
@@ -350,7 +356,8 @@ def running_head(sheet: Sheet, area: Area) -> float:
             sheet.picture(Area(x - 3, area.y - 1.5, choice([2.7, 9]), area.y + 1.2))
         else:
             sheet.put_aligned(own, area.at(area.y + gauss(0, 0.1)), align, style)
-        if own and own is title and chance(0.15):
-            sheet.put_aligned(text.label(5), area.at(area.y + 1.3), align, style)
-            bottom += 1.3
+        for line in range(1, choice([1] * 9 + [2, 2, 3]) if own and own is title else 1):
+            y = area.y + 1.3 * line * style.size
+            sheet.put_aligned(text.label(6), area.at(y), align, style)
+            bottom = y + style.size
     return bottom

@@ -4,6 +4,8 @@ import colorsys
 import math
 import random
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
 from random import choice, randint, uniform
@@ -123,6 +125,7 @@ class Sheet:
         self.justified = chance(0.65)
         self.broken = choice([0.003, 0.01, 0.03, 0.12])  # how often a line is found in parts
         self.accent = strong_colour() if chance(0.4) else None
+        self.mathematical = False  # formulas stand within its sentences
         self.seed = random.getrandbits(32)  # of what recurs on the page, such as headings' styles
 
     def begin(self, kind: PieceKind = PieceKind.TEXT, cell: CellLabel = NO_CELL) -> None:
@@ -225,6 +228,29 @@ class Sheet:
 
     def picture(self, area: Area) -> None:
         self.pictures.append((area.x, area.right, area.y, area.bottom))
+
+    @contextmanager
+    def scaled(self, area: Area, factor: float) -> Iterator[Area]:
+        """What is set in the given area is then shrunk by `factor`, to fill `area`."""
+        pieces, across, down = len(self.pieces), len(self.across), len(self.down)
+        pictures = len(self.pictures)
+        yield Area(0, 0, area.width / factor, area.height / factor)
+
+        def x(value: float) -> float:
+            return area.x + factor * value
+
+        def y(value: float) -> float:
+            return area.y + factor * value
+
+        for piece in self.pieces[pieces:]:
+            piece.left, piece.right, piece.y = x(piece.left), x(piece.right), y(piece.y)
+            piece.height *= factor
+            piece.style = piece.style._replace(size=factor * piece.style.size)
+        self.across[across:] = [(x(a), x(b), y(c)) for a, b, c in self.across[across:]]
+        self.down[down:] = [(y(a), y(b), x(c)) for a, b, c in self.down[down:]]
+        self.pictures[pictures:] = [
+            (x(a), x(b), y(c), y(d)) for a, b, c, d in self.pictures[pictures:]
+        ]
 
     def shade(self, first: int, colour: Colour) -> None:
         """Puts a colour behind the pieces from index `first` on. On a dark one they are white."""

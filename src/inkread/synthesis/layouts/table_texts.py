@@ -25,7 +25,7 @@ _NUMBERS = ["{}"] * 9 + [
 def any_table(text: Language) -> Cells:
     makers: dict[Callable[[Language], Cells], float] = {
         statistics: 4, descriptions: 1.2, accounts: 0.8, records: 0.6, properties: 0.5,
-        _real: 4.5 * bool(text.tables),
+        _real: 7 * bool(text.tables),
     }  # fmt: skip
     return weighted(makers)(text)
 
@@ -79,8 +79,8 @@ def _grouped_header(text: Language, stub: int, groups: int, each: int, extra: in
 
 def statistics(text: Language) -> Cells:
     """Figures, with grouped headers, section rows and merged labels."""
-    groups, each = choice([(1, randint(1, 13)), (1, randint(1, 5)), (randint(2, 5), randint(2, 4))])
-    stub, extra = choice([1, 1, 1, 1, 2]), int(chance(0.25))
+    groups, each = choice([(1, randint(1, 13)), (1, randint(1, 4)), (randint(2, 5), randint(2, 4))])
+    stub, extra = choice([1, 1, 1, 1, 2]), int(chance(0.25) and each > 1)
     cells, count = _grouped_header(text, stub, groups, each, extra), groups * each + extra
     row = start = max(cell.row for cell in cells) + 1
     end = start + choice([randint(1, 6), randint(4, 14), randint(8, 40)])

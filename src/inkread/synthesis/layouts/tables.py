@@ -67,7 +67,7 @@ class TableSetter:
     def __init__(self, sheet: Sheet, ruling: str, size: float = 0) -> None:
         self.sheet, self.ruling, self.size = sheet, ruling, size or uniform(0.68, 1)
         size, lined = self.size, ruling in ("grid", "rows", "stripes")
-        self.padding = size * (uniform(0.3, 1.3) if ruling == "grid" else uniform(0.6, 2.2))
+        self.padding = size * (uniform(0.25, 1.3) if ruling == "grid" else uniform(0.6, 2.2))
         self.pitch = size * uniform(1.0, 1.6 if sheet.chinese else 1.35)
         tight = choice([0, uniform(0.1, 0.4), uniform(0.2, 1)])
         self.margin = size * (uniform(0.15, choice([0.7, 1.6])) if lined else tight)
@@ -77,9 +77,10 @@ class TableSetter:
             choice([0, 0, 0.5, 0.5, 1]),
             choice([0, 0.5, 0.5, 1, 1]),
         )
-        self.bold, self.leaders = chance(0.65), chance(0.08)
+        self.bold, self.leaders, self.underlined = chance(0.65), chance(0.08), chance(0.8)
         self.signs = ruling in ("sums", "stripes") and not sheet.chinese and chance(0.5)
         self.band = (sheet.accent or pale_colour()) if chance(0.3) else None
+        self.missed = choice([0, 0.03, 0.15])  # of the shortest texts
         self.stripe, self.open_sides = pale_colour(), chance(0.2)
 
     def fitted(self, cells: Cells, width: float) -> tuple[Cells, list[float]] | None:
@@ -104,7 +105,7 @@ class TableSetter:
             unit = (width - sum(least)) / (sum(wants) or 1)
             return cells, [low + unit * want for low, want in zip(least, wants, strict=True)]
         spare = (width - sum(most)) * choice([1, 1, 1, uniform(0, 1), 0.1])
-        stub = uniform(0.4, 0.9) if self.ruling == "sums" else choice([0, 0, uniform(0.2, 0.7)])
+        stub = uniform(0.4, 1) if self.ruling == "sums" else choice([0, 0, uniform(0.2, 1)])
         shares = [(1 - stub) / count + stub * (not index) for index in range(count)]
         return cells, [own + spare * share for own, share in zip(most, shares, strict=True)]
 
@@ -162,9 +163,9 @@ class TableSetter:
 
     def _align(self, cell: CellText, aligns: list[float], in_header: bool) -> float:
         if not cell.column:
-            return self.words
+            return 0.5 if in_header and self.centred_header and self.bold else self.words
         if cell.across > 1:
-            return 0.5 if (self.figures and in_header) or chance(0.6) else 0
+            return 0.5 if self.figures or self.centred_header else 0
         return 0.5 if in_header and self.centred_header else aligns[cell.column]
 
     def _fill(
@@ -189,7 +190,7 @@ class TableSetter:
                 left += size * cell.text.startswith("\t") + self.hang * bool(index)
             line += "..." * (self.leaders and not (cell.column or in_header) and line is lines[-1])
             middle = y + (index + 0.5) * self.pitch
-            if not chance(0.25 if line in "-—" else 0.05 if len(line) == 1 else 0.003):
+            if not chance(self.missed * (5 if line in "-—" else 1 if len(line) < 3 else 0.05)):
                 sheet.put(line, left, middle, style, width)
             if signed and left - box.x > 2 * size:
                 sheet.put(choice("$$$S"), inner.x, middle, style)
@@ -209,7 +210,7 @@ class TableSetter:
             sheet.down += [(box.y, box.bottom, x) for x in sides if x not in hidden]
         elif self.ruling in ("rows", "stripes"):
             sheet.rule(box.at(box.bottom))
-        elif cell.across > 1 and cell.row + cell.down < heads and cell.column % 7 != 3:
+        elif cell.across > 1 and cell.row + cell.down < heads and self.underlined:
             sheet.rule(box.at(box.bottom).inset(0.3, 0.3))
         elif self.ruling == "sums" and cell.column and (in_header or cell.row % 5 == 4 or last):
             sheet.rule(box.at(box.bottom).inset(self.padding / 2, self.padding / 3))
