@@ -20,7 +20,7 @@ def clusters(alike: Array) -> list[Array]:
     while len(active) > 1:
         # Among near ties, neighbours in the list pair up, so that many pairs form at once.
         own = np.arange(len(active))
-        scores = np.where(means > 0.98, 2 - (own ^ own[:, None]) / len(own), means)
+        scores = np.where(means > 0.98, 3 - (own ^ own[:, None]) / len(own), means)
         np.fill_diagonal(scores, 0)
         nearest = scores.argmax(1)
         hopeful = scores[own, nearest] > LIKELY

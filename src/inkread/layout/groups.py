@@ -7,12 +7,16 @@ import numpy as np
 
 from inkread.core.arrays import Array
 from inkread.layout import tracks
-from inkread.layout.boxes import Piece
+from inkread.layout.boxes import Piece, hull
 from inkread.layout.cells import Slot
-from inkread.layout.clustering import averaging, clusters
+from inkread.layout.clustering import LIKELY, averaging, clusters
 from inkread.layout.predictor import Prediction
 from inkread.layout.rows import rows
 from inkread.models.relations import PieceKind, Relation
+
+import os
+E=lambda n,d: float(os.environ.get(n,d))
+POSSIBLE_CELL, SURE_CELL, STRAY_CELL = E("P",0.15), E("S",0.3), E("T",0.02)
 
 
 @dataclass(eq=False)
@@ -32,20 +36,43 @@ def predicted(pieces: Sequence[Piece], prediction: Prediction) -> list[Group]:
     """Each piece is in exactly one group, whatever the prediction."""
     relations, count = prediction.relations, len(pieces)
     blocks = clusters(relations[Relation.SAME_BLOCK])
-    kinds = (averaging(blocks, count) @ prediction.kinds).argmax(1).tolist()
-    parts: list[tuple[Array, list[Group]]] = [
-        (block, [Group(PieceKind(kind), [pieces[index] for index in block])])
-        for block, kind in zip(blocks, kinds, strict=True)
-        if kind != PieceKind.TABLE
-    ]
-    if cells := [each for each, kind in zip(blocks, kinds, strict=True) if kind == PieceKind.TABLE]:
-        shares = averaging(cells, count)
-        for chosen in clusters(shares @ relations[Relation.SAME_TABLE] @ shares.T):
-            own = [cells[index] for index in chosen]
-            parts.append((np.concatenate(own), _table(tracks.slots(pieces, own, prediction))))
+    kinds = averaging(blocks, count) @ prediction.kinds
+    parts: list[tuple[Array, list[Group]]] = []
+    free = np.ones(len(blocks), bool)
+    for chosen in _tables(pieces, blocks, kinds[:, PieceKind.TABLE], relations[Relation.SAME_TABLE]):
+        cells, free[chosen] = [blocks[index] for index in chosen], False
+        parts.append((np.concatenate(cells), _table(tracks.slots(pieces, cells, prediction))))
+    kinds[:, PieceKind.TEXT] += kinds[:, PieceKind.TABLE]
+    kinds[:, PieceKind.TABLE] = 0
+    for index in np.flatnonzero(free):
+        kind, block = PieceKind(int(kinds[index].argmax())), blocks[index]
+        parts.append((block, [Group(kind, [pieces[each] for each in block])]))
     shares = averaging([members for members, _ in parts], count)
     order = _ordered(shares @ relations[Relation.BEFORE] @ shares.T)
     return [group for index in order for group in parts[index][1]]
+
+
+def _tables(
+    pieces: Sequence[Piece], blocks: list[Array], odds: Array, same_table: Array
+) -> list[Array]:
+    """The blocks of each table. A table is decided on as a whole, and holds all that lies in it."""
+    if not len(possible := np.flatnonzero(odds > POSSIBLE_CELL)):
+        return []
+    shares = averaging([blocks[index] for index in possible], len(pieces))
+    found = [possible[each] for each in clusters(shares @ same_table @ shares.T)]
+    found = sorted((each for each in found if odds[each].mean() > LIKELY), key=len, reverse=True)
+    middles = averaging(blocks, len(pieces)) @ np.array([(p.x, p.y) for p in pieces], np.float32)
+    tables, taken = [], np.zeros(len(blocks), bool)
+    for chosen in found:
+        if not len(sure := chosen[(odds[chosen] > SURE_CELL) & ~taken[chosen]]):
+            continue
+        box = hull([pieces[each] for index in sure for each in blocks[index]])
+        inside = ((box.left, box.top) < middles) & (middles < (box.right, box.bottom))
+        held = inside.all(1) & ~taken & (odds > STRAY_CELL)
+        held[sure] = True
+        tables.append(np.flatnonzero(held))
+        taken |= held
+    return tables
 
 
 def _table(slots: list[Slot]) -> list[Group]:

@@ -17,6 +17,7 @@ from inkread.layout.rules import Rules
 from inkread.models.relations import PieceKind
 
 FEWEST_TEXTS = 3
+PASSAGE = 5  # pieces from which a framed area is a part of the page rather than a cell
 IN_TABLES = 0.5  # of a grid's pieces must be cells to the network
 MOST_OUTSIDE = 0.05  # of those tables' pieces may lie outside the grid
 MOST_DIVIDED = 0.2  # of a column's cells may hold several columns
@@ -29,6 +30,8 @@ Predicted = dict[Piece, Slot]
 
 def with_grids(groups: list[Group], rules: Rules, size: float) -> list[Group]:
     """Where a grid of rules agrees with the predicted tables in it, it replaces them."""
+    import os
+    if os.environ.get("NOGRID"): return groups
     owners = {piece: group for group in groups for piece in group.pieces}
     predicted = {piece: slot for group in groups for slot in group.slots for piece in slot.pieces}
     for grid in sorted(grids.find(rules, size), key=_area):  # a frame may lie around a table
@@ -36,9 +39,9 @@ def with_grids(groups: list[Group], rules: Rules, size: float) -> list[Group]:
         inside = [piece for own in places.values() for piece in own]
         tables = {owners[piece] for piece in inside if piece in predicted}
         cells = sum(piece in predicted for piece in inside)
-        if len(places) < FEWEST_TEXTS or not (
-            cells > IN_TABLES * len(inside) or _is_one_row(places)
-        ):
+        drawn = sum(owners[piece].kind == PieceKind.FIGURE for piece in inside)
+        is_table = cells > IN_TABLES * len(inside) or (not drawn and _is_plainly_table(places))
+        if len(places) < FEWEST_TEXTS or not is_table:
             continue
         if cells < (1 - MOST_OUTSIDE) * sum(len(table.pieces) for table in tables):
             continue
@@ -72,10 +75,13 @@ def _places(grid: Grid, pieces: Sequence[Piece]) -> Places:
     return dict(places)
 
 
-def _is_one_row(places: Places) -> bool:
-    """With figures it is the rest of a table; without, a menu or a row of buttons."""
-    figures = any(wording.NUMBER.fullmatch(own[0].text) for own in places.values())
-    return figures and len({row for row, _ in places}) == 1 and max(map(len, places.values())) < 4
+def _is_plainly_table(places: Places) -> bool:
+    """One row with figures is the rest of a table; without, it is a menu or a row of buttons."""
+    short = {place for place, own in places.items() if len(own) < PASSAGE}
+    if len({row for row, _ in places}) == 1:
+        figures = any(wording.NUMBER.fullmatch(own[0].text) for own in places.values())
+        return figures and len(short) == len(places)
+    return 2 * len(short) > len(places) > FEWEST_TEXTS
 
 
 def _undrawn_rows(places: Places, predicted: Predicted) -> Iterator[float]:
@@ -115,7 +121,7 @@ def _without_passages(slots: list[Slot], predicted: Predicted) -> list[Slot]:
     width = max(slot.columns.stop for slot in slots)
     for end in 0, -1:
         own = slots[end].pieces if slots and len(slots[end].columns) == width else []
-        if own and not any(piece in predicted for piece in own):
+        if len(own) >= PASSAGE and not any(piece in predicted for piece in own):
             del slots[end]
     return slots
 

@@ -15,6 +15,9 @@ from inkread.models.relations import CellTrait, Relation
 
 def slots(pieces: Sequence[Piece], cells: Sequence[Array], prediction: Prediction) -> list[Slot]:
     """`cells` holds the indices of each cell's pieces."""
+    if os.environ.get("PIECE"):
+        span = prediction.traits[:, :2].max(1)
+        cells = [p for c in cells for p in ([c] if span[c].mean() > LIKELY else c[:, None])]
     shares = averaging(cells, len(pieces))
     xs, ys = (shares @ np.array([(piece.x, piece.y) for piece in pieces], np.float32)).T
     traits = shares @ prediction.traits
