@@ -15,8 +15,13 @@ from inkread.core.geometry import Band
 from inkread.core.imaging import Pyramid
 from inkread.core.transcript import Transcript
 from inkread.layout.arrangement import arrange
+from inkread.layout.evidence import gather
+from inkread.layout.predictor import Prediction
 from inkread.layout.wording import unwrapped
 from inkread.layout.words import build_line
+from inkread.models import model_folder
+from inkread.models.relations import PieceKind, Relation
+from inkread.runtime import Runtime
 
 
 def font(size, chinese):
@@ -297,12 +302,32 @@ def random_page(seed):
     return np.array(image), lines, rng.choice([0, 0, 0, 90, 180])
 
 
-def test_any_arrangement_keeps_every_character_once(monkeypatch):
+@pytest.fixture(scope="module")
+def shipped():
+    return model_folder.load(None, "layout").open_reader(Runtime())
+
+
+def arranged(image, lines, angle, predict):
+    page = Pyramid(image)
+    return arrange(page, gather(page, lines, angle), angle, predict)
+
+
+def test_every_character_is_kept_once_whatever_the_network_says(monkeypatch, shipped):
+    def guess(sketch):
+        count, sharpness = len(sketch.texts), rng.choice([0, 0.3, 3])
+        odds = (
+            rng.dirichlet(np.ones(len(PieceKind))) + rng.choice([0, 2]) * np.eye(9)[PieceKind.TABLE]
+        )
+        kinds = np.eye(len(PieceKind))[rng.choice(len(PieceKind), count, p=odds / odds.sum())]
+        halves = rng.random((len(Relation), count, count)) ** sharpness / 2
+        return Prediction(kinds, rng.random((count, 3)), halves + halves.transpose(0, 2, 1))
+
+    rng = np.random.default_rng(0)
+    monkeypatch.setattr("inkread.layout.windows.MOST_PIECES", 24)
     monkeypatch.setattr("inkread.layout.seams.trimmed", lambda pieces, frame: pieces)
-    monkeypatch.setattr("inkread.layout.strays.find", lambda *_: [])
     for seed in range(400):
         image, lines, angle = random_page(seed)
-        found = arrange(Pyramid(image), lines, angle, None)
+        found = arranged(image, lines, angle, guess if seed % 2 else shipped)
         wanted = Counter(char.text for line in lines for char in line.chars)
         assert Counter("".join("".join(block.text for block in found).split())) == wanted, seed
         assert Counter(c.text for b in found for line in b.lines for c in line.chars) == wanted, (
@@ -310,14 +335,14 @@ def test_any_arrangement_keeps_every_character_once(monkeypatch):
         )
 
 
-def test_what_two_lines_both_read_is_kept_once():
+def test_what_two_lines_both_read_is_kept_once(shipped):
     def line(text, left):
         band = Band.around(np.array([[left, 50], [left + 20 * len(text), 50]]), np.full(2, 22), 1)
         centres = (np.arange(len(text)) + 0.72) / (len(text) + 0.44)
         return build_line(band, Transcript(text, 1, np.ones(len(text)), centres), 300, 100)
 
     page = np.full((100, 300, 3), 255, np.uint8)
-    (block,) = arrange(Pyramid(page), [line("河北省秦", 20), line("省秦皇岛市", 60)], 0, None)
+    (block,) = arranged(page, [line("河北省秦", 20), line("省秦皇岛市", 60)], 0, shipped)
     assert block.text == "河北 省秦皇岛市"
 
 

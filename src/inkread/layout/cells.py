@@ -25,7 +25,7 @@ class Slot(NamedTuple):
 
 
 def without_overlaps(slots: Sequence[Slot]) -> list[Slot]:
-    """Row by row. A cell whose place is taken gives up its span, or joins the cell that is there."""
+    """Row by row. A cell whose place is taken gives up its span, or joins the one there."""
     taken: dict[tuple[int, int], Slot] = {}
     kept = []
     for slot in sorted(slots, key=lambda slot: len(slot.rows) * len(slot.columns)):
@@ -59,7 +59,7 @@ def table(slots: Sequence[Slot]) -> Block:
 
 
 def _header_rows(slots: Sequence[Slot], height: int) -> int:
-    """Down to the first row that is mostly not of the header. No merged cell crosses that border."""
+    """Down to the first row that is mostly not header. No merged cell crosses that border."""
     votes = [0] * height
     for slot in slots:
         for row in slot.rows if slot.pieces else ():

@@ -166,7 +166,7 @@ class _Geometry:
         return [*own, looks[:, 2:5].sum(1) > looks[:, 5:8].sum(1)]
 
     def _pictures(self, together: Array) -> list[Array]:
-        """Whether a piece is in a picture, how near one is on each side, and the size of its own."""
+        """Whether a piece is in a picture, how near one is on each side, and its own one's size."""
         left, right, top, bottom = self.sketch.pictures.T / self.unit
         x, y = self.x[:, None], self.y[:, None]
         level = (top - PICTURE_MARGIN < y) & (y < bottom + PICTURE_MARGIN)

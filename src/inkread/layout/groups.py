@@ -14,9 +14,8 @@ from inkread.layout.predictor import Prediction
 from inkread.layout.rows import rows
 from inkread.models.relations import PieceKind, Relation
 
-import os
-E=lambda n,d: float(os.environ.get(n,d))
-POSSIBLE_CELL, SURE_CELL, STRAY_CELL = E("P",0.15), E("S",0.3), E("T",0.02)
+# How likely a block must be a cell: to be tried, to be kept, and to be kept if it lies in a table.
+POSSIBLE_CELL, SURE_CELL, STRAY_CELL = 0.15, 0.3, 0.02
 
 
 @dataclass(eq=False)
@@ -39,7 +38,9 @@ def predicted(pieces: Sequence[Piece], prediction: Prediction) -> list[Group]:
     kinds = averaging(blocks, count) @ prediction.kinds
     parts: list[tuple[Array, list[Group]]] = []
     free = np.ones(len(blocks), bool)
-    for chosen in _tables(pieces, blocks, kinds[:, PieceKind.TABLE], relations[Relation.SAME_TABLE]):
+    for chosen in _tables(
+        pieces, blocks, kinds[:, PieceKind.TABLE], relations[Relation.SAME_TABLE]
+    ):
         cells, free[chosen] = [blocks[index] for index in chosen], False
         parts.append((np.concatenate(cells), _table(tracks.slots(pieces, cells, prediction))))
     kinds[:, PieceKind.TEXT] += kinds[:, PieceKind.TABLE]

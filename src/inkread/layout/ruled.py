@@ -20,7 +20,8 @@ FEWEST_TEXTS = 3
 PASSAGE = 5  # pieces from which a framed area is a part of the page rather than a cell
 IN_TABLES = 0.5  # of a grid's pieces must be cells to the network
 MOST_OUTSIDE = 0.05  # of those tables' pieces may lie outside the grid
-MOST_DIVIDED = 0.2  # of a column's cells may hold several columns
+MOST_PLACES = 0.75
+MOST_DIVIDED = 0.5  # of a column's cells may hold several columns
 LOWEST_ROW = 0.9  # that could hold text; a lower one is a thick or double rule
 EMPTY_SHARE = 0.45  # of the table, for a row or column of empty cells
 
@@ -30,8 +31,6 @@ Predicted = dict[Piece, Slot]
 
 def with_grids(groups: list[Group], rules: Rules, size: float) -> list[Group]:
     """Where a grid of rules agrees with the predicted tables in it, it replaces them."""
-    import os
-    if os.environ.get("NOGRID"): return groups
     owners = {piece: group for group in groups for piece in group.pieces}
     predicted = {piece: slot for group in groups for slot in group.slots for piece in slot.pieces}
     for grid in sorted(grids.find(rules, size), key=_area):  # a frame may lie around a table
@@ -93,50 +92,55 @@ def _undrawn_rows(places: Places, predicted: Predicted) -> Iterator[float]:
                 bands[band][slot.rows.start][piece] = column
     for band in bands.values():
         rows = sorted(band.values(), key=lambda row: min(piece.y for piece in row))
-        # Cells in at least two columns must lie one above the other.
+        # Cells must lie one above the other in several columns, and best in the first.
         counts = Counter(column for row in rows for column in set(row.values()))
-        if sum(count > 1 for count in counts.values()) > 1:
+        if sum(count > 1 for count in counts.values()) + (counts[min(counts)] > 1) > 2:
             for above, below in pairwise(rows):
                 low, high = max(piece.y for piece in above), min(piece.y for piece in below)
                 yield from [(low + high) / 2] if low < high else []
 
 
 def _slots(grid: Grid, places: Places, predicted: Predicted) -> Iterator[Slot]:
-    for own_rows, own_columns in grid.rectangles():
-        parts = [own_columns]
-        # A shaded header hides the rules between its cells.
-        if len(own_rows) == 1 and all((own_rows[0], k) in places for k in own_columns):
-            firsts = (predicted.get(places[own_rows[0], k][0]) for k in own_columns)
-            if len(set(map(id, firsts))) == len(own_columns):
-                parts = [range(k, k + 1) for k in own_columns]
-        for columns in parts:
-            left, right = (grid.corner(own_rows[0], k)[0] for k in (columns.start, columns.stop))
-            own = [each for place in product(own_rows, columns) for each in places.get(place, ())]
+    for rectangle in grid.rectangles():
+        for rows, columns in _cells_in(*rectangle, places, predicted):
+            left, right = (grid.corner(rows[0], k)[0] for k in (columns.start, columns.stop))
+            own = [each for place in product(rows, columns) for each in places.get(place, ())]
             in_header = any(predicted[each].in_header for each in own if each in predicted)
-            yield Slot(own_rows, columns, right - left, own, in_header)
+            yield Slot(rows, columns, right - left, own, in_header)
+
+
+def _cells_in(
+    rows: range, columns: range, places: Places, predicted: Predicted
+) -> list[tuple[range, range]]:
+    """Shading hides rules, so an area is divided if most of its places hold a cell of their own."""
+    area = list(product(rows, columns))
+    held = [{id(predicted.get(piece)) for piece in places[each]} for each in area if each in places]
+    apart = len(set().union(*held)) == sum(map(len, held))
+    if len(held) > 1 and apart and len(held) >= MOST_PLACES * len(area):
+        return [(range(row, row + 1), range(column, column + 1)) for row, column in area]
+    return [(rows, columns)]
 
 
 def _without_passages(slots: list[Slot], predicted: Predicted) -> list[Slot]:
-    """A frame around the page may join the table; the text above and below it is not a row."""
+    """A frame around a table may also hold its caption and notes, or all the page's text."""
     width = max(slot.columns.stop for slot in slots)
+    known = any(piece in predicted for slot in slots for piece in slot.pieces)
     for end in 0, -1:
         own = slots[end].pieces if slots and len(slots[end].columns) == width else []
-        if len(own) >= PASSAGE and not any(piece in predicted for piece in own):
+        if len(own) >= (1 if known else PASSAGE) and not any(piece in predicted for piece in own):
             del slots[end]
     return slots
 
 
 def _agree(slots: list[Slot], predicted: Predicted) -> bool:
-    """They do not if the network finds columns that space alone divides."""
-    filled = [slot for slot in slots if slot.pieces]
-    divided = [
-        slot
-        for slot in filled
-        if len({predicted[each].columns.start for each in slot.pieces if each in predicted}) > 1
-    ]
-    held = sum(len(slot.pieces) for slot in divided)
-    several = len({slot.columns.start for slot in filled}) > 1
-    return several and held <= MOST_DIVIDED * sum(len(slot.pieces) for slot in filled)
+    """They do not if, within a ruled column, the network finds columns that space alone divides."""
+    divided: dict[range, list[bool]] = defaultdict(list)
+    for slot in slots:
+        columns = {predicted[each].columns.start for each in slot.pieces if each in predicted}
+        divided[slot.columns] += [len(columns) > 1] * bool(slot.pieces)
+    usual = [each for each in divided.values() if len(each) >= max(map(len, divided.values())) / 2]
+    several = len({slot.columns.start for slot in slots if slot.pieces}) > 1
+    return several and not any(sum(each) > max(MOST_DIVIDED * len(each), 1) for each in usual)
 
 
 def _replaced(groups: list[Group], table: Group) -> list[Group]:

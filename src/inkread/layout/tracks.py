@@ -1,6 +1,5 @@
 """Finds the rows and columns of a table's cells. A track is a row or a column."""
 
-import os
 from collections.abc import Sequence
 
 import numpy as np
@@ -8,22 +7,26 @@ import numpy as np
 from inkread.core.arrays import Array
 from inkread.layout.boxes import Piece
 from inkread.layout.cells import PADDING, Slot, without_overlaps
-from inkread.layout.clustering import LIKELY, averaging, clusters, runs
+from inkread.layout.clustering import LIKELY, averaging, runs
 from inkread.layout.predictor import Prediction
 from inkread.models.relations import CellTrait, Relation
 
 
 def slots(pieces: Sequence[Piece], cells: Sequence[Array], prediction: Prediction) -> list[Slot]:
     """`cells` holds the indices of each cell's pieces."""
-    if os.environ.get("PIECE"):
-        span = prediction.traits[:, :2].max(1)
-        cells = [p for c in cells for p in ([c] if span[c].mean() > LIKELY else c[:, None])]
+    # Where a cell spans nothing, its pieces are placed one by one, and meet again in their slot.
+    spans = prediction.traits[:, [CellTrait.SPANS_ROWS, CellTrait.SPANS_COLUMNS]].max(1)
+    cells = [
+        each
+        for cell in cells
+        for each in ([cell] if spans[cell].mean() > LIKELY else cell[:, None])
+    ]
     shares = averaging(cells, len(pieces))
     xs, ys = (shares @ np.array([(piece.x, piece.y) for piece in pieces], np.float32)).T
     traits = shares @ prediction.traits
     rows, columns = (
-        _tracks(shares @ prediction.relations[relation] @ shares.T, traits[:, spans], places)
-        for relation, spans, places in (
+        _tracks(shares @ prediction.relations[relation] @ shares.T, traits[:, trait], places)
+        for relation, trait, places in (
             (Relation.SAME_ROW, CellTrait.SPANS_ROWS, ys),
             (Relation.SAME_COLUMN, CellTrait.SPANS_COLUMNS, xs),
         )
@@ -46,9 +49,7 @@ def _tracks(alike: Array, spanning: Array, places: Array) -> list[range]:
     """The tracks that each cell covers. The cells that span none decide which tracks there are."""
     plain = np.flatnonzero(spanning < LIKELY) if spanning.min() < LIKELY else np.arange(len(places))
     plain = plain[places[plain].argsort()]
-    method = clusters if os.environ.get("AVG") else runs
-    found = [plain[track] for track in method(alike[np.ix_(plain, plain)])]
-    found.sort(key=lambda track: places[track].mean())
+    found = [plain[track] for track in runs(alike[np.ix_(plain, plain)])]
     own = {int(cell): index for index, track in enumerate(found) for cell in track}
     scores = alike @ averaging(found, len(places)).T
     return [

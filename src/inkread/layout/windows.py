@@ -1,4 +1,4 @@
-"""Lays out a crowded page in parts, since the network's cost grows with the square of the pieces."""
+"""Lays out a crowded page in parts, as the network's cost grows with the square of the pieces."""
 
 from collections import defaultdict
 from collections.abc import Sequence

@@ -49,7 +49,7 @@ _PARTS: dict[Part, tuple[float, int]] = {
     figures.figure: (0.35, 2), prose.formula: (0.15, 4), prose.code: (0.08, 4),
     paperwork.fields: (0.08, 2), prose.contents: (0.04, 3), prose.questions: (0.08, 3),
     prose.references: (0.06, 3), prose.short_lines: (0.12, 1), tables.twins: (0.12, 1),
-    callout: (0.07, 1), beside_picture: (0.05, 1),
+    prose.verse: (0.03, 2), callout: (0.07, 1), beside_picture: (0.05, 1),
 }  # fmt: skip
 
 

@@ -87,7 +87,7 @@ class Language:
         name = choice(["Jan", "March", "June", "September", "December"])
         return self.pick(
             f"{year}年{month}月{day}日|{year}-{month:02}-{day:02}|{year}/{month}/{day}",
-            f"{name} {day}, {year}|{day} {name}|{day:02}/{month:02}/{year}|{year}-{month:02}-{day:02}",
+            f"{name} {day}, {year}|{day} {name}|{day:02}/{month:02}/{year}|{year}-{month:02}",
         )
 
     def field_name(self) -> str:

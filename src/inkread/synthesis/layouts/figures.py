@@ -46,7 +46,10 @@ def figure(sheet: Sheet, area: Area) -> float:
     found = choice(["whole", "whole", "panels", "panels", "plot", "none"])
     sheet.begin(PieceKind.FIGURE)
     for _ in range(choice([1, 1, 1, 2, 3])):
-        height, draw = uniform(7, 18), choice([_chart, _chart, _chart, _diagram, _pie, _photograph])
+        height, draw = (
+            uniform(7, 18),
+            choice([_chart, _chart, _chart, _diagram, _pie, _photograph, _screenshot]),
+        )
         for index, panel in enumerate(panels):
             panel = panel.at(y + 0.5).until(y + height - 0.5)
             draw(sheet, panel)
@@ -92,6 +95,20 @@ def _photograph(sheet: Sheet, area: Area) -> None:
         place = area.at(uniform(area.y, area.bottom - 1))
         sheet.put_aligned(sheet.text.label(2)[: randint(1, 12)], place, uniform(0, 1), style)
         sheet.shade(first, choice([strong_colour, pale_colour])())
+
+
+def _screenshot(sheet: Sheet, area: Area) -> None:
+    """Small text in panels."""
+    size, y = uniform(0.35, 0.7), area.y + 0.5
+    sheet.frame(area)
+    while y < area.bottom - 2:
+        bottom, first = min(y + uniform(1, 4), area.bottom - 1), len(sheet.pieces)
+        for panel in area.at(y).until(bottom).inset(0.5, 0.5).columns([1] * randint(1, 4), 1):
+            text = choice([sheet.text.label(3), sheet.text.prose(60), ""])
+            sheet.lines(text, panel, TextStyle(size * uniform(1, 1.3), chance(0.2)))
+        if chance(0.4):
+            sheet.shade(first, choice([strong_colour, pale_colour])())
+        y = bottom + uniform(1, 3)
 
 
 def _chart(sheet: Sheet, area: Area) -> None:

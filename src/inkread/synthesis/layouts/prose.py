@@ -260,20 +260,28 @@ def questions(sheet: Sheet, area: Area) -> float:
 
 
 def short_lines(sheet: Sheet, area: Area) -> float:
-    """Lines that were written one by one: an address, a signature, a notice or verse."""
+    """Lines that were written one by one: an address, a signature or a notice."""
     align, y = choice([0, 0, 0, 0.5, 1]), area.y
     area = area.inset(choice([0, 0, 0, sheet.indent, area.width / 2]))
-    verse, named, words = chance(0.2), chance(0.2), max(min(int(area.width / 3.5), 9), 1)
+    named, words = chance(0.2), max(min(int(area.width / 3.5), 9), 1)
     for index in range(randint(2, 8)):
-        if verse:
-            text = sheet.text.phrase(min(words, 4)) + sheet.text.pick("，。"[index % 2], ",|.|;|")
-        else:
-            text = choice([sheet.text.label(words), sheet.text.label(words), sheet.text.value()])
+        text = choice([sheet.text.label(words), sheet.text.label(words), sheet.text.value()])
         sheet.begin()
         sheet.put_aligned(text, area.at(y), align, TextStyle(bold=named and not index))
         if (y := y + sheet.pitch) > area.bottom:
             break
     return y + uniform(0.3, 1.5)
+
+
+def verse(sheet: Sheet, area: Area) -> float:
+    draw, y = Random(sheet.seed), area.y
+    align, count, words = draw.choice([0, 0, 0.5]), draw.randint(3, 10), draw.randint(3, 6)
+    for index in range(count):
+        text = sheet.text.phrase(words) + sheet.text.pick("，。"[index % 2], ",|,|.|;|")
+        sheet.begin()
+        sheet.put_aligned(text, area.at(y), align)
+        y += sheet.pitch
+    return y + uniform(0.5, 1.5)
 
 
 def formula(sheet: Sheet, area: Area) -> float:
@@ -347,6 +355,8 @@ def running_head(sheet: Sheet, area: Area) -> float:
     texts = number.format(randint(1, 300)) * chance(0.7), title * chance(0.6), other * chance(0.3)
     aligns = choice([(1, 0, 0.6), (0, 1, 0.3), (1, 0.5, 0), (0, 0.5, 1), (0.5, 0, 1), (0.5, 1, 0)])
     bottom = area.y + style.size
+    if chance(0.15):  # on one line
+        texts = (choice([" ", " | "]).join(filter(None, choice([texts[:2], texts[1::-1]]))), "", "")
     for align, own in sorted(zip(aligns, texts, strict=True)):
         sheet.begin(PieceKind.RUNNING_HEAD)
         if own is other and chance(0.3):  # a logo

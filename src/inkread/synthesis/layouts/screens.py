@@ -179,8 +179,13 @@ def note(sheet: Sheet) -> None:
     """A few lines, as in a cropped screenshot."""
     area = Area(0, 0, uniform(12, 45), uniform(2, 14))
     y = prose.title(sheet, area) if chance(0.25) else 0.0
+    if chance(0.2):
+        part = choice([prose.verse, prose.verse, prose.paragraph, prose.items])
+        for place in area._replace(width=uniform(22, 55)).at(y).columns([1, 1], uniform(1.5, 6)):
+            part(sheet, place.until(y + area.height))
+        return
     parts = [prose.short_lines] * 2 + [prose.paragraph] * 2 + [prose.items, prose.contents]
-    parts += [paperwork.fields, paperwork.totals]
+    parts += [paperwork.fields, paperwork.totals, prose.verse]
     if chance(0.2):
         y = sheet.block(TEXT, sheet.text.label(6), area.at(y)) + sheet.space
     for _ in range(choice([1, 1, 2, 3])):

@@ -172,6 +172,18 @@ class Sheet:
         width = min(self.width(text, style.size), area.width)
         self.put(text, area.x + align * (area.width - width), area.y + style.size / 2, style, width)
 
+    def put_justified(self, text: str, area: Area, style: TextStyle) -> None:
+        """If the spaces must be wide, the words are found one by one."""
+        words, y = text.split(), area.y + style.size / 2
+        widths = [self.width(word, style.size) for word in words]
+        gap = (area.width - sum(widths)) / max(len(words) - 1, 1)
+        if len(words) == 1 or gap < uniform(0.8, 2) * style.size:
+            self.put(text, area.x, y, style, area.width)
+            return
+        x = area.x
+        for word in words:
+            x = self.put(word, x, y, style) + gap
+
     def put_upright(self, text: str, x: float, y: float, height: float, style: TextStyle) -> None:
         """A line that runs up or down, around the point (x, y)."""
         place = x - style.size / 2, x + style.size / 2, y, height
@@ -200,7 +212,10 @@ class Sheet:
             width = room if full else min(self.width(line, size), room)
             line += "-" * (full and not self.chinese and chance(0.1))
             own = lead if lead and not index else style
-            self.put(line, start + align * (room - width), y + size / 2, own, width)
+            if full:
+                self.put_justified(line, Area(start, y, width), own)
+            else:
+                self.put(line, start + align * (room - width), y + size / 2, own, width)
             y += size * (self.pitch if size < 1.3 else min(self.pitch, 1.3))
         return y
 

@@ -62,7 +62,7 @@ def _numbers() -> Callable[[], str]:
 
 
 def _grouped_header(text: Language, stub: int, groups: int, each: int, extra: int) -> Cells:
-    """`stub` columns of labels, `groups` of `each` columns, and `extra` columns that are in none."""
+    """`stub` columns of labels, `groups` of `each` columns, and `extra` columns outside them."""
     levels, count, cells = 1 + (groups > 1 or chance(0.15)) + chance(0.08), groups * each, []
     for column in range(stub):
         row, down = choice([(0, levels), (0, levels), (levels - 1, 1), (0, 1)])
@@ -155,7 +155,7 @@ def accounts(text: Language) -> Cells:
 def descriptions(text: Language) -> Cells:
     """Wrapped text."""
     lengths = [choice([2, 3, 6])] + [choice([2, 4, 10, 25, 40]) for _ in range(randint(1, 4))]
-    headed, grouped = chance(0.85), choice([1, 1, 1, 2, 3])
+    headed, grouped = chance(0.75), choice([1, 1, 1, 2, 3, 4])
     cells = [CellText(0, k, 1, 1, text.label(3), True) for k in range(len(lengths))] * headed
     for row in range(grouped * randint(2, 7 // grouped + 1)):
         for column, most in enumerate(lengths):

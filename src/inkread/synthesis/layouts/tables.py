@@ -27,6 +27,7 @@ def table(
     if not (fitted := setter.fitted(cells or table_texts.any_table(sheet.text), area.width)):
         return area.y + 0.5
     (cells, widths), y = fitted, area.y
+    top = y
     below = not bare and not sheet.chinese and chance(0.12)
     name = sheet.text.pick("表|表|图表", "Table|TABLE|Exhibit")
     if not bare and not below and chance(0.65):
@@ -42,7 +43,9 @@ def table(
         y = figures.caption(sheet, area.at(y + uniform(0.4, 1.2)), name)
     for _ in range(0 if bare or below else choice([0, 0, 1, 1, 2, 3])):
         y = figures.note(sheet, area.at(y + 0.3).inset(left - area.x))
-    return y + uniform(0.6, 2)
+    if not bare and chance(0.05):  # one frame around it all
+        sheet.frame(Area(left, top - 0.3, sum(widths), y + 0.2))
+    return y + choice([uniform(0.1, 1), uniform(0.6, 2), uniform(0.6, 2)])
 
 
 def twins(sheet: Sheet, area: Area) -> float:
@@ -81,6 +84,7 @@ class TableSetter:
         self.signs = ruling in ("sums", "stripes") and not sheet.chinese and chance(0.5)
         self.band = (sheet.accent or pale_colour()) if chance(0.3) else None
         self.missed = choice([0, 0.03, 0.15])  # of the shortest texts
+        self.justified = chance(0.15)
         self.stripe, self.open_sides = pale_colour(), chance(0.2)
 
     def fitted(self, cells: Cells, width: float) -> tuple[Cells, list[float]] | None:
@@ -190,7 +194,9 @@ class TableSetter:
                 left += size * cell.text.startswith("\t") + self.hang * bool(index)
             line += "..." * (self.leaders and not (cell.column or in_header) and line is lines[-1])
             middle = y + (index + 0.5) * self.pitch
-            if not chance(self.missed * (5 if line in "-—" else 1 if len(line) < 3 else 0.05)):
+            if self.justified and not align and " " in line and index < len(lines) - 1:
+                sheet.put_justified(line, inner.at(middle - size / 2), style)
+            elif not chance(self.missed * (5 if line in "-—" else 1 if len(line) < 3 else 0.05)):
                 sheet.put(line, left, middle, style, width)
             if signed and left - box.x > 2 * size:
                 sheet.put(choice("$$$S"), inner.x, middle, style)
