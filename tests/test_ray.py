@@ -1,4 +1,5 @@
 import inspect
+import io
 import json
 import os
 import secrets
@@ -14,6 +15,8 @@ import pikepdf
 import pytest
 from batches import counts, is_gone, outputs, save, stamps, started, wait_for, with_faults
 from drawing import encoded, page
+from PIL import Image
+from test_spreadsheets import LEDGER, RENT, typed
 
 import inkread
 from inkread.batch.cluster.session import PRIVATE
@@ -124,7 +127,7 @@ def model(tmp_path):
 
 
 def without_dates(path):
-    if path.suffix != ".xlsx":
+    if path.suffix not in (".xlsx", ".docx"):
         return path.read_bytes()
     with zipfile.ZipFile(path) as book:
         return {part: book.read(part) for part in book.namelist() if part != "docProps/core.xml"}
@@ -138,6 +141,17 @@ def test_every_format_equals_a_local_run(python, cluster, mixed, tmp_path):
     )
     assert len(ray) == 2 * len(Format)
     assert ray == local
+
+
+def test_a_table_is_joined_across_tasks_and_pictures_travel(cli, cluster, tmp_path):
+    ledger = pikepdf.open(io.BytesIO(typed(LEDGER, *[[RENT]] * 9)))
+    ledger.pages.extend(pdfs.scan(Image.linear_gradient("L")).pages)
+    (tmp_path / "a.pdf").write_bytes(pdfs.saved(ledger))
+    assert cli("read", "a.pdf", "-o", "local/a.md").returncode == 0
+    assert cli("read", "a.pdf", "-o", "ray/a.md", "--ray", cluster.address).returncode == 0
+    found = outputs(tmp_path / "ray")
+    assert (found, len(found)) == (outputs(tmp_path / "local"), 2)
+    assert found["a.md"].count(b"| Rent |") == 10
 
 
 def test_a_shared_output_keeps_its_order_and_a_model_travels(cli, cluster, mixed, model):

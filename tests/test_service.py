@@ -2,6 +2,7 @@ import base64
 import io
 import json
 import re
+import zipfile
 
 import httpx
 import openpyxl
@@ -45,6 +46,9 @@ def test_every_format_is_what_the_library_writes(service, reader, notice, png, p
         if format is Format.XLSX:  # it holds the time
             got, wanted = (openpyxl.load_workbook(each) for each in (io.BytesIO(got), wanted))
             assert list(got.active.values) == list(wanted.active.values)
+        elif format is Format.DOCX:
+            got, wanted = map(zipfile.ZipFile, (io.BytesIO(got), wanted))
+            assert [*map(got.read, got.filelist)] == [*map(wanted.read, wanted.filelist)]
         else:
             assert got == wanted.getvalue(), format
 

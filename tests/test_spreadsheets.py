@@ -7,6 +7,7 @@ from itertools import pairwise
 import openpyxl
 import pdfs
 import pytest
+import results
 from drawing import placed
 from PIL import Image, ImageDraw
 from test_writers import block, document, line, table, written
@@ -176,3 +177,62 @@ def test_markdown_keeps_debit_and_credit_apart_under_a_merged_cell():
     rows = [RENT, SALARY]
     text = written(document(table(rows, Cell(2, 0, 1, 4, "End", ()))), "markdown").decode()
     assert "<tr><td>4 May</td><td>Salary</td><td></td><td>3,000.00</td></tr>" in text
+
+
+AMOUNTS = {
+    "1,234.50": (1234.5, "#,##0.00"),
+    "(300)": (-300, '0;"("0")"'),
+    "12%": (0.12, "0%"),
+    "-45.10%": (-0.451, "0.00%"),
+    "¥88": (88, '"¥"0'),
+    "−5": (-5, '0;"−"0'),
+    "$(1,200)": (-1200, '"$"#,##0;"$("#,##0")"'),
+    "+3.5": (3.5, '"+"0.0;-0.0'),
+    "12345678901.20": (12345678901.2, "0.00"),
+    "3.726496": (3.726496, "0.000000"),
+}
+NO_AMOUNTS = "007", "(010)", "13800138000", "(5", "1,23", "-0.0", "1,234,567,890,123,456", "1-2"
+
+
+def test_amounts_are_numbers_shown_as_printed():
+    rows = [["x", text] for text in (*AMOUNTS, *NO_AMOUNTS)]
+    (sheet,) = workbook(Result(None, document(table(rows)).pages))
+    found = [(cell.value, cell.number_format) for cell in sheet["B"]]
+    assert found == [*AMOUNTS.values(), *((text, "@") for text in NO_AMOUNTS)]
+
+
+def test_a_header_is_marked_and_ids_stay_text():
+    rows = [["Invoice No.", "邮编", "No. of items", "(4)"], ["1042", "100080", "12", "(4)"]]
+    (sheet,) = workbook(Result(None, results.pages([results.table(rows, header_rows=1)])))
+    assert values(sheet) == [rows[0], ["1042", "100080", 12, -4]]
+    assert [sheet[place].font.bold for place in ("A1", "A2")] == [True, False]
+    assert sheet.freeze_panes == "A2"
+
+
+def test_a_table_with_a_caption_has_a_sheet_named_from_it():
+    def caption(text):
+        return block(text, "caption")
+
+    first = block("Intro"), caption("Table 1: Costs"), table([["a"]]), block("Text")
+    second = block("资产负债表", "heading", 1), block("单位：元"), table([["b"]])
+    third = caption("Figure 1"), table([["c"]]), block("More"), table([["d"]]), caption("表 3")
+    pages = document(*first, *second, *third).pages
+    book = workbook(Result("a.pdf", pages))
+    assert book.sheetnames == ["Table 1 Costs", "资产负债表", "表 3"]
+    assert [sheet["A1"].value for sheet in book] == ["Intro", "资产负债表", "d"]
+    assert workbook(Result("a.pdf", pages, titled=True)).sheetnames == ["a"]
+
+
+@pytest.mark.parametrize("highlight", [True, False])
+def test_doubtful_cells_and_words_are_marked(highlight):
+    blocks = results.table([["12", "37"]], doubtful="7"), results.text("a qat", doubtful="q")
+    xlsx.write(
+        [result := Result(None, results.pages(blocks), highlight=highlight)], file := io.BytesIO()
+    )
+    (sheet,) = openpyxl.load_workbook(file, rich_text=True)
+    assert [(cell.value, bool(cell.fill.fill_type)) for cell in sheet[1]] == [
+        (12, 0),
+        (37, highlight),
+    ]
+    assert (str(sheet["A3"].value), isinstance(sheet["A3"].value, str)) == ("a qat", not highlight)
+    assert result.report.doubts == 2 * highlight

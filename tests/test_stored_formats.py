@@ -4,6 +4,7 @@ The files come from `stored/write_0_4_1.py`. Never write them again with a newer
 `test_batches.py` has the record of an output folder.
 """
 
+import io
 import json
 import tarfile
 from pathlib import Path
@@ -12,9 +13,11 @@ import pytest
 import tasks
 import torch
 from drawing import tight
+from PIL import Image
 from safetensors.torch import load_file
 
 import inkread
+from inkread.outputs.formats import Format
 from inkread.training import checkpoints, settings
 from inkread.training.run import train
 
@@ -46,6 +49,16 @@ def test_a_result_loads_and_loses_nothing(stored):
     inkread.write(document, stored / "again.json")
     old, new = json.loads(data), json.loads((stored / "again.json").read_bytes())
     assert within(old["pages"], new["pages"]) == old["pages"]
+
+
+@pytest.mark.parametrize("format", Format)
+def test_a_result_converts(stored, format):
+    (page,) = (document := inkread.from_json((stored / "result.json").read_bytes())).pages
+    source = Image.new("L", (page.width, page.height), "white")
+    inkread.convert(stored / "result.json", stored / "converted", format, source=source)
+    if format.spec.streams:
+        inkread.write(document, wanted := io.BytesIO(), format)
+        assert (stored / "converted").read_bytes() == wanted.getvalue()
 
 
 @pytest.mark.parametrize("preset", PRESETS)

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from inkread.outputs.json_lines import from_json
     from inkread.outputs.saving import write
     from inkread.reader import Reader, read
+    from inkread.stored.converting import convert
 
 __version__ = VERSION
 __all__ = [
@@ -40,6 +41,7 @@ __all__ = [
     "Region",
     "Table",
     "Word",
+    "convert",
     "from_json",
     "read",
     "write",
@@ -48,6 +50,7 @@ _LAZY = {
     "Reader": "inkread.reader",
     "read": "inkread.reader",
     "write": "inkread.outputs.saving",
+    "convert": "inkread.stored.converting",
     "from_json": "inkread.outputs.json_lines",
 }
 

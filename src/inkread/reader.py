@@ -22,6 +22,7 @@ from inkread.core.transcript import EmbeddedText, PlacedText, Transcript
 from inkread.detection.detector import open_detector
 from inkread.inputs import Source
 from inkread.inputs.decoded_page import DecodedPage, DecodeOptions
+from inkread.joining.linking import linked
 from inkread.layout import evidence, orientation, sideways, sifting, tight
 from inkread.layout.arrangement import arrange
 from inkread.layout.boxes import Frame
@@ -111,6 +112,17 @@ class Reader:
         force: bool = False,
     ) -> Iterator[Page]:
         """Like `read`, one page at a time."""
+        return linked(self.separate_pages(source, pages=pages, password=password, force=force))
+
+    def separate_pages(
+        self,
+        source: Source,
+        *,
+        pages: Pages = None,
+        password: str | None = None,
+        force: bool = False,
+    ) -> Iterator[Page]:
+        """Like `pages`, but no page depends on those before it. Nothing is marked as continued."""
         options = DecodeOptions(Selection.of(pages), password, self._read_pdf_samples, force)
         decoded_pages = inputs.decode(source, options)
 

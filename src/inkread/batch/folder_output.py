@@ -13,7 +13,7 @@ from inkread.batch.fingerprints import Fingerprint, of_file
 from inkread.batch.record import Record, RecordEntry
 from inkread.batch.reporter import BatchReporter
 from inkread.core.errors import InputError, OutputError
-from inkread.outputs import overwriting
+from inkread.outputs import overwriting, picture_folder
 from inkread.system import files
 
 UNKNOWN = Fingerprint("")  # of an input that cannot be read, or changed while it was read
@@ -61,9 +61,11 @@ class FolderBatch:
         output = Fingerprint(files.digest(converted.content))
         self._check(task, before, output)  # again: the user may have changed the file meanwhile
         # Write the record first, so that a kill cannot leave an output without its entry.
-        entry = RecordEntry(self._settings_digest(task), input, output, self._locations(task))
-        self._record.add(self._key(task), entry)
-        files.write_whole(task.target, converted.content)
+        lists = self._locations(task), picture_folder.names_in(converted.pictures)
+        with picture_folder.saved(converted.pictures, task.target, self._overwrite):
+            entry = RecordEntry(self._settings_digest(task), input, output, *lists)
+            self._record.add(self._key(task), entry)
+            files.write_whole(task.target, converted.content)
         return converted
 
     def _is_finished(self, task: ReadTask) -> bool:
@@ -74,7 +76,9 @@ class FolderBatch:
         if same := input != UNKNOWN and input.digest == entry.input.digest:
             entry = entry._replace(input=input, locations=self._locations(task) or entry.locations)
         self._record.set_only(self._key(task), entry._replace(output=output))
-        return same and entry.settings == self._settings_digest(task)
+        assert task.target
+        whole = all((picture_folder.beside(task.target) / name).exists() for name in entry.pictures)
+        return same and whole and entry.settings == self._settings_digest(task)
 
     def _check(
         self, task: ReadTask, input: Fingerprint | None = None, new: Fingerprint | None = None

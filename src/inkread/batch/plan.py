@@ -15,6 +15,7 @@ from inkread.core.errors import InkreadError, InputError
 from inkread.core.signatures import kind_of
 from inkread.outputs.formats import FORMAT_OF, Format
 from inkread.outputs.overwriting import is_sealed
+from inkread.outputs.picture_folder import is_picture_of_output
 from inkread.system.files import identity
 
 STDIN = "-"
@@ -147,7 +148,10 @@ def _expand(argument: str, output: Path | None, problems: list[InputError]) -> I
 
 
 def _walk(root: str, output: Path | None, problems: list[InputError]) -> Iterator[Path]:
-    """Leaves out hidden files. Reports pipes, and the scans in an `output` folder below `root`."""
+    """Leaves out hidden files and Markdown's pictures.
+
+    Reports pipes, and the scans in an `output` folder below `root`.
+    """
 
     def note(error: OSError) -> None:
         problems.append(InputError.of(error, error.filename))
@@ -166,6 +170,8 @@ def _walk(root: str, output: Path | None, problems: list[InputError]) -> Iterato
                     in_output.add(Path(parent, name))
         paths = (Path(parent, name) for name in sorted(files) if not name.startswith("."))
         for path in filter(_is_input, paths):
+            if parent != root and is_picture_of_output(path):
+                continue
             if _is_special(path):
                 problems.append(InputError(f"{path}: not read: it is a pipe, socket or device"))
             elif not inside:

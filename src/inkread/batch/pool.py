@@ -44,21 +44,22 @@ class FileWorker(Supervisor):
 
     def _attempt(self, work: Work, name: str, timeout: int, on_page: OnPage) -> Converted:
         self.start()
-        content = files.spool()
+        content, pictures = streams = files.spool(), files.spool()
         try:
             self.send((work, name))
             while True:
                 match self.receive(timeout):
                     case "page", number:
                         on_page(number)
-                    case "part", part:
+                    case "part", stream, part:
                         with files.writing(f"{name}: the temporary folder"):
-                            content.write(part)
+                            streams[stream].write(part)
                     case "error", error:
                         break
-                    case "end", counts:
+                    case "end", (pages, hidden, doubts):
                         content.seek(0)
-                        return Converted(content, *counts)
+                        packed = pictures if pictures.tell() else None
+                        return Converted(content, pages, hidden, doubts, packed)
         except BaseException:
             self.stop()  # or the next file would get the rest of this one
             with suppress(OSError):
@@ -112,10 +113,11 @@ def _run_jobs(connection: Connection) -> None:
 
 def _run_job(connection: Connection, work: Work, name: str) -> None:
     try:
-        content, *counts = work(lambda number: connection.send(("page", number)))
-        with content:
-            while part := content.read(CHUNK):
-                connection.send(("part", part))
+        content, *counts, pictures = work(lambda number: connection.send(("page", number)))
+        for index, stream in enumerate(filter(None, [content, pictures])):
+            with stream:
+                while part := stream.read(CHUNK):
+                    connection.send(("part", index, part))
     except InkreadError as error:
         connection.send(("error", error))
     except Exception as error:  # a bug that one file triggers must not end the batch

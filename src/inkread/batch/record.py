@@ -19,12 +19,16 @@ NAME = ".inkread-done"
 
 
 class RecordEntry(NamedTuple):
-    """`settings` is a digest. `locations` are digests of the input's paths; 0.4 wrote none."""
+    """`settings` is a digest. `locations` are digests of the input's paths; 0.4 wrote none.
+
+    `pictures` are the names in the folder beside the output.
+    """
 
     settings: str
     input: Fingerprint
     output: Fingerprint
     locations: tuple[str, ...] = ()
+    pictures: tuple[str, ...] = ()
 
 
 class Record:
@@ -43,10 +47,10 @@ class Record:
         entries = []
         for line in reversed(self._lines.get(_encoded(name), b"").splitlines()):
             with suppress(ValueError, TypeError):
-                settings, input, output, *locations = json.loads(line)
+                settings, input, output, *lists = json.loads(line)
                 entries.append(
                     RecordEntry(
-                        settings, Fingerprint(*input), Fingerprint(*output), *map(tuple, locations)
+                        settings, Fingerprint(*input), Fingerprint(*output), *map(tuple, lists)
                     )
                 )
         return entries

@@ -16,6 +16,7 @@ from inkread.batch.named_output import NamedOutput
 from inkread.batch.plan import STDIN, BatchPlan, InputFile
 from inkread.batch.reporter import BatchReporter
 from inkread.core.errors import InkreadError, InputError, OutputError
+from inkread.outputs import picture_folder
 from inkread.system import out_of_memory
 from inkread.system.extras import needing_extra
 
@@ -28,6 +29,7 @@ class BatchSummary:
     skipped: int = 0
     failed: int = 0
     pages: int = 0
+    doubts: int = 0
 
 
 def run_batch(
@@ -57,19 +59,30 @@ def run_batch(
         convert, at_once = _converter(plan, len(tasks), conversion, ray, reporter, stack)
         outcomes = _outcomes(plan, tasks, partial(finish, convert), at_once)
         unsaved = _reported(stack.enter_context(closing(outcomes)), summary, reporter)
-        if first := next(unsaved, None):  # if nothing was read, an earlier output stays as it is
-            parts = shared_output.parts(plan, chain([first], unsaved))
-            if plan.file:
-                named.save_parts(plan.file, parts)
-            else:
-                for part in parts:
-                    reporter.print_output(part)
+        if not (first := next(unsaved, None)):  # nothing was read, so an earlier output stays
+            return summary
+        contents = chain([first], unsaved)
+        if plan.merges:
+            whole = shared_output.merged(plan, conversion, contents)
+            summary.doubts = whole.doubts
+            with whole.content:
+                if plan.file:
+                    named.save(plan.file, whole.content, whole.pictures)
+                else:
+                    reporter.print_output(whole.content)
+        elif plan.file:
+            named.save_parts(plan.file, shared_output.parts(plan, contents))
+        else:
+            for part in shared_output.parts(plan, contents):
+                reporter.print_output(part)
     return summary
 
 
 def _task(plan: BatchPlan, job: InputFile, stack: ExitStack) -> ReadTask:
     path = None if job.source == STDIN else job.source
-    return ReadTask(path, _seekable_copy(job, stack), plan.own_target(job))
+    target = plan.own_target(job)
+    pictures = picture_folder.name_for(target, plan.format)
+    return ReadTask(path, _seekable_copy(job, stack), target, pictures)
 
 
 def _seekable_copy(job: InputFile, stack: ExitStack) -> IO[bytes] | None:
@@ -142,6 +155,7 @@ def _reported(
         else:
             summary.read += 1
             summary.pages += outcome.pages
+            summary.doubts += outcome.doubts
             if outcome.hidden:
                 reporter.print_message(_hidden_text_warning(task, outcome.hidden))
             with outcome.content:

@@ -4,26 +4,36 @@ import io
 from collections.abc import Iterable, Iterator
 from typing import IO
 
-from inkread.batch.conversion import ReadTask
-from inkread.batch.plan import STDIN, BatchPlan
+from inkread.batch.conversion import Conversion, Converted, ReadTask
+from inkread.batch.plan import BatchPlan
+from inkread.outputs import picture_folder, text
 from inkread.outputs.formats import Format
-from inkread.outputs.json_lines import from_json
-from inkread.outputs.result import Result, one_line
+from inkread.outputs.result import Result, WriteReport
 from inkread.outputs.saving import render
 
+Contents = Iterable[tuple[ReadTask, IO[bytes]]]
 
-def parts(plan: BatchPlan, contents: Iterable[tuple[ReadTask, IO[bytes]]]) -> Iterator[IO[bytes]]:
-    """The parts of the output, in order. If the plan merges, each content must be JSON."""
-    if plan.merges:
-        results = (
-            Result(task.path, from_json(content.read()).pages, task.source, titled=True)
-            for task, content in contents
-        )
-        with render(results, plan.format) as whole:
-            yield whole
-        return
+
+def merged(plan: BatchPlan, conversion: Conversion, contents: Contents) -> Converted:
+    """One document. Each content must be JSON."""
+    from inkread.stored import loading  # loads NumPy
+
+    report = WriteReport()
+    pictures = picture_folder.archive(picture_folder.name_for(plan.file, plan.format))
+
+    def results() -> Iterator[Result]:
+        for task, content in contents:
+            (document,) = loading.documents(content.read().decode(), task.name)
+            pages = document.pages(corrected=False)
+            yield conversion.result(task, pages, titled=True, pictures=pictures, report=report)
+
+    whole = render(results(), plan.format)
+    return Converted(whole, 0, (), report.doubts, pictures.finish() if pictures else None)
+
+
+def parts(plan: BatchPlan, contents: Contents) -> Iterator[IO[bytes]]:
+    """The parts of an output in which the inputs simply follow each other."""
     for index, (task, content) in enumerate(contents):
-        if plan.format is Format.TEXT and plan.many:  # plain text does not name its source
-            name = one_line(task.path or STDIN)
-            yield io.BytesIO(b"\n" * (index > 0) + f"==> {name} <==\n".encode())
+        if plan.format is Format.TEXT and plan.many:
+            yield io.BytesIO(text.title(task.path, is_first=not index))
         yield content

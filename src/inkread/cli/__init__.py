@@ -5,12 +5,12 @@ from typing import NoReturn
 import click
 
 import inkread
-from inkread.cli import evaluate, export, read, serve, synth, terminal, train
+from inkread.cli import convert, evaluate, export, read, serve, synth, terminal, train
 from inkread.system import out_of_memory, process
 
 
 @click.group(
-    commands=[each.command for each in (read, serve, evaluate, synth, train, export)],
+    commands=[each.command for each in (read, convert, serve, evaluate, synth, train, export)],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(inkread.__version__, message="%(prog)s %(version)s")

@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from inkread.cli import wildcards
+from inkread.outputs.formats import Format
 from inkread.system.files import read_text
 
 
@@ -30,6 +31,23 @@ def paths(context: object, argument: object, given: tuple[str, ...]) -> tuple[Pa
     return tuple(map(Path, names(context, argument, given)))
 
 
+format = click.option(
+    "--format",
+    "-f",
+    type=click.Choice(Format, case_sensitive=False),
+    help="By default what the extension of --output says, or text.",
+)
+password = click.option(
+    "--password", envvar="INKREAD_PASSWORD", show_envvar=True, help="For encrypted PDFs."
+)
+discard_signature = click.option(
+    "--discard-signature", is_flag=True, help="Make a signed PDF searchable, without its signature."
+)
+highlight = click.option(
+    "--highlight/--no-highlight",
+    default=True,
+    help="Mark what may be wrong in Word and Excel files. On by default.",
+)
 model = click.option(
     "--model",
     type=_ExpandedPath(exists=True, file_okay=False, path_type=Path),

@@ -34,21 +34,15 @@ def _checked_address(_context: object, _option: object, address: str | None) -> 
 
 @click.command("read", short_help="Read the text in images and PDFs.")
 @click.argument("inputs", nargs=-1, required=True, metavar="INPUT...", callback=options.names)
-@click.option(
-    "--format",
-    "-f",
-    type=click.Choice(Format, case_sensitive=False),
-    help="By default what the extension of --output says, or text.",
-)
+@options.format
 @click.option("--output", "-o", metavar="PATH", help="A file, or a folder for a file per input.")
 @click.option("--pages", metavar="1-3,7", callback=_checked_pages, help="Read only these pages.")
-@click.option("--password", envvar="INKREAD_PASSWORD", show_envvar=True, help="For encrypted PDFs.")
+@options.password
 @click.option(
     "--force", is_flag=True, help="Read PDFs from their pixels even where they have text."
 )
-@click.option(
-    "--discard-signature", is_flag=True, help="Make a signed PDF searchable, without its signature."
-)
+@options.discard_signature
+@options.highlight
 @click.option("--redo", is_flag=True, help="Read also what an earlier run has finished.")
 @click.option(
     "--overwrite",
@@ -107,6 +101,10 @@ def command(
         terminal.print_message(
             f"{done.read:,} read, {done.skipped:,} skipped, {done.failed:,} failed; "
             f"{done.pages:,} page{'s' * (done.pages != 1)} in {spent}"
+            + f"; {terminal.doubts_note(done.doubts)}"
+            * bool(done.doubts)
         )
+    elif done.doubts:
+        terminal.print_message(terminal.doubts_note(done.doubts))
     if done.failed:
         raise SystemExit(1)

@@ -17,6 +17,12 @@ def print_message(problem: object) -> None:
     print(f"inkread: {one_line(str(problem))}", file=sys.stderr, flush=True)
 
 
+def doubts_note(count: int) -> str:
+    if count == 1:
+        return "1 word or cell may be wrong, and is highlighted"
+    return f"{count:,} words or cells may be wrong, and are highlighted"
+
+
 def as_table(rows: Sequence[Sequence[str]]) -> str:
     """Plain aligned columns: the first to the left, the figures to the right."""
     cells = [[one_line(cell) for cell in row] for row in rows]

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from itertools import groupby
 from typing import Literal
 
 Point = tuple[float, float]
@@ -87,11 +88,22 @@ class Table:
     header_rows: int = 0
 
     @property
+    def height(self) -> int:
+        return max((cell.row + cell.row_span for cell in self.cells), default=0)
+
+    @property
+    def width(self) -> int:
+        return max((cell.column + cell.column_span for cell in self.cells), default=0)
+
+    @property
+    def has_merged_cells(self) -> bool:
+        return any(cell.row_span * cell.column_span > 1 for cell in self.cells)
+
+    @property
     def rows(self) -> list[list[str]]:
         """The texts as a full grid. A merged cell's text is in its top left position."""
-        height = max(cell.row + cell.row_span for cell in self.cells)
-        width = max(cell.column + cell.column_span for cell in self.cells)
-        grid = [[""] * width for _ in range(height)]
+        width = self.width
+        grid = [[""] * width for _ in range(self.height)]
         for cell in self.cells:
             grid[cell.row][cell.column] = cell.text
         return grid
@@ -103,6 +115,8 @@ class Block:
 
     `level` is 1 for the highest headings and the outermost items, and 0 for other kinds.
     A figure or a formula has a `polygon` around all of it. A figure may have no lines.
+    A `continued` block is the rest of a paragraph, item, table or code from an earlier column or
+    page. None means that this was not judged; writers then judge it themselves.
     """
 
     kind: Kind
@@ -111,6 +125,15 @@ class Block:
     level: int = 0
     table: Table | None = field(default=None, repr=False)
     polygon: Polygon = field(default=(), repr=False)
+    continued: bool | None = field(default=None, repr=False)
+
+    @classmethod
+    def of(cls, table: Table) -> "Block":
+        """A table's block. Its text has a line for each row that is not empty."""
+        rows = groupby((cell for cell in table.cells if cell.text), lambda cell: cell.row)
+        text = "\n".join(" ".join(cell.text for cell in row).replace("\n", " ") for _, row in rows)
+        lines = tuple(line for cell in table.cells for line in cell.lines)
+        return cls("table", text, lines, table=table)
 
     @property
     def outlines(self) -> tuple[Polygon, ...]:

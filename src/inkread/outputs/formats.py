@@ -17,7 +17,10 @@ class FormatSpec(NamedTuple):
     label: tuple[str, str]  # in the web page's download menu: English, Chinese
     menu_position: int = 99
     binary: bool = False  # not printed to a terminal
-    sealed: bool = False  # holds the page images, so it needs the source: see `outputs.seals`
+    needs_source: bool = False  # holds the page images
+    sealed: bool = False  # is not replaced once it was edited: see `outputs.seals`
+    highlights: bool = False  # shows which words may be wrong
+    has_folder: bool = False  # keeps its pictures in a folder beside it
     streams: bool = False  # the writer only appends, page by page, so the service can stream it
     concatenates: bool = False  # the outputs of several inputs can simply follow each other
     names_source: bool = False  # holds the input's path, so another path gives another output
@@ -40,23 +43,29 @@ class Format(StrEnum):
     # fmt: off
     TEXT = "text", FormatSpec(
         "text", (".txt",), "text/plain; charset=utf-8", ("Plain text", "纯文本"),
-        menu_position=2, streams=True, concatenates=True,
+        menu_position=3, streams=True, concatenates=True,
     )
     JSON = "json", FormatSpec(
         "json_lines", (".json", ".jsonl"), "application/json", ("JSON", "JSON"),
-        menu_position=7, streams=True, concatenates=True, names_source=True,
+        menu_position=8, streams=True, concatenates=True, names_source=True,
     )
     MARKDOWN = "markdown", FormatSpec(
         "markdown", (".md", ".markdown"), "text/markdown; charset=utf-8", ("Markdown", "Markdown"),
-        menu_position=3, streams=True,
+        menu_position=4, streams=True, has_folder=True,
     )
     CSV = "csv", FormatSpec(
         "csv_file", (".csv",), "text/csv; charset=utf-8", ("Text and tables as CSV", "CSV"),
-        menu_position=5, streams=True,
+        menu_position=6, streams=True,
     )
     XLSX = "xlsx", FormatSpec(
         "xlsx", (".xlsx",), "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
-        ("Text and tables for Excel", "Excel 文字和表格"), menu_position=4, binary=True,
+        ("Text and tables for Excel", "Excel 文字和表格"), menu_position=5, binary=True,
+        highlights=True,
+    )
+    DOCX = "docx", FormatSpec(
+        "word", (".docx",),
+        "application/vnd.openxmlformats-officedocument.wordprocessingml.document",
+        ("Word document", "Word 文档"), menu_position=2, binary=True, sealed=True, highlights=True,
     )
     HOCR = "hocr", FormatSpec(
         "hocr", (".hocr", ".html"), "application/xhtml+xml", ("hOCR", "hOCR"),
@@ -68,11 +77,11 @@ class Format(StrEnum):
     )
     PDF = "pdf", FormatSpec(
         "pdf", (".pdf",), "application/pdf", ("Searchable PDF", "可搜索的 PDF"),
-        menu_position=1, binary=True, sealed=True,
+        menu_position=1, binary=True, needs_source=True, sealed=True,
     )
     OVERLAY = "overlay", FormatSpec(
         "overlay", (".png", ".jpg", ".jpeg"), "image/png", ("Picture with outlines", "标注图"),
-        menu_position=6, binary=True, sealed=True,
+        menu_position=7, binary=True, needs_source=True, sealed=True,
     )
     # fmt: on
 

@@ -1,7 +1,8 @@
 """A document as one line of JSON, and back. `result.schema.json` describes the fields."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from itertools import count
 from typing import IO, Any, get_args
 
@@ -23,11 +24,22 @@ def write(results: Iterable[Result], file: IO[bytes]) -> None:
 
 def from_json(text: str | bytes) -> Document:
     """The document in one line of inkread's JSON."""
-    try:
+    with parsing():
         content = json.loads(text)
-        if int(content["version"]) != VERSION:
-            raise InputError(f"the JSON has format version {content['version']!r}; update inkread")
-        return Document(content["source"], tuple(map(_read_page, content["pages"], count(1))))
+        check_version(int(content["version"]))
+        return Document(content["source"], tuple(map(read_page, content["pages"], count(1))))
+
+
+def check_version(version: int) -> None:
+    if version != VERSION:
+        raise InputError(f"the JSON has format version {version}; update inkread")
+
+
+@contextmanager
+def parsing() -> Iterator[None]:
+    """Turns what wrong JSON raises into an InputError."""
+    try:
+        yield
     except json.JSONDecodeError as error:
         several = error.msg == "Extra data"
         cause = "it holds several documents; load a line at a time" if several else error
@@ -60,6 +72,7 @@ def _page(page: Page) -> Json:
     def block(block: Block) -> Json:
         details = {"level": block.level, "polygon": block.polygon}
         given = {name: value for name, value in details.items() if value}
+        given |= {} if block.continued is None else {"continued": block.continued}
         table = {"table": next(tables)} if block.table else {}
         return {"kind": block.kind, **holding(block), **given, **table}
 
@@ -94,14 +107,18 @@ def _placed(item: Line | Word | Char, **parts: Any) -> Json:
     return {"text": item.text, "confidence": item.confidence, "polygon": item.polygon, **parts}
 
 
-def _read_page(page: Json, number: int) -> Page:
-    """The fields that have a default here were added to the format after its release."""
-    lines = [
+def read_lines(page: Json) -> list[Line]:
+    return [
         Line(
             *_read_placed(line), tuple(map(_read_word, line["words"])), line.get("embedded", False)
         )
         for line in page["lines"]
     ]
+
+
+def read_page(page: Json, number: int, loaded: Sequence[Line] = ()) -> Page:
+    """The fields that have a default here were added to the format after its release."""
+    lines = loaded or read_lines(page)
 
     def held(part: Json) -> tuple[Line, ...]:
         return tuple(lines[int(place)] for place in part["lines"])
@@ -119,7 +136,8 @@ def _read_page(page: Json, number: int) -> Page:
         text = _text(block.get("text", " ".join(line.text for line in own)))
         table = tables[int(block["table"])] if kind == "table" else None
         polygon = _read_polygon(block["polygon"]) if "polygon" in block else ()
-        return Block(kind, text, own, int(block.get("level", 0)), table, polygon)
+        continued = None if block.get("continued") is None else bool(block["continued"])
+        return Block(kind, text, own, int(block.get("level", 0)), table, polygon, continued)
 
     tables = [
         Table(tuple(map(cell, table["cells"])), int(table.get("header_rows", 0)))

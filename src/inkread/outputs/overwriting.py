@@ -1,5 +1,6 @@
-"""Refuses to replace a PDF or picture whose content could be lost."""
+"""Refuses to replace a PDF, picture or Word file whose content could be lost."""
 
+import zipfile
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
@@ -24,13 +25,13 @@ def check(
         if not path.is_file() or not path.stat().st_size:
             return
         with path.open("rb") as file:
-            if not format.spec.sealed and not _is_picture_or_pdf(path, file):
+            if not format.spec.sealed and not _is_protected(path, file):
                 return
             old_sources = seals.sources_in(file)
     if old_sources is None:
         cause = "exists, and inkread did not write it or it was changed since"
     elif not format.spec.sealed:
-        cause = f"is a PDF or picture, and would become {format}"
+        cause = f"is a PDF, picture or Word file, and would become {format}"
     elif sources is not None and not old_sources <= set(sources):
         cause = "was made from other input, and may be its only copy"
     else:
@@ -46,7 +47,9 @@ def is_sealed(path: Path) -> bool:
     return False
 
 
-def _is_picture_or_pdf(path: Path, file: IO[bytes]) -> bool:
+def _is_protected(path: Path, file: IO[bytes]) -> bool:
     """Checks the extension too, since recognized text may begin like such a file."""
     named = FORMAT_OF.get(path.suffix.lower())
+    if named is Format.DOCX:
+        return zipfile.is_zipfile(file)
     return (named is None or named.spec.sealed) and kind_of(file) is not None

@@ -23,6 +23,7 @@ class ReadJob:
     pages: str | None = None
     force: bool = False
     discard_signature: bool = False
+    highlight: bool = True
     accurate: bool = False
     allow: str | None = None
 

@@ -46,6 +46,7 @@ class Options(ReadingOptions):
     discard_signature: bool = Field(
         False, description="Make a signed PDF searchable, without its signature."
     )
+    highlight: bool = Field(True, description="Mark what may be wrong in Word and Excel files.")
 
 
 class Problem(BaseModel):

@@ -17,7 +17,8 @@ def render_in_chunks(
     written = io.BytesIO()
 
     def result(pages: Iterable[Page]) -> Result:
-        return Result(job.name, pages, upload, job.password, job.discard_signature)
+        settings = job.password, job.discard_signature
+        return Result(job.name, pages, upload, *settings, highlight=job.highlight)
 
     def flush(content: IO[bytes], early: bool) -> None:
         content.seek(0)

@@ -35,7 +35,7 @@ def corrected_texts(page: Any) -> list[LineText]:
         prose = _parts([block for block in blocks if block.get("kind") != "table"])
         copies = ["\n".join(text for text, _ in parts) for parts in (block_parts, prose + cells)]
         for line in lines:
-            line.uncertain = not (line.edited or all(_stem(line.text) in copy for copy in copies))
+            line.uncertain = not (line.edited or all(stem(line.text) in copy for copy in copies))
     return lines
 
 
@@ -82,19 +82,19 @@ def _compare(text: str, lines: list[LineText]) -> None:
         return
     end, before, anchored = 0, None, True
     for line in lines:
-        start = -1 if line.edited else text.find(_stem(line.text), end)
+        start = -1 if line.edited else text.find(stem(line.text), end)
         if start < 0:
             line.uncertain |= not line.edited
             anchored = False
             continue
         if anchored and _has_content(text[end:start]):
             line.uncertain = (before or line).uncertain = True
-        end, before, anchored = start + len(_stem(line.text)), line, True
+        end, before, anchored = start + len(stem(line.text)), line, True
     if before and anchored and _has_content(text[end:]):
         before.uncertain = True
 
 
-def _stem(text: str) -> str:
+def stem(text: str) -> str:
     """A block drops the hyphen of a word that goes on in the next line."""
     return text.removesuffix("-")
 

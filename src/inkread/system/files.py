@@ -26,13 +26,18 @@ _PARTIAL = re.compile(r"\.[0-9a-f]{32}\.partial")
 
 def read_text(file: Path) -> str:
     try:
-        text = file.read_text("utf-8-sig")
+        return re.sub(r"\r\n?", "\n", decoded(file.read_bytes(), file))
     except OSError as error:
         raise InputError.of(error, file) from error
+
+
+def decoded(content: bytes, name: object) -> str:
+    try:
+        text = content.decode("utf-8-sig")
     except UnicodeError:
         text = "\0"
     if "\0" in text:  # UTF-16 without a byte order mark is valid UTF-8
-        raise InputError(f"{file}: not UTF-8 text; save it as UTF-8")
+        raise InputError(f"{name}: not UTF-8 text; save it as UTF-8")
     return text
 
 

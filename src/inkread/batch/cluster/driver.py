@@ -37,8 +37,9 @@ class Cluster:
         if isinstance(result, list):
             read = [self._read.remote(*job, run) for run in result]
             result = _awaited(self._join.remote(*job, *read), task)
-        content, pages, hidden = result
-        return Converted(io.BytesIO(content), pages, hidden)
+        content, pages, hidden, doubts, pictures = result
+        packed = io.BytesIO(pictures) if pictures else None
+        return Converted(io.BytesIO(content), pages, hidden, doubts, packed)
 
     def _stored(self, task: ReadTask) -> "ray.ObjectRef[bytes]":
         """Uploads one file at a time, to limit memory. Ray's object store can spill to disk."""

@@ -26,7 +26,7 @@ from inkread.core.signatures import kind_of
 from inkread.models import model_folder
 from inkread.system import files
 
-NodeResult = tuple[bytes, int, tuple[int, ...]]  # a `Converted`, with its content as bytes
+NodeResult = tuple[bytes, int, tuple[int, ...], int, bytes]  # a `Converted`, with files as bytes
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,7 @@ def split(remote: RemoteConversion, task: ReadTask, data: bytes) -> list[PageRun
     """The runs of pages of a long PDF; empty for a file that is read whole."""
     if kind_of(io.BytesIO(data)) != "PDF":
         return []
-    pickled, _, _ = _in_worker(splitting.split, remote.conversion, task, data)
+    pickled, *_ = _in_worker(splitting.split, remote.conversion, task, data)
     runs: list[PageRun] = pickle.loads(pickled)
     return runs if len(runs) > 1 else []
 
@@ -86,9 +86,10 @@ def _in_worker(
 ) -> NodeResult:
     worker = _worker(os.environ.get("CUDA_VISIBLE_DEVICES"))
     bound = partial(work, conversion, task._replace(copy=io.BytesIO(data)), *more)
-    content, pages, hidden = worker.run(bound, task.name, conversion.timeout)
-    with content:
-        return content.read(), pages, hidden
+    content, pages, hidden, doubts, pictures = worker.run(bound, task.name, conversion.timeout)
+    with content, pictures or io.BytesIO() as packed:
+        packed.seek(0)
+        return content.read(), pages, hidden, doubts, packed.read()
 
 
 @lru_cache(1)

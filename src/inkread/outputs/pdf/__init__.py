@@ -12,7 +12,6 @@ from PIL import Image
 
 from inkread import inputs
 from inkread.core.errors import InputError, OutputError
-from inkread.core.signatures import kind_of
 from inkread.outputs.pdf import layers, originals, placing, sink
 from inkread.outputs.pdf.image_pages import ImagePages
 from inkread.outputs.result import Result
@@ -25,18 +24,10 @@ warnings.filterwarnings("ignore", category=pikepdf.PageCopyWarning, module=__nam
 def write(results: Iterable[Result], file: IO[bytes]) -> None:
     results = iter(results)
     first = next(results)
-    if not first.titled and _is_pdf(first):
+    if not first.titled and first.is_from_pdf:
         _add_text(first, file)
     else:
         _from_images(chain([first], results), file)
-
-
-def _is_pdf(result: Result) -> bool:
-    source = result.original
-    if isinstance(source, np.ndarray | Image.Image):
-        return False
-    with inputs.naming_source(source), inputs.opened(source) as original:
-        return kind_of(original) == "PDF"
 
 
 def _add_text(result: Result, file: IO[bytes]) -> None:

@@ -9,7 +9,8 @@ from PIL import Image
 from inkread import inputs
 from inkread.core.selection import Selection
 from inkread.inputs import images
-from inkread.outputs.pdf import paper, pictures
+from inkread.outputs import paper
+from inkread.outputs.pdf import pictures
 from inkread.outputs.pdf.layers import Layer
 from inkread.outputs.pdf.pictures import EncodedImage
 

@@ -21,8 +21,8 @@ export async function* previews(upload, signal, onBusy) {
 }
 
 // The server keeps nothing, so the file is sent and read again.
-export async function converted(upload, format, signal, onBusy) {
-  const response = await post("v1/read", upload, { format }, signal, onBusy);
+export async function converted(upload, query, signal, onBusy) {
+  const response = await post("v1/read", upload, query, signal, onBusy);
   const name = decodeURIComponent(response.headers.get("Content-Disposition").split("''").pop());
   const content = await response.blob();
   return new File([content], name, { type: content.type });

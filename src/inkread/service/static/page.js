@@ -34,7 +34,7 @@ async function read(file, password) {
 
 async function download(format) {
   await doing("preparing", async (signal, onBusy) => {
-    const file = await converted(upload, format, signal, onBusy), href = URL.createObjectURL(file);
+    const file = await converted(upload, { format, highlight: $("highlight").checked }, signal, onBusy), href = URL.createObjectURL(file);
     Object.assign(document.createElement("a"), { href, download: file.name }).click();
     setTimeout(() => URL.revokeObjectURL(href), 60_000);
   });

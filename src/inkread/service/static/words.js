@@ -24,6 +24,7 @@ const WORDS = {
   download: ["Download", "下载"],
   accurate: ["Look closer (slower)", "精细识别（较慢）"],
   force: ["Ignore the text that a PDF has already", "忽略 PDF 自带的文字"],
+  highlight: ["In Word and Excel, highlight what may be wrong", "在 Word 和 Excel 中标出可能有误的文字"],
   onlyPages: ["Only these pages", "只识别这些页"],
   allow: ["Only these characters", "只识别这些字符"],
   done: ["Done", "完成"],

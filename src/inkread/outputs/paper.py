@@ -1,4 +1,4 @@
-"""Chooses the size of the PDF page that shows an image."""
+"""Chooses the size of the page, in a PDF or a Word file, that shows an image."""
 
 import math
 

@@ -1,0 +1,91 @@
+"""Gives headings that look alike, or are numbered alike, one level in all of a document.
+
+The layout ranks the headings of each page alone, so a page with only subsections starts at 1.
+"""
+
+import re
+from collections import defaultdict
+from dataclasses import dataclass, field
+from statistics import median
+from typing import NamedTuple
+
+from inkread.core.results import Block
+from inkread.joining.upright import UprightPage
+
+DEEPEST = 6
+SAME_SIZE, SAME_SIZE_IF_NUMBERED = 1.1, 1.3
+_HANZI = "[一二三四五六七八九十百零〇]+"
+_NUMBERINGS = [
+    re.compile(pattern, re.IGNORECASE)
+    for pattern in (
+        *(rf"第\s*(?:{_HANZI}|\d+)\s*{unit}" for unit in ("[篇编部]", "章", "[节節]", "[条條]")),
+        *(rf"{word}\s+(?:\d+|[IVX]+)\b" for word in ("part", "chapter", "(?:section|article)")),
+        rf"{_HANZI}\s*、",
+        rf"[(（]{_HANZI}[)）]",
+        r"(?-i:[IVX]+)\.\s",
+        *(rf"\d{{1,2}}(?:\.\d{{1,2}}){{{dots}}}(?!\.?\d|[%)）年月])" for dots in range(5)),
+        r"(?-i:[A-H])\.\s",
+        r"[(（]?\d{1,2}[)）]",
+    )
+]  # from the usually highest to the lowest
+
+
+class _Look(NamedTuple):
+    """`numbering` is an index into `_NUMBERINGS`."""
+
+    numbering: int | None
+    size: float
+    level: int
+
+    def differs_by(self, other: "_Look") -> float:
+        return max(self.size / other.size, other.size / self.size)
+
+    def is_above(self, other: "_Look") -> bool:
+        if self.numbering is None or other.numbering is None:
+            return self.size > SAME_SIZE * other.size
+        return self.numbering < other.numbering and SAME_SIZE_IF_NUMBERED * self.size > other.size
+
+
+@dataclass
+class HeadingLevels:
+    """Remembers the looks of the earlier pages. A level, once given, stays."""
+
+    _known: list[_Look] = field(default_factory=list)
+
+    def of(self, blocks: tuple[Block, ...], page: UprightPage) -> dict[int, int]:
+        """The level of each heading, by its index in `blocks`."""
+        groups = defaultdict(list)
+        for index, block in enumerate(blocks):
+            if block.kind == "heading" and block.lines:
+                groups[block.level, _numbering(block.text)].append(index)
+        earlier = list(self._known)
+        levels: dict[int, int] = {}
+        given: list[tuple[int, int]] = []  # each rank on this page, with its level
+        for rank, numbering in sorted(groups, key=lambda key: (key[0], key[1] or 0)):
+            indices = groups[rank, numbering]
+            size = median(e.size for k in indices for e in page.extents(blocks[k].lines))
+            least = max([rank, 1, *(level + 1 for higher, level in given if higher < rank)])
+            look = _Look(numbering, max(size, 1e-6), least)
+            if match := _match(look, earlier):
+                level = match.level if numbering is not None else max(match.level, least)
+            else:
+                above = (known.level + 1 for known in self._known if known.is_above(look))
+                level = min(max([least, *above]), DEEPEST)
+                self._known.append(look._replace(level=level))
+            given.append((rank, level))
+            levels |= dict.fromkeys(indices, min(level, DEEPEST))
+        return levels
+
+
+def _numbering(text: str) -> int | None:
+    return next((k for k, pattern in enumerate(_NUMBERINGS) if pattern.match(text)), None)
+
+
+def _match(look: _Look, known: list[_Look]) -> _Look | None:
+    """The one with the same numbering, or else the one of the nearest size."""
+    if look.numbering is None:
+        alike = [each for each in known if look.differs_by(each) < SAME_SIZE]
+    else:
+        near = (each for each in known if look.differs_by(each) < SAME_SIZE_IF_NUMBERED)
+        alike = [each for each in near if each.numbering == look.numbering]
+    return min(alike, key=look.differs_by, default=None)

@@ -1,0 +1,96 @@
+"""Finds the lines of each block and cell again, after lines were added, deleted or moved."""
+
+from bisect import bisect_right
+from collections.abc import Sequence
+from itertools import accumulate
+from typing import NamedTuple
+
+from inkread.core.errors import InputError
+from inkread.stored.line_texts import stem
+
+
+class Owner(NamedTuple):
+    """A cell, or a block that is no table."""
+
+    text: str
+    indices: list[int]
+
+
+def have_shifted(owners: Sequence[Owner], as_read: Sequence[str]) -> bool:
+    """An added line was not read, so its text in `as_read` is empty."""
+    if not all(0 <= index < len(as_read) for owner in owners for index in owner.indices):
+        return True
+    texts = [squeezed(stem(text)) for text in as_read]
+    strays, short = set(range(len(texts))), []
+    for owner in owners:
+        own = squeezed(owner.text)
+        found = {index for index in owner.indices if texts[index] and texts[index] in own}
+        strays -= found
+        if found != set(owner.indices):
+            short.append((own, owner.indices))
+    # One that misses a line has the text of another line, which is itself in the wrong place.
+    return any(
+        texts[index] == own or (len(texts[index]) > 3 and texts[index] in own)
+        for own, indices in short
+        for index in strays.difference(indices)
+        if texts[index]
+    )
+
+
+def found_again(owners: Sequence[Owner], readings: Sequence[tuple[str, str]]) -> list[Owner]:
+    """Looks for each line's text, as read or corrected. Text that no line has was deleted.
+
+    Raises for a line that was read, but is nowhere.
+    """
+    texts = [squeezed(owner.text) for owner in owners]
+    whole = "\0".join(texts) + "\0"
+    starts = [0, *accumulate(len(text) + 1 for text in texts)]
+    held: list[list[tuple[int, int]]] = [[] for _ in owners]
+    taken, end = bytearray(len(whole)), 0
+    for index, texts_of_line in enumerate(readings):
+        if not texts_of_line[0]:
+            continue
+        wanted = [text for each in texts_of_line if (text := squeezed(stem(each) or each))]
+        places = [(start, start + len(text)) for text in wanted for start in _find_all(text, whole)]
+        places = [(start, stop) for start, stop in places if not any(taken[start:stop])]
+        if not places:
+            raise InputError(
+                f"the line {texts_of_line[0]!r} differs from its block or cell, and lines were "
+                'added, deleted or moved; correct the line\'s own "text" instead'
+            )
+        start, end = min(places, key=lambda place: _rank(place[0], place[1], end, whole, taken))
+        taken[start:end] = b"\1" * (end - start)
+        held[bisect_right(starts, start) - 1].append((start, index))
+    return [
+        Owner(_remaining(owner, taken[start:]) if owner.indices else owner.text, indices)
+        for owner, start, own in zip(owners, starts, held, strict=False)
+        for indices in [[index for _, index in sorted(own)]]
+    ]
+
+
+def squeezed(text: str) -> str:
+    return "".join(text.split())
+
+
+def _find_all(text: str, whole: str) -> list[int]:
+    places = [whole.find(text)]
+    while places[-1] >= 0:
+        places.append(whole.find(text, places[-1] + 1))
+    return places[:-1]
+
+
+def _rank(start: int, stop: int, end: int, whole: str, taken: bytearray) -> tuple[int, bool, int]:
+    """Best is a place between other lines or the ends of a text, and then the next after `end`."""
+    loose = sum(whole[side] not in "\0-" and not taken[side] for side in (start - 1, stop))
+    return 0 if start == end else loose, start < end, abs(start - end)
+
+
+def _remaining(owner: Owner, taken: bytearray) -> str:
+    """Its text without what no line has taken."""
+    kept, place, keeps = [], 0, True
+    for character in owner.text:
+        if not character.isspace():
+            keeps = bool(taken[place]) or (keeps and character == "-" and place > 0)
+            place += 1
+        kept.append(character * keeps)
+    return "".join(kept).rstrip()
