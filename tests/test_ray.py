@@ -231,7 +231,7 @@ def test_the_stage_gives_a_row_for_each_page(python, cluster, mixed, model, tmp_
     reader = inkread.Reader(model=model, threads=1)
     for name in "long.pdf", "sub/b.png":
         own = [row for row in rows if row["path"].endswith(name)]
-        wanted = reader.read(mixed / name).pages
+        wanted = tuple(reader.separate_pages(mixed / name))
         assert tuple(inkread.from_json(row["json"]).pages[0] for row in own) == wanted
         assert [(row["page"], row["text"]) for row in own] == [(p.number, p.text) for p in wanted]
     assert set(rows[0]) == {"path", "page", "text", "json", "error"}

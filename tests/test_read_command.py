@@ -206,13 +206,13 @@ def test_several_images_make_one_pdf(cli, save, tmp_path, threads):
     assert (done.returncode, "give a folder" in done.err) == (2, True)
 
 
-@pytest.mark.parametrize("suffix", ["md", "csv", "xlsx", "hocr", "xml"])
+@pytest.mark.parametrize("suffix", ["md", "csv", "xlsx", "docx", "hocr", "xml"])
 def test_several_inputs_share_one_valid_file(cli, save, tmp_path, suffix):
     first, second = save("=a.png", NOTICE[0]), save("b.png", NOTICE[1])
     assert cli("read", first.name, second.name, "-o", f"all.{suffix}").returncode == 0
     data = (tmp_path / f"all.{suffix}").read_bytes()
-    if suffix == "xlsx":
-        data = zipfile.ZipFile(io.BytesIO(data)).read("xl/sharedStrings.xml")
+    if part := {"xlsx": "xl/sharedStrings.xml", "docx": "word/document.xml"}.get(suffix):
+        data = zipfile.ZipFile(io.BytesIO(data)).read(part)
     if suffix in ("md", "csv"):
         assert data.decode("utf-8-sig").startswith(("# =a.png\n", "'=a.png\r\n"))
     else:
@@ -255,7 +255,7 @@ def test_a_file_that_fails_midway_leaves_nothing(cli, notice, tmp_path):
     assert not list(tmp_path.iterdir())
 
 
-@pytest.mark.parametrize("suffix", ["pdf", "json", "xlsx"])
+@pytest.mark.parametrize("suffix", ["pdf", "json", "xlsx", "docx"])
 def test_a_full_disk_leaves_no_partial_output(python, save, tmp_path, suffix):
     pytest.importorskip("resource")
     limited = "import resource as r; r.setrlimit(r.RLIMIT_FSIZE, (2000, 2000))"

@@ -93,6 +93,9 @@ def test_text_is_selected_where_it_stands_and_copied_and_downloaded(visit, servi
     page.get_by_role("button", name="Copy text").click()
     assert page.evaluate("navigator.clipboard.readText()") == text.rstrip()
     assert download(page, "Plain text") == ("通知.png.txt", text.encode())
+    page.evaluate("document.getElementById('highlight').click()")
+    with page.expect_request("**/v1/read?*highlight=false*"):
+        assert download(page, "Word document")[0] == "通知.png.docx"
     formats = service.client.get("/openapi.json").json()["components"]["schemas"]["Format"]["enum"]
     offered = page.locator("#formats [value]").evaluate_all("all => all.map((each) => each.value)")
     assert sorted(offered) == sorted(formats)
