@@ -19,7 +19,7 @@ from inkread.layout.gaps import Gap
 from inkread.layout.ink import Ink
 from inkread.layout.nearby import least, meeting
 from inkread.layout.rules import Rules
-from inkread.layout.wording import MARKER, is_wordy
+from inkread.layout.wording import MARKER
 from inkread.layout.words import spaces_of
 
 WIDE, NOTABLE = 0.85, 0.42  # a gap that is cut in any case, and one that is more than a space
@@ -36,9 +36,10 @@ SUPPORT, SPACE_SUPPORT = 1, 3  # aligned edges that a notable gap needs, and a m
 MISPLACED, MISPLACED_AT_RULE = 1.0, 0.6  # the most by which the box of a space is off
 RULED_STEP = 1.4  # times the usual step between two characters: room for a rule
 _FIGURE = re.compile(r"(\(?)[-–−+$€£¥]{0,2}\d[\d,]*([-–,./:])\d+[%)]?")
+_TWO_FIGURES = re.compile(r"\d[%)]? \W*\d")
 _IN_WORD = re.compile(r"[A-ZÀ-Þ][A-Za-zÀ-ÿ]|[a-zß-ÿ]{2}|\d[\d.,%]|[.,]\d")
 _STARTS_CELL = re.compile(r"[\d$€£¥]")
-_SMALL_WORD = re.compile(" [a-z]{2}")
+_WORDS, _PROSE = re.compile(" [A-Za-z]{2}"), re.compile(" [a-z]{2}.* [a-z]{2}")
 
 
 class _Row:
@@ -107,11 +108,15 @@ class _Row:
 
     def between_figures(self) -> Iterator[int]:
         """The spaces between two numbers of one form, such as 3,068 3,103 but not 3 068."""
-        for index, (word, following) in enumerate(pairwise(self.line.words)):
-            if (one := _FIGURE.fullmatch(word.text)) and (
-                other := _FIGURE.fullmatch(following.text)
-            ):
-                yield from [self.spaces[index]] if one.groups() == other.groups() else []
+        if not _TWO_FIGURES.search(self.line.text):
+            return
+        forms = [
+            found and found.groups()
+            for found in map(_FIGURE.fullmatch, (word.text for word in self.line.words))
+        ]
+        for place, (form, following) in zip(self.spaces, pairwise(forms), strict=True):
+            if form and form == following:
+                yield place
 
     def parts(self) -> list[Piece]:
         whole, parts = self.piece, []
@@ -134,8 +139,10 @@ class _Row:
 
 def cut(pieces: Sequence[Piece], frame: Frame, rules: Rules, ink: Ink | None) -> list[Piece]:
     """Divides whole lines at rules, at wide gaps, and at gaps that the lines around them share."""
-    kept = [piece for piece in pieces if not _runs_forwards(piece, frame)]
-    level = [piece for piece in pieces if _runs_forwards(piece, frame)]
+    level: list[Piece] = []
+    kept: list[Piece] = []
+    for piece in pieces:
+        (level if _runs_forwards(piece, frame) else kept).append(piece)
     if not level:
         return kept
     rows = [_Row(piece, frame) for piece in level]
@@ -146,11 +153,10 @@ def cut(pieces: Sequence[Piece], frame: Frame, rules: Rules, ink: Ink | None) ->
             left, right = row.sides(place)
             row.cuts[place] = min(left, x), max(right, x)
     found = [
-        gap
-        for gap in gaps.between_words(level, frame)
-        if rows[gap.owner].line.embedded or gap.right - gap.left > WIDE * level[gap.owner].size
+        *gaps.between_words(level, frame, WIDE),
+        *(gaps.in_pixels(level, frame, ink) if ink else []),
     ]
-    if found := found + (gaps.in_pixels(level, frame, ink) if ink else []):
+    if found:
         _cut_at_gaps(rows, found)
     for row in rows:
         for place in row.between_figures():
@@ -180,9 +186,15 @@ def _cut_at_gaps(rows: list[_Row], found: list[Gap]) -> None:
     lines = np.array([_measures(row) for row in rows]).T
     size, pitch = lines[4:, owner]
     widths = (right - left) / size
-    space = np.minimum(STRETCHED * _usual_spaces(rows, owner, widths), WIDEST_SPACE)
+    usual = (
+        _usual_spaces(owner, widths)
+        * np.array([bool(_PROSE.search(row.line.text)) for row in rows])[owner]
+    )
+    space = np.minimum(STRETCHED * usual, WIDEST_SPACE)
     wide = np.maximum(np.maximum(WIDE, WIDE_PITCHES * pitch), space)
-    typed = widths[(pitch > 0) & np.array([is_wordy(row.line.text) for row in rows])[owner]]
+    typed = widths[
+        (pitch > 0) & np.array([bool(_WORDS.search(row.line.text)) for row in rows])[owner]
+    ]
     page_space = np.median(typed) if len(typed) >= FEWEST_SPACES else 0  # wide in typewriting
     notable = np.maximum(np.maximum(NOTABLE, STRETCHED * page_space * (pitch > 0)), space)
     notable = np.minimum(notable, wide)
@@ -213,13 +225,11 @@ def _cut_at_gaps(rows: list[_Row], found: list[Gap]) -> None:
             row.cuts[place] = float(left[k]), float(right[k])
 
 
-def _usual_spaces(rows: list[_Row], owner: Array, widths: Array) -> Array:
-    """For each gap, the width of a space in its line if that is prose, or else 0."""
-    is_prose = np.array([len(_SMALL_WORD.findall(row.line.text)) >= 2 for row in rows])
-    counts = np.bincount(owner, minlength=len(rows))
+def _usual_spaces(owner: Array, widths: Array) -> Array:
+    """For each gap, the width of a space in its line, or 0 if that has too few."""
+    counts = np.bincount(owner)
     ranked = widths[np.lexsort((widths, owner))]
-    usual: Array = ranked[(counts.cumsum() - counts + counts // 3)[owner]]
-    usual[~(is_prose & (counts > 2))[owner]] = 0
+    usual: Array = ranked[(counts.cumsum() - counts + counts // 3)[owner]] * (counts > 2)[owner]
     return usual
 
 

@@ -29,12 +29,14 @@ class Gap(NamedTuple):
     right: float
 
 
-def between_words(pieces: Sequence[Piece], frame: Frame) -> Iterator[Gap]:
-    """By the boxes of the words."""
+def between_words(pieces: Sequence[Piece], frame: Frame, least: float) -> Iterator[Gap]:
+    """By the boxes of the words. Of a line that was read, only gaps over `least` sizes are sure."""
     for owner, piece in enumerate(pieces):
-        for word, following in pairwise(piece.spans[0].line.words):
-            end = word.chars[-1].polygon[1]
-            yield Gap(owner, frame.x(end), frame.x(following.polygon[0]))
+        line = piece.spans[0].line
+        for word, following in pairwise(line.words):
+            end, start = word.chars[-1].polygon[1], following.polygon[0]
+            if line.embedded or math.dist(end, start) > least * piece.size:
+                yield Gap(owner, frame.x(end), frame.x(start))
 
 
 def in_pixels(pieces: Sequence[Piece], frame: Frame, ink: Ink) -> list[Gap]:

@@ -21,7 +21,8 @@ SHORTEST = 2.5, 1.3  # across and down
 SHORTEST_RIDGE, BLUR, RIDGE_REACH = 4, 1.2, 0.2
 LONGEST_STROKE = 1.6
 LEAST_SHOWN = 0.6, 0.75  # of a dotted rule; stacked leaders show less
-SHORTEST_FREE, MEETING = 4, 0.6  # for an upright rule that comes this near no other
+MEETING = 0.6  # between two rules that meet
+SHORTEST_FREE, TEXT_REACH = 4, 12  # for an upright rule that meets none: its length; to some text
 MOST_IN_TEXT = 0.93  # the strokes of a line of text can form a rule, but not outside it
 STEEPEST, THICKEST = 0.12, 0.6
 SURROUNDINGS, MOST_BUSY = 0.9, 0.3  # more edges beside a rule make it part of a picture
@@ -89,7 +90,7 @@ class Rules(NamedTuple):
 
 def find(ink: Ink) -> Rules:
     across, down = (_Search(ink, axis).rules() for axis in (0, 1))
-    return Rules(across, _anchored(down, across, ink.size))
+    return Rules(across, _anchored(down, across, ink))
 
 
 def are_cut_off(rules: Rules, ink: Ink) -> bool:
@@ -107,12 +108,20 @@ def bounds(rules: Sequence[Rule], along: float = 0, sideways: float = 0) -> Arra
     return np.array([start - along, place - reach, end + along, place + reach])
 
 
-def _anchored(down: list[Rule], across: list[Rule], size: float) -> list[Rule]:
-    """Without the short strokes that meet no rule across, as those of handwriting and logos."""
-    margin = MEETING * size
+def _anchored(down: list[Rule], across: list[Rule], ink: Ink) -> list[Rule]:
+    """Without the strokes of handwriting, logos and barcodes, which divide no text."""
+    margin = MEETING * ink.size
     met, _ = meeting(bounds(down, margin)[[1, 0, 3, 2]], bounds(across, margin))
     held = set(met.tolist())
-    return [rule for k, rule in enumerate(down) if k in held or rule.length > SHORTEST_FREE * size]
+    around = (bounds(down, 0, TEXT_REACH * ink.size).T - np.tile(ink.origin[::-1], 2)) * ink.scale
+    return [
+        rule
+        for k, (rule, (top, left, bottom, right)) in enumerate(
+            zip(down, around.clip(0).astype(int).tolist(), strict=True)
+        )
+        if k in held
+        or (rule.length > SHORTEST_FREE * ink.size and ink.text[top:bottom, left:right].any())
+    ]
 
 
 class _Search:
@@ -139,7 +148,8 @@ class _Search:
         busy = cv2.subtract(_above(edges.max(1), BUSY_CONTRAST), self._text)
         shortest = SHORTEST[self._axis]
         solid = self._morph(_above(edges.min(1), EDGE_CONTRAST), cv2.MORPH_OPEN, 0.7 * shortest)
-        solid = self._morph(solid, cv2.MORPH_CLOSE, 0.6)  # it fades where a darker rule crosses
+        # An edge fades where a darker rule crosses it.
+        solid = cv2.morphologyEx(solid, cv2.MORPH_CLOSE, np.ones((3, 1), np.uint8))
         outside, text = cv2.subtract(solid, self._core), self._text
         mean = cv2.convertScaleAbs(self._steps(self._grey).sum(1, np.uint16), alpha=1 / self._step)
         shown = self._ridges(mean)

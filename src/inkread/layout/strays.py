@@ -49,7 +49,8 @@ def find(
         return []
     around = _Surroundings(found, pieces, rules)
     width, height = (found.right - found.left) / around.size, found.height / around.size
-    dot = (found.fill > 0.6) & (np.abs(np.log(width / height)) < 0.5)
+    large = height > 0.5  # enough for a bold 6 or 8, which is as dark as a bullet, but narrower
+    dot = (found.fill > 0.6) & (np.abs(np.log(width / height)) < np.where(large, 0.22, 0.5))
     dot &= (height > 0.11) & (height < 1.12)
     dash = (height < 0.25) & (width >= 1.45 * height) & (width > 0.2) & (width < 1.4)
     letter = (height > LOWEST) & (height < 1.25)
@@ -60,7 +61,7 @@ def find(
     empty |= around.is_beside_number & around.has_column(around.is_cell, TABLE_REACH)
     empty |= around.in_table(dash) & ~leads
     empty &= dash & (gap > CELL_GAP) & around.is_alone
-    bullet = (dot | dash) & ~empty & leads & (gap > np.where(height > 0.5, 0.15, 0.3))
+    bullet = (dot | dash) & ~empty & leads & (gap > np.where(large, 0.15, 0.3))
     marks = [_mark(around.band(k, frame), "-") for k in np.flatnonzero(empty).tolist()]
     marks += [_mark(around.band(k, frame), text) for k, text in _bullets(found, bullet, around)]
 

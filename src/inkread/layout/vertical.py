@@ -16,7 +16,7 @@ LEAST_STEP = 1.3  # between characters that stand in rows of their own
 UPRIGHT_STEP = 0.8  # the least between upright characters, in widths of their column
 IN_ROW = 0.45  # between a character and a row of level text
 HANZI_IN_ROWS, DIGITS_IN_ROWS = 0.75, 0.4  # the share of a stack that must have a row
-LEAST_REREAD = 0.9  # the share of a stack
+REREAD_REACH = 0.55  # from a character to its new reading, in steps of its stack
 
 
 def runs_downwards(line: Line, frame: Frame) -> bool:
@@ -39,18 +39,15 @@ def unstacked(stacked: Sequence[Piece], strays: list[Piece], frame: Frame) -> li
 
     Cells that were read again as strays are better placed, and whole if they have two digits.
     """
-    cells: list[Piece] = []
+    cells = list(strays)
+    places = np.array([(each.x, each.y) for each in strays]).reshape(-1, 2)
     for stack in stacked:
         line = stack.spans[0].line
-        own = {
-            each
-            for each in strays
-            if stack.is_above_or_below(each) and stack.top < each.y < stack.bottom
-        }
-        if len(own) < LEAST_REREAD * len(line.chars):
-            strays = [each for each in strays if each not in own]
-            cells += [frame.piece(standing_alone(line, char)) for char in line.chars]
-    return cells + strays
+        reread = places[(stack.left < places[:, 0]) & (places[:, 0] < stack.right), 1]
+        reach = REREAD_REACH * stack.height / len(line.chars)
+        alone = (frame.piece(standing_alone(line, char)) for char in line.chars)
+        cells += [cell for cell in alone if not (np.abs(reread - cell.y) < reach).any()]
+    return cells
 
 
 def divided(down: Sequence[Piece], frame: Frame, rules: Rules) -> list[Piece]:
