@@ -72,7 +72,10 @@ def _header_rows(slots: Sequence[Slot], height: int) -> int:
 
 def _goes_on(above: str, text: str) -> bool:
     figures = text[0].isdigit() and above[-1].isdigit()
-    return not (figures or wording.MARKER.match(text) or wording.change_script(above, text))
+    starts = wording.MARKER.match(text) or (
+        wording.is_labelled(text) and wording.is_labelled(above)
+    )
+    return not (figures or starts or wording.change_script(above, text))
 
 
 def _cell(slot: Slot) -> Cell:

@@ -25,9 +25,12 @@ class Features(NamedTuple):
     mask: Array  # (N,)
 
 
-def of(sketch: Sketch) -> Features:
-    count = len(sketch.texts)
-    padded = count + -count % PADDING
+def padded_count(sketch: Sketch) -> int:
+    return len(sketch.texts) + -len(sketch.texts) % PADDING
+
+
+def of(sketch: Sketch, more_padding: int = 0) -> Features:
+    count, padded = len(sketch.texts), padded_count(sketch) + more_padding
     pieces = np.zeros((padded, PIECE_FEATURES), np.float32)
     pairs = np.zeros((PAIR_FEATURES, padded, padded), np.float32)
     page = _Geometry(sketch)

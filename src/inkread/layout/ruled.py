@@ -3,11 +3,13 @@
 The network still decides what is a table, and adds the rows that have no rule between them.
 """
 
+import math
 from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import pairwise, product
 
+from inkread.core.characters import is_hanzi
 from inkread.layout import grids, wording
 from inkread.layout.boxes import Piece
 from inkread.layout.cells import Slot
@@ -44,7 +46,9 @@ def with_grids(groups: list[Group], rules: Rules, size: float) -> list[Group]:
             continue
         if cells < (1 - MOST_OUTSIDE) * sum(len(table.pieces) for table in tables):
             continue
-        if undrawn := list(_undrawn_rows(places, predicted)):
+        if len(undrawn := list(_undrawn_rows(places, predicted))) > len(grid.across):
+            continue
+        if undrawn:
             for y in undrawn:
                 grid.divide(y)
             places = _places(grid, inside)
@@ -90,14 +94,20 @@ def _undrawn_rows(places: Places, predicted: Predicted) -> Iterator[float]:
         for piece in own:
             if (slot := predicted.get(piece)) and len(slot.rows) == 1:
                 bands[band][slot.rows.start][piece] = column
-    for band in bands.values():
-        rows = sorted(band.values(), key=lambda row: min(piece.y for piece in row))
+    for by_row in bands.values():
+        rows = sorted(by_row.values(), key=lambda row: min(piece.y for piece in row))
         # Cells must lie one above the other in several columns, and best in the first.
-        counts = Counter(column for row in rows for column in set(row.values()))
-        if sum(count > 1 for count in counts.values()) + (counts[min(counts)] > 1) > 2:
+        # A lone hanzi is no sign of that: it may be part of a word that runs down its cell.
+        filled = ({k for piece, k in row.items() if not _is_one_hanzi(piece)} for row in rows)
+        counts = Counter(column for row in filled for column in row)
+        if sum(count > 1 for count in counts.values()) + (counts[min(counts, default=0)] > 1) > 2:
             for above, below in pairwise(rows):
                 low, high = max(piece.y for piece in above), min(piece.y for piece in below)
                 yield from [(low + high) / 2] if low < high else []
+
+
+def _is_one_hanzi(piece: Piece) -> bool:
+    return len(piece.text) == 1 and is_hanzi(piece.text)
 
 
 def _slots(grid: Grid, places: Places, predicted: Predicted) -> Iterator[Slot]:
@@ -123,13 +133,14 @@ def _cells_in(
 
 def _without_passages(slots: list[Slot], predicted: Predicted) -> list[Slot]:
     """A frame around a table may also hold its caption and notes, or all the page's text."""
-    width = max(slot.columns.stop for slot in slots)
-    known = any(piece in predicted for slot in slots for piece in slot.pieces)
-    for end in 0, -1:
-        own = slots[end].pieces if slots and len(slots[end].columns) == width else []
-        if len(own) >= (1 if known else PASSAGE) and not any(piece in predicted for piece in own):
-            del slots[end]
-    return slots
+    filled = [slot for slot in slots if slot.pieces]
+    cells = [slot for slot in filled if any(piece in predicted for piece in slot.pieces)]
+    if not (cells := cells or [slot for slot in filled if len(slot.pieces) < PASSAGE]):
+        return []
+    first, last = min(slot.rows.start for slot in cells), max(slot.rows.stop for slot in cells)
+    top = max((slot.rows.stop for slot in filled if slot.rows.stop <= first), default=0)
+    bottom = min((slot.rows.start for slot in filled if slot.rows.start >= last), default=math.inf)
+    return [slot for slot in slots if top < slot.rows.stop and slot.rows.start < bottom]
 
 
 def _agree(slots: list[Slot], predicted: Predicted) -> bool:
@@ -151,8 +162,8 @@ def _replaced(groups: list[Group], table: Group) -> list[Group]:
             result.append(group)
             continue
         result += [] if table in result else [table]
-        for part in group.slots or [group]:
-            if rest := [piece for piece in part.pieces if piece not in taken]:
+        for part in [slot.pieces for slot in group.slots] or [group.pieces]:
+            if rest := [piece for piece in part if piece not in taken]:
                 result.append(Group(PieceKind.TEXT if group.slots else group.kind, rest))
     return result
 

@@ -79,7 +79,8 @@ def _one_below_other(upper: list[Slot], lower: list[Slot]) -> list[Slot]:
     ]
     extents.sort(key=lambda each: sum(each[0]))
     columns: list[dict[int, int]] = [{}, {}]
-    count, parts = 0, set()
+    parts: set[int] = set()  # that have text in the latest column
+    count = 0
     for (before, *_), (extent, part, column) in pairwise([extents[0], *extents]):
         if part in parts or extent[0] > before[1]:
             count, parts = count + 1, set()

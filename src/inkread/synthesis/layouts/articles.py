@@ -1,14 +1,13 @@
 """Pages of books, papers, reports, newspapers and magazines."""
 
-from collections.abc import Callable
 from random import choice, randint, uniform
 
 from inkread.models.relations import PieceKind
 from inkread.synthesis.layouts import figures, paperwork, prose, screens, table_texts, tables
-from inkread.synthesis.layouts.sheet import Area, Sheet, TextStyle, pale_colour, strong_colour
+from inkread.synthesis.layouts.content import recased
+from inkread.synthesis.layouts.sheet import Area, Part, Sheet, TextStyle, pale_colour, strong_colour
 from inkread.synthesis.random_values import chance
 
-Part = Callable[[Sheet, Area], float]  # sets something in an area, and returns the y below it
 LEAST_FIGURE = 9  # of height
 
 
@@ -194,7 +193,7 @@ def annual_report(sheet: Sheet) -> None:
             sheet.begin(PieceKind.HEADING)
             for _ in range(randint(1, 3)):
                 y = sheet.lines(
-                    choice([str.upper, str.title])(sheet.text.label(7)), area.at(y), style, 0, 0.5
+                    recased(sheet.text.label(7), "upper", "title"), area.at(y), style, 0, 0.5
                 )
             y += uniform(0.5, 2)
         parts: list[Part] = [statement, statement, prose.paragraph, prose.paragraph, prose.heading]

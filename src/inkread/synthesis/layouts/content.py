@@ -104,6 +104,11 @@ class Language:
         return choice([self.label(2), self.label(2), self.label(5), number, self.date(), amount()])
 
 
+def recased(text: str, *cases: str) -> str:
+    """In one of these cases: "plain", "title" or "upper"."""
+    return {"plain": text, "title": text.title(), "upper": text.upper()}[choice(cases)]
+
+
 def amount() -> str:
     return f"{10 ** randint(1, 5) * random.random():{choice([',', ''])}.2f}"
 

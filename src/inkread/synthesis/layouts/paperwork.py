@@ -5,9 +5,9 @@ from random import choice, gauss, randint, uniform
 
 from inkread.models.relations import PieceKind
 from inkread.synthesis.layouts import prose, table_texts, tables
-from inkread.synthesis.layouts.content import amount
+from inkread.synthesis.layouts.content import amount, recased
 from inkread.synthesis.layouts.labels import CellLabel
-from inkread.synthesis.layouts.sheet import BODY, Area, Sheet, TextStyle, strong_colour
+from inkread.synthesis.layouts.sheet import BODY, Area, Part, Sheet, TextStyle, strong_colour
 from inkread.synthesis.random_values import chance
 
 TEXT = PieceKind.TEXT
@@ -114,7 +114,8 @@ def statement(sheet: Sheet) -> None:
     """An invoice, a bank statement or a lab report."""
     area = Area(0, 0, uniform(40, 75), uniform(30, 70))
     y = prose.title(sheet, area, choice([0, 0.5, 0.5, 1]))
-    for part in choice([[fields], [side_by_side], [side_by_side, fields]]):
+    openings: list[list[Part]] = [[fields], [side_by_side], [side_by_side, fields]]
+    for part in choice(openings):
         y = part(sheet, area.at(y).until(y + 6))
     y = tables.table(sheet, area.at(y), table_texts.records(sheet.text), bare=True)
     if chance(0.5):
@@ -128,7 +129,7 @@ def statement(sheet: Sheet) -> None:
 def receipt(sheet: Sheet) -> None:
     """Each printed line is a block, unless the items keep to columns under a header."""
     area, y, sheet.pitch = Area(0, 0, uniform(15, 28)), 0.0, uniform(1.1, 1.7)
-    upper, ruled = choice([str, str.upper]), chance(0.6)
+    case, ruled = choice(["plain", "upper"]), chance(0.6)
 
     def divided(y: float) -> float:
         if ruled and chance(0.7):
@@ -139,13 +140,13 @@ def receipt(sheet: Sheet) -> None:
         for _ in range(randint(1, most)):
             sheet.begin()
             text = choice([sheet.text.label(6), f"{sheet.text.field_name()}: {sheet.text.value()}"])
-            sheet.put_aligned(upper(text), area.at(y), 0.5)
+            sheet.put_aligned(recased(text, case), area.at(y), 0.5)
             y += sheet.pitch
         return y
 
     name = TextStyle(choice([1, uniform(1, 1.8)]), chance(0.6))
     kind = PieceKind.HEADING if name.size > 1.15 else TEXT
-    y = divided(centred(sheet.block(kind, upper(sheet.text.label(4)), area, name, 0.5), 6))
+    y = divided(centred(sheet.block(kind, recased(sheet.text.label(4), case), area, name, 0.5), 6))
     y = divided(fields(sheet, area.at(y), 6))
     if chance(0.3):
         setter = tables.TableSetter(sheet, choice(["none", "book"]), 1)

@@ -33,6 +33,9 @@ def paragraph(sheet: Sheet, area: Area, continued: bool = False) -> float:
         text = start + sheet.text.label(4) + sheet.text.pick("：|。", ": |. ") + text
         share = uniform(0.2, 1)
         lead = TextStyle(italic=share) if chance(0.2) else TextStyle(bold=share)
+    elif sheet.seed % 16 == 0:  # the numbered clauses of a contract or a standard
+        text = f"{randint(1, 9)}.{randint(1, 9)}.{randint(1, 12)} {text}"
+        lead, indent = TextStyle(bold=0.2), choice([0, indent])
     elif chance(0.06):
         style = choice([TextStyle(bold=1), TextStyle(italic=1), TextStyle(ink=strong_colour())])
     if sheet.mathematical and chance(0.8):
@@ -54,7 +57,7 @@ def paragraph(sheet: Sheet, area: Area, continued: bool = False) -> float:
 class _HeadingStyle(NamedTuple):
     text: TextStyle
     number: str  # a format, or empty
-    case: int
+    case: str
     align: float
     tab: float  # between a number that stands apart and the text
     before: float
@@ -76,9 +79,12 @@ def _heading_style(sheet: Sheet, level: int) -> _HeadingStyle:
     else:
         numbers += [["IV.", "NOTE {a} -", "A"], ["B.", "Item {a}."], ["(b)"]][level]
     number = draw.choice(numbers) if draw.random() < 0.5 else ""
-    case, ink = draw.choice([0, 0, 1, 1, 2]), sheet.accent if draw.random() < 0.7 else None
+    case, ink = (
+        draw.choice(["plain", "title"] * 2 + ["upper"]),
+        sheet.accent if draw.random() < 0.7 else None,
+    )
     italic = not sheet.chinese and draw.random() < 0.1 + 0.12 * level
-    marked = size > 1.15 or italic or ink or number or (case == 2 and not sheet.chinese)
+    marked = size > 1.15 or italic or ink or number or (case == "upper" and not sheet.chinese)
     bold = not marked or draw.random() < (0.4 if italic else 0.72)
     plain = size < 1.15 and not (bold or ink or italic)
     return _HeadingStyle(
@@ -96,7 +102,7 @@ def _heading_style(sheet: Sheet, level: int) -> _HeadingStyle:
 def heading(sheet: Sheet, area: Area, level: int | None = None) -> float:
     own = _heading_style(sheet, choice([0, 0, 1, 1, 2]) if level is None else level)
     text = sheet.text.heading(choice([1, 2, 2, 3, 4, 6, 10]))
-    text = (str, str.title, str.upper)[own.case](text)
+    text = content.recased(text, own.case)
     text += sheet.text.pick("：", ":") * (own.trim == "colon")
     number = own.number.format(
         a=randint(1, 9), b=randint(1, 12), c=randint(1, 4), n=choice(NUMERALS)
@@ -121,7 +127,9 @@ def heading(sheet: Sheet, area: Area, level: int | None = None) -> float:
 def title(sheet: Sheet, area: Area, align: float | None = None) -> float:
     align = choice([0, 0.5]) if align is None else align
     style = TextStyle(uniform(1.25, choice([2, 3])), chance(0.7), ink=choice([None, sheet.accent]))
-    text = choice([str, str, str.title, str.upper])(sheet.text.phrase(choice([2, 3, 5, 8, 13])))
+    text = content.recased(
+        sheet.text.phrase(choice([2, 3, 5, 8, 13])), "plain", "plain", "title", "upper"
+    )
     if sheet.chinese and len(text) < 5 and chance(0.5):  # spaced out
         sheet.begin(HEADING)
         step = uniform(1.5, 4) * style.size
@@ -168,6 +176,7 @@ def items(sheet: Sheet, area: Area, depth: int = 0) -> float:
         "{}.",
         "({})",
         "{})",
+        "{}",
         "A.",
         sheet.text.pick("①|{}、", "a."),
     ]

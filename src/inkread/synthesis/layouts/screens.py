@@ -4,8 +4,8 @@ from random import choice, randint, uniform
 
 from inkread.models.relations import PieceKind
 from inkread.synthesis.layouts import figures, paperwork, prose, tables
-from inkread.synthesis.layouts.content import amount
-from inkread.synthesis.layouts.sheet import Area, Sheet, TextStyle, pale_colour, strong_colour
+from inkread.synthesis.layouts.content import amount, recased
+from inkread.synthesis.layouts.sheet import Area, Part, Sheet, TextStyle, pale_colour, strong_colour
 from inkread.synthesis.random_values import chance, log_uniform
 
 TEXT, HEADING = PieceKind.TEXT, PieceKind.HEADING
@@ -143,9 +143,10 @@ def window(sheet: Sheet) -> None:
             sheet.put_aligned(sheet.text.label(3), menu.at(y).inset(choice([0, 0, 1])), 0)
             y += pitch
     y = prose.title(sheet, area, 0) if chance(0.6) else area.y
-    parts = [prose.paragraph] * 3 + [prose.heading, prose.items, prose.code, tables.table]
+    parts: list[Part] = [prose.paragraph] * 3
+    parts += prose.heading, prose.items, prose.code, tables.table, cards, paperwork.fields, _entries
     while y < area.bottom:
-        y = choice([*parts, cards, paperwork.fields, _entries])(sheet, area.at(y).until(y + 12))
+        y = choice(parts)(sheet, area.at(y).until(y + 12))
 
 
 def advertisement(sheet: Sheet, area: Area) -> float:
@@ -155,8 +156,8 @@ def advertisement(sheet: Sheet, area: Area) -> float:
         size = choice([1, log_uniform(0.8, 3.5)])
         style = TextStyle(size, chance(0.6), ink=choice([None, strong_colour()]))
         words = max(min(int(area.width / size / 3), 7), 1)
-        text = choice([str, str.upper])(
-            choice([sheet.text.label(words)] * 4 + [sheet.text.value()])
+        text = recased(
+            sheet.text.label(words) if chance(0.8) else sheet.text.value(), "plain", "upper"
         )
         sheet.begin(HEADING if size > LARGE and len(text) > 1 and text[0].isalpha() else TEXT)
         sheet.put_aligned(text, area.at(y), uniform(0, 1) if loose else align, style)

@@ -4,7 +4,7 @@ import colorsys
 import math
 import random
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
@@ -185,7 +185,12 @@ class Sheet:
             x = self.put(word, x, y, style) + gap
 
     def put_upright(self, text: str, x: float, y: float, height: float, style: TextStyle) -> None:
-        """A line that runs up or down, around the point (x, y)."""
+        """A line that runs up or down, around the point (x, y). Hanzi may be found one by one."""
+        if self.chinese and self.kind == PieceKind.TABLE and chance(0.35):
+            for index, character in enumerate(text):
+                middle = y + height * ((index + 0.5) / len(text) - 0.5)
+                self.put(character, x - style.size / 2, middle, style)
+            return
         place = x - style.size / 2, x + style.size / 2, y, height
         self.pieces.append(
             SetPiece(text, *place, style, self.ground, self.kind, self.blocks, self.cell)
@@ -273,3 +278,6 @@ class Sheet:
             piece.ground = colour
             if sum(colour) < 1.9:
                 piece.style = piece.style._replace(ink=WHITE)
+
+
+Part = Callable[[Sheet, Area], float]  # sets something in an area, and returns the y below it

@@ -124,7 +124,12 @@ def accounts(text: Language) -> Cells:
             "本集团|本期发生额|期末余额", "Year Ended December 31,|Three Months Ended"
         )
         cells.append(CellText(0, stub + group * each, 1, each, period, True))
-    name = choice([text.date, lambda: str(randint(2000, 2030)), lambda: text.label(4)])
+    names: list[Callable[[], str]] = [
+        text.date,
+        lambda: str(randint(2000, 2030)),
+        lambda: text.label(4),
+    ]
+    name = choice(names)
     cells += [CellText(levels - 1, stub + k, 1, 1, name(), True) for k in range(count)]
     scale, digits, gaps = 10 ** randint(3, 10), choice([0, 2 * text.chinese]), choice([0, 0.1, 0.5])
     missing, indent = text.pick("|-|", "—|-"), ""

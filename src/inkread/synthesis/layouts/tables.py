@@ -183,7 +183,7 @@ class TableSetter:
         spare = max(box.height - self.margin - len(lines) * self.pitch, 0)
         y, inner = box.y + self.margin / 2 + level * spare, box.inset(*[self.padding / 2] * 2)
         room = max(box.width - self.padding, size / 2)
-        if sheet.chinese and len(lines) > 1 and max(map(len, lines)) == 1 and chance(0.7):
+        if sheet.chinese and len(lines) > 1 and max(map(len, lines)) == 1:
             height = len(lines) * self.pitch
             sheet.put_upright("".join(lines), box.x + box.width / 2, y + height / 2, height, style)
             lines = []

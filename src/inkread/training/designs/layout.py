@@ -56,8 +56,6 @@ class _AttentionLayer(nn.Module):
             self._attend(own, page.features, page.biases[depth])
             for own, page in zip(projected, pages, strict=True)
         ]
-        if not torch.jit.is_tracing():
-            seen.append(seen[0].new_zeros(len(states) - sum(map(len, seen)), seen[0].shape[1]))
         states = states + self.mix(torch.cat(seen))
         result: Tensor = states + self.feed(self.second(states))
         return result
@@ -72,11 +70,9 @@ class _AttentionLayer(nn.Module):
 
 
 def _by_page(states: Tensor, pages: Sequence[_PagePairs]) -> Sequence[Tensor]:
-    """Rows after the last page's are padding."""
-    if torch.jit.is_tracing():  # an export has one page, of any size
+    if len(pages) == 1:  # an export must not fix the page's size
         return [states]
-    counts = [len(page.features) for page in pages]
-    return torch.split(states, [*counts, len(states) - sum(counts)])[:-1]
+    return torch.split(states, [len(page.features) for page in pages])
 
 
 class LayoutNetwork(TorchModel):

@@ -38,12 +38,13 @@ class LayoutBatches:
 
     def __call__(self, step: int) -> Batch:
         seed_all(self.seed, RandomStream.SYNTHESIS, step, self.rank)
-        pages = [_example(_cropped(self._draw())) for _ in range(self.size)]
-        arrays = {name: np.concatenate([page[name] for page in pages]) for name in pages[0]}
-        for name in "pieces", "kinds", "kind_weights", "traits":
-            rows = arrays[name]
-            arrays[name] = np.pad(rows, [(0, -len(rows) % ROWS)] + [(0, 0)] * (rows.ndim - 1))
-        return Batch(arrays, [])
+        pages = [_cropped(self._draw()) for _ in range(self.size)]
+        smallest, *others = sorted(pages, key=lambda page: len(page.labels))
+        spare = -sum(features.padded_count(page.sketch) for page in pages) % ROWS
+        parts = [_example(smallest, spare), *map(_example, others)]
+        return Batch(
+            {name: np.concatenate([each[name] for each in parts]) for name in parts[0]}, []
+        )
 
     def _draw(self) -> LabelledSketch:
         if chance(self.synthetic):
@@ -61,8 +62,8 @@ def _cropped(page: LabelledSketch) -> LabelledSketch:
     return page.part(page.sketch.boxes[:, 2].argsort()[start : start + kept])
 
 
-def _example(page: LabelledSketch) -> dict[str, Array]:
-    pieces, pairs, mask = features.of(page.sketch)
+def _example(page: LabelledSketch, more_padding: int = 0) -> dict[str, Array]:
+    pieces, pairs, mask = features.of(page.sketch, more_padding)
     labels, count = page.labels, len(page.labels)
     kind, in_table = labels["kind"], labels["table"] >= 0
     odds = 1 + 2.0 * ~in_table
