@@ -46,9 +46,7 @@ def with_grids(groups: list[Group], rules: Rules, size: float) -> list[Group]:
             continue
         if cells < (1 - MOST_OUTSIDE) * sum(len(table.pieces) for table in tables):
             continue
-        if len(undrawn := list(_undrawn_rows(places, predicted))) > len(grid.across):
-            continue
-        if undrawn:
+        if undrawn := list(_undrawn_rows(places, predicted)):
             for y in undrawn:
                 grid.divide(y)
             places = _places(grid, inside)
