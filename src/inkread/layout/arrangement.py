@@ -13,6 +13,7 @@ from inkread.layout.boxes import Box, Frame, Piece, hull, lines_of, usual_size
 from inkread.layout.evidence import Evidence, gather
 from inkread.layout.groups import Group
 from inkread.layout.predictor import Predict
+from inkread.layout.rows import rows
 from inkread.layout.sketch import Sketch
 from inkread.models.relations import PieceKind
 
@@ -55,8 +56,8 @@ def _in_order(
 
 
 def _grouped(pieces: list[Piece], evidence: Evidence, predict: Predict) -> list[Group]:
-    if len(pieces) == 1:
-        return [Group(PieceKind.TEXT, pieces)]
+    if len(pieces) == 1 or evidence.is_scene:
+        return [Group(PieceKind.TEXT, row) for row in rows(pieces)]
     kept = set(pieces)
     sketch = Sketch.of(evidence).part(np.flatnonzero([each in kept for each in evidence.pieces]))
     groups = windows.grouped(pieces, sketch, predict)

@@ -16,6 +16,7 @@ from inkread.layout.ink import Ink
 from inkread.layout.words import build_line
 
 FEWEST_LINES = 3  # fewer make no list or table
+FEWEST_IN_PHOTO = 24  # pieces, for a busy image to count as a document
 
 
 class Evidence(NamedTuple):
@@ -26,6 +27,7 @@ class Evidence(NamedTuple):
     rules: rules.Rules
     pictures: list[Figure]
     looks: Array
+    is_scene: bool = False  # a photograph with a few texts, which have no layout
 
 
 def gather(
@@ -59,6 +61,8 @@ def gather(
     level += vertical.unstacked(stacks, missed, frame)
     down = [piece for piece in down if piece not in stacks]
     pieces = cut(level, frame, found, ink) + vertical.divided(down, frame, found)
+    if ink and not paper and len(pieces) < FEWEST_IN_PHOTO:
+        return Evidence(frame, pieces, found, [], np.zeros((len(pieces), 8), np.float32), True)
     looks = appearance.measure(with_text or page, frame, pieces)
     return Evidence(frame, pieces, found, pictures.find(page, frame, pieces, looks[:, 5:]), looks)
 

@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 import numpy as np
 
 from inkread.core.arrays import Array
 from inkread.layout import tracks
-from inkread.layout.boxes import Piece, hull
+from inkread.layout.boxes import Box, Piece, hull
 from inkread.layout.cells import Slot
 from inkread.layout.clustering import LIKELY, averaging, clusters
 from inkread.layout.predictor import Prediction
@@ -16,6 +17,7 @@ from inkread.models.relations import PieceKind, Relation
 
 # How likely a block must be a cell: to be tried, to be kept, and to be kept if it lies in a table.
 POSSIBLE_CELL, SURE_CELL, STRAY_CELL = 0.15, 0.3, 0.02
+TABBED = 4  # sizes between two pieces of a row
 
 
 @dataclass(eq=False)
@@ -47,9 +49,11 @@ def predicted(pieces: Sequence[Piece], prediction: Prediction) -> list[Group]:
     kinds[:, PieceKind.TABLE] = 0
     for index in np.flatnonzero(free):
         kind, block = PieceKind(int(kinds[index].argmax())), blocks[index]
-        parts.append((block, [Group(kind, [pieces[each] for each in block])]))
+        own = [pieces[each] for each in block]
+        parts.append((block, _text(own) if kind == PieceKind.TEXT else [Group(kind, own)]))
     shares = averaging([members for members, _ in parts], count)
-    order = _ordered(shares @ relations[Relation.BEFORE] @ shares.T)
+    boxes = [hull([pieces[each] for each in members]) for members, _ in parts]
+    order = _ordered(shares @ relations[Relation.BEFORE] @ shares.T, boxes)
     return [group for index in order for group in parts[index][1]]
 
 
@@ -76,6 +80,16 @@ def _tables(
     return tables
 
 
+def _text(pieces: list[Piece]) -> list[Group]:
+    """Rows with wide gaps in them are not the lines of a paragraph."""
+    by_row = rows(pieces)
+    spread = sum(
+        any(b.left - a.right > TABBED * a.size for a, b in pairwise(row)) for row in by_row
+    )
+    is_list = spread > 1 and 2 * spread >= len(by_row)
+    return [Group(PieceKind.TEXT, each) for each in (by_row if is_list else [pieces])]
+
+
 def _table(slots: list[Slot]) -> list[Group]:
     """With only one row or column, it is text."""
     if len({slot.columns.start for slot in slots}) == 1:
@@ -87,9 +101,14 @@ def _table(slots: list[Slot]) -> list[Group]:
     return [Group.table(slots)]
 
 
-def _ordered(before: Array) -> list[int]:
-    """Takes next whatever has the least that should come before it."""
-    against = -np.log1p(-before.clip(max=0.999))
+def _ordered(before: Array, boxes: list[Box]) -> list[int]:
+    """Takes next whatever has the least that should come before it. What stands above it does."""
+    left, right, top, y = np.array(
+        [(box.left, box.right, box.top, box.last_level) for box in boxes]
+    ).T
+    shared = np.minimum(right, right[:, None]) - np.maximum(left, left[:, None])
+    above = (2 * shared > np.minimum(right - left, (right - left)[:, None])) & (y[:, None] < top)
+    against = -np.log1p(-np.where(above, 1, before * ~above.T).clip(max=0.999))
     np.fill_diagonal(against, 0)
     waiting, order = against.sum(0), []
     for _ in range(len(before)):

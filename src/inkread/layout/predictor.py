@@ -26,7 +26,7 @@ Predict = Callable[[Sketch], Prediction]
 
 class LayoutPredictor:
     def __init__(self, model: Model, runtime: Runtime) -> None:
-        self._runtime, self._network = runtime, runtime.open(model.networks["layout"])
+        self._runtime, self._network = runtime, runtime.open(model.networks["layout"], bf16=True)
 
     def prepare(self) -> None:
         self._runtime.prepare([self._network])

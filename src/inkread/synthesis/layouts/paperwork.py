@@ -22,12 +22,14 @@ def fields(sheet: Sheet, area: Area, most: int = 7) -> float:
     written = chance(0.35)  # by hand, or by a printer that misses the lines
     entry = TextStyle(uniform(0.9, 1.5), chance(0.5)) if written else BODY
     pitch, slip = max(sheet.pitch, 1.3 * entry.size) * uniform(1, 1.6), uniform(-0.7, 0.3) * written
-    irregular = chance(0.4)
+    irregular, aligned = chance(0.4), bool(tab) and chance(0.3)  # the colons, before the values
     for _ in range(randint(1, most)):
         sheet.begin()
         count, wrapped = randint(1, across) if irregular else across, 0.0
         for place in area.at(y).columns([uniform(1, 1 + irregular) for _ in range(count)], 1):
             name, value = sheet.text.field_name() + colon, sheet.text.value() * chance(0.9)
+            if aligned:
+                name, value = name.removesuffix(colon), f"{colon} {value}".strip()
             value = value[: int(place.width / (1 + sheet.chinese))]
             if not (tab or written) and chance(0.7):
                 sheet.put_aligned(f"{name} {value}", place, 0, TextStyle(bold=0.4 * label.bold))
@@ -129,6 +131,8 @@ def statement(sheet: Sheet) -> None:
 def receipt(sheet: Sheet) -> None:
     """Each printed line is a block, unless the items keep to columns under a header."""
     area, y, sheet.pitch = Area(0, 0, uniform(15, 28)), 0.0, uniform(1.1, 1.7)
+    sheet.stretch *= 1 if sheet.chinese else uniform(0.8, 1.3)
+    sheet.broken = choice([sheet.broken, 0.3])
     case, ruled = choice(["plain", "upper"]), chance(0.6)
 
     def divided(y: float) -> float:
@@ -144,18 +148,24 @@ def receipt(sheet: Sheet) -> None:
             y += sheet.pitch
         return y
 
+    def table(y: float, most: int) -> float:
+        setter = tables.TableSetter(sheet, choice(["none", "book"]), 1)
+        if not (fitted := setter.fitted(table_texts.records(sheet.text, most), area.width)):
+            return y
+        return setter.set(fitted[0], [*accumulate(fitted[1], initial=0.0)], y, y + most)
+
     name = TextStyle(choice([1, uniform(1, 1.8)]), chance(0.6))
     kind = PieceKind.HEADING if name.size > 1.15 else TEXT
     y = divided(centred(sheet.block(kind, recased(sheet.text.label(4), case), area, name, 0.5), 6))
     y = divided(fields(sheet, area.at(y), 6))
-    if chance(0.3):
-        setter = tables.TableSetter(sheet, choice(["none", "book"]), 1)
-        if fitted := setter.fitted(table_texts.records(sheet.text, 9), area.width):
-            y = setter.set(fitted[0], [*accumulate(fitted[1], initial=0.0)], y, y + 25)
-    else:
-        y = _items(sheet, area.at(y))
+    y = table(y, 9) if chance(0.3) else _items(sheet, area.at(y))
     for _ in range(randint(1, 2)):
         y = totals(sheet, area.at(divided(y)).inset(choice([0, uniform(0, 0.3)]) * area.width))
+    if chance(0.35):  # a summary of the tax
+        y = table(divided(y), 3)
+    if chance(0.3):
+        parts: list[Part] = [prose.paragraph, prose.short_lines, fields]
+        y = choice(parts)(sheet, area.at(divided(y)).until(y + 4))
     centred(divided(y), 5)
 
 
