@@ -87,6 +87,13 @@ def test_a_mark_in_the_result_decides():
         [table([HEADER, SALARY, RENT], x=140)],
         [table([SALARY, RENT], header_rows=1)],
         [row(SALARY), row(RENT, y=230)],
+        [row(HEADER, y=170, kind="running_head"), row(SALARY), row(RENT, y=230)],
+        [
+            text(cell, x=100 + 200 * column, y=y)
+            for column in range(4)
+            for y, cell in ((200, SALARY[column]), (230, RENT[column]))
+            if cell
+        ],
         [row(SALARY, x=140), row(RENT, y=230, x=140)],
     ],
 )

@@ -12,7 +12,7 @@ from drawing import placed
 from PIL import Image, ImageDraw
 from test_writers import block, document, line, table, written
 
-from inkread import Block, Cell, Document, Page
+from inkread import Block, Cell, Document, Page, Table
 from inkread.outputs import xlsx
 from inkread.outputs.result import Result
 
@@ -207,6 +207,16 @@ def test_a_header_is_marked_and_ids_stay_text():
     assert values(sheet) == [rows[0], ["1042", "100080", 12, -4]]
     assert [sheet[place].font.bold for place in ("A1", "A2")] == [True, False]
     assert sheet.freeze_panes == "A2"
+
+
+def test_labels_keep_their_indent():
+    labels = {"Assets held at the year's end": 100, "Cash": 120, "In hand": 140, "Total": 100}
+    cells = (
+        Cell(row, 0, 1, 1, text, (results.line(text, x, 200 + 30 * row),))
+        for row, (text, x) in enumerate(labels.items())
+    )
+    (sheet,) = workbook(Result(None, results.pages([Block.of(Table(tuple(cells)))])))
+    assert [cell.alignment.indent for cell in sheet["A"]] == [0, 1, 2, 0]
 
 
 def test_a_table_with_a_caption_has_a_sheet_named_from_it():

@@ -119,7 +119,7 @@ def test_running_heads_become_headers_and_footers():
     assert [
         (each.header.paragraphs[0].text, each.footer.paragraphs[0].text)
         for each in document.sections
-    ] == [("Minutes", "\t1"), ("Minutes", "\t2")]
+    ] == [("Minutes", "1"), ("Minutes", "2")]
 
 
 def test_full_pages_flow_on_without_a_break():

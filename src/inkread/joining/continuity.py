@@ -1,10 +1,11 @@
 """Follows the blocks of a document, and finds those that continue an earlier one."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 
 from inkread.core.results import Block, Page
-from inkread.joining import paragraphs
+from inkread.joining import leftovers, paragraphs
 from inkread.joining.paragraphs import SetText
 from inkread.joining.tables import Continuation, OpenTable
 from inkread.joining.upright import UprightPage
@@ -29,7 +30,8 @@ class Continuity:
     _table_went_on: bool = False
     _text_is_parted: bool = False  # by a figure or a table
 
-    def turn_to(self, page: Page) -> UprightPage:
+    def turn_to(self, page: Page) -> tuple[UprightPage, tuple[Block, ...]]:
+        """Returns the page's frame, and its blocks with any leftover rows of a table as rows."""
         before, self.page = self.page, UprightPage(page)
         if before is None or before.number + 1 != page.number:
             self.text = self.table = None
@@ -37,7 +39,12 @@ class Continuity:
             self.text = None
         if self._table_page is not before:
             self.table = None
-        return self.page
+        blocks = page.blocks
+        if self.table:
+            blocks = leftovers.as_rows(blocks, self.page, self.table, partial(_is_aside, self.page))
+        if blocks is not page.blocks:
+            self.page = UprightPage(replace(page, blocks=blocks))
+        return self.page, blocks
 
     def take(self, block: Block) -> bool | Continuation:
         """Whether the next block continues `text`, or its cells if it continues `table`.
@@ -54,7 +61,7 @@ class Continuity:
         elif block.table:
             self.table, self._table_page = OpenTable(block.table, self.page), self.page
             self._table_went_on, self._text_is_parted = False, True
-        elif _is_aside(block, self.page):
+        elif _is_aside(self.page, block) or (self.text and self.text.has_note(own)):
             pass
         elif block.kind in ("figure", "caption"):
             self.table, self._text_is_parted = None, True
@@ -87,7 +94,7 @@ class Continuity:
         return parted and paragraphs.goes_on(earlier, own)
 
 
-def _is_aside(block: Block, page: UprightPage) -> bool:
+def _is_aside(page: UprightPage, block: Block) -> bool:
     """Whether it can stand between the parts of anything."""
     if block.kind in ("running_head", "footnote"):
         return True

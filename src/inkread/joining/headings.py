@@ -1,10 +1,11 @@
 """Gives headings that look alike, or are numbered alike, one level in all of a document.
 
-The layout ranks the headings of each page alone, so a page with only subsections starts at 1.
+The layout sees one page at a time, so it cannot know which higher headings there were.
 """
 
 import re
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from statistics import median
 from typing import NamedTuple
@@ -28,6 +29,8 @@ _NUMBERINGS = [
         r"[(（]?\d{1,2}[)）]",
     )
 ]  # from the usually highest to the lowest
+
+_Key = tuple[int, int | None]  # a level on its page, and a numbering
 
 
 class _Look(NamedTuple):
@@ -54,15 +57,16 @@ class HeadingLevels:
 
     def of(self, blocks: tuple[Block, ...], page: UprightPage) -> dict[int, int]:
         """The level of each heading, by its index in `blocks`."""
-        groups = defaultdict(list)
+        groups: dict[_Key, list[int]] = defaultdict(list)
         for index, block in enumerate(blocks):
             if block.kind == "heading" and block.lines:
                 groups[block.level, _numbering(block.text)].append(index)
         earlier = list(self._known)
         levels: dict[int, int] = {}
         given: list[tuple[int, int]] = []  # each rank on this page, with its level
-        for rank, numbering in sorted(groups, key=lambda key: (key[0], key[1] or 0)):
-            indices = groups[rank, numbering]
+        for (rank, numbering), indices in sorted(
+            _ranked(groups), key=lambda e: (e[0][0], e[0][1] or 0)
+        ):
             size = median(e.size for k in indices for e in page.extents(blocks[k].lines))
             least = max([rank, 1, *(level + 1 for higher, level in given if higher < rank)])
             look = _Look(numbering, max(size, 1e-6), least)
@@ -75,6 +79,13 @@ class HeadingLevels:
             given.append((rank, level))
             levels |= dict.fromkeys(indices, min(level, DEEPEST))
         return levels
+
+
+def _ranked(groups: dict[_Key, list[int]]) -> Iterator[tuple[_Key, list[int]]]:
+    """A heading ranks no lower than those with a lower kind of numbering."""
+    for (rank, numbering), indices in groups.items():
+        lower = (r for r, n in groups if numbering is not None and n is not None and n > numbering)
+        yield (min([rank, *lower]), numbering), indices
 
 
 def _numbering(text: str) -> int | None:

@@ -12,9 +12,10 @@ def linked(pages: Iterable[Page]) -> Iterator[Page]:
     """Sets `continued`, and the levels of headings. Each page is yielded as soon as it comes."""
     continuity, headings = Continuity(), HeadingLevels()
     for page in pages:
-        levels = headings.of(page.blocks, continuity.turn_to(page))
+        upright, own = continuity.turn_to(page)
+        levels = headings.of(own, upright)
         blocks = (
             replace(block, continued=bool(continuity.take(block)), level=levels.get(k, block.level))
-            for k, block in enumerate(page.blocks)
+            for k, block in enumerate(own)
         )
         yield replace(page, blocks=tuple(blocks))

@@ -37,8 +37,8 @@ def joined(pages: Iterable[Page]) -> Iterator[Passage]:
     """What stood between the parts of a passage, such as a running head, comes after it."""
     continuity, queue = Continuity(), _Queue()
     for page in pages:
-        upright = continuity.turn_to(page)
-        for block in page.blocks or [Block("figure", "", ())]:
+        upright, blocks = continuity.turn_to(page)
+        for block in blocks or [Block("figure", "", ())]:
             match continuity.take(block):
                 case Continuation() as rest:
                     queue.continue_table(rest, block, upright)

@@ -56,6 +56,21 @@ class UprightPage:
         self.body = self.box(point for shape in shapes for point in shape) if shapes else None
         if self.body and (heights := [middle_line(line.polygon)[2] for line in page.lines]):
             self.body = self.body._replace(size=median(heights) / self._unit)
+        prose = (block for block in page.blocks if block.kind in ("paragraph", "item"))
+        self._columns = [
+            self.box(point for outline in block.outlines for point in outline)
+            for block in prose
+            if len(block.lines) > 2
+        ]
+
+    def column_of(self, extent: Extent) -> Extent:
+        """That of the nearest paragraph above or below it, or else the whole body."""
+        near = (
+            column
+            for column in self._columns
+            if column.left - extent.size < extent.left and extent.right < column.right + extent.size
+        )
+        return min(near, key=lambda each: abs(each.y - extent.y), default=self.body or extent)
 
     def box(self, points: Iterable[tuple[float, float]]) -> Extent:
         """The box around these pixels. Its `size` is 0."""

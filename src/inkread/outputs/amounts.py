@@ -16,6 +16,7 @@ _AMOUNT = re.compile(
     r"(?P<decimals>\.\d{1,8})?(?P<after>(?: ?[%％€元])?[)）]?|[)）] ?%)",
     re.ASCII,
 )
+_NIL = re.compile(rf"(?:{_CURRENCY})?[-−–—－]{{1,2}}")
 _ID_COLUMN = re.compile(
     r"\b(?:id|code|zip|postcode|phone|tel|fax|sku|ref)\b|[a-z] ?(?:\bno\.?|\bnumber|#)$"
     r"|^account$|[编账帐卡单学工证票]号|[号代编]码|邮编|电话|手机",
@@ -61,12 +62,17 @@ def _literal(text: str) -> str:
     return "%".join(part and f'"{part}"' for part in re.split("[%％]", text))
 
 
+def is_nil(text: str) -> bool:
+    """Whether it is the dash that stands for no amount."""
+    return bool(_NIL.fullmatch(text))
+
+
 def columns(table: Table) -> set[int]:
     """Those in which most texts are amounts."""
     votes: Counter[int] = Counter()
     for cell in table.cells:
-        if cell.row >= table.header_rows and any(map(str.isalnum, cell.text)):
-            votes[cell.column] += 1 if _AMOUNT.fullmatch(cell.text) else -1
+        if cell.row >= table.header_rows and cell.text:
+            votes[cell.column] += 1 if _AMOUNT.fullmatch(cell.text) or is_nil(cell.text) else -1
     return set(+votes)
 
 

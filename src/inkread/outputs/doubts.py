@@ -8,9 +8,9 @@ from inkread.core.characters import is_hanzi
 from inkread.core.results import Block, Cell, Char, Line, Word
 
 LEAST_SURE_WORD = 0.7
-# A short line's own confidence also shows what its characters cannot: that one, such as a decimal
-# point, is missing. A long line's is low even if it is right.
-LEAST_SURE_LINE_IN_CELL = 0.84
+# A line's own confidence also shows what its characters cannot: that one, such as a decimal point,
+# is missing. A long line's is low even if it is right, so each further character lowers the limit.
+LEAST_SURE_LINE_IN_CELL, SHORT_LINE, PER_CHARACTER = 0.85, 10, 0.005
 
 
 def runs(part: Block | Cell, start: int = 0) -> list[tuple[str, bool]]:
@@ -30,7 +30,8 @@ def runs(part: Block | Cell, start: int = 0) -> list[tuple[str, bool]]:
 
 
 def _doubted(line: Line, in_cell: bool) -> list[Word | Char]:
-    unsure_line = in_cell and line.confidence < LEAST_SURE_LINE_IN_CELL
+    allowance = PER_CHARACTER * max(len(line.text) - SHORT_LINE, 0)
+    unsure_line = in_cell and line.confidence < LEAST_SURE_LINE_IN_CELL - allowance
     if not unsure_line and all(word.confidence >= LEAST_SURE_WORD for word in line.words):
         return []
     pieces = list(_pieces(line))

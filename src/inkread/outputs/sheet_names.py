@@ -33,7 +33,7 @@ def _caption(parts: list[Part]) -> tuple[str | None, int]:
         if all(part.kind in allowed and len(_text(part)) < LONGEST_LINE for part in between):
             return text, len(between) + 2
     is_below = kinds[:2] == ["table", "caption"] and kinds[2:3] != ["table"]
-    if is_below and not parts[0].resumed and not _OF_FIGURE.match(_text(parts[1])):
+    if is_below and not parts[0].passage.resumed and not _OF_FIGURE.match(_text(parts[1])):
         return _text(parts[1]), 2
     return None, 0
 

@@ -4,20 +4,17 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from inkread.core.results import Kind, Page, Table
-from inkread.joining.passages import joined
+from inkread.joining.passages import Passage, joined
 from inkread.joining.tables import as_table
 
 
 class Part(NamedTuple):
-    """A passage as cells. If it is `apart`, an empty row divides it from the part above.
-
-    A `resumed` part is more rows of the table above.
-    """
+    """A passage as cells. If it is `apart`, an empty row divides it from the part above."""
 
     kind: Kind
     table: Table
     apart: bool
-    resumed: bool
+    passage: Passage
 
 
 def parts(pages: Iterable[Page]) -> Iterator[Part]:
@@ -27,5 +24,5 @@ def parts(pages: Iterable[Page]) -> Iterator[Part]:
         block = passage.block
         if block.text or block.table:
             apart = above is not None and "table" in (above, block.kind) and above != "caption"
-            yield Part(block.kind, as_table(block), apart and not passage.resumed, passage.resumed)
+            yield Part(block.kind, as_table(block), apart and not passage.resumed, passage)
             above = block.kind

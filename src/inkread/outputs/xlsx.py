@@ -14,11 +14,12 @@ import xlsxwriter
 from inkread.core.characters import is_wide
 from inkread.core.results import Block, Cell, Kind
 from inkread.outputs import amounts, doubts, sheet_names, spreadsheet_rows
+from inkread.outputs.indents import Indents
 from inkread.outputs.result import Result, one_line
 
 # Excel's limits. It counts the length of a text in UTF-16 units.
 MOST_ROWS, MOST_COLUMNS, LONGEST_TEXT, LONGEST_NAME = 1_048_576, 16_384, 32_767, 31
-LINE_HEIGHT, HIGHEST_ROW = 18, 409  # points; a line of Chinese is higher than one of English
+LINE_HEIGHT, CHINESE_LINE_HEIGHT, HIGHEST_ROW = 15, 17, 409  # points
 NARROWEST_COLUMN, WIDEST_COLUMN, TEXT_WIDTH, PADDING = 8, 60, 90, 2  # in the width of a digit
 
 WIDEST_HEADER = 16  # a longer one wraps
@@ -37,6 +38,7 @@ class _PlacedCell(NamedTuple):
     text: str
     kind: Kind
     is_header: bool
+    indent: int
     amount: amounts.Amount | None
     runs: Sequence[tuple[str, bool]]
 
@@ -107,8 +109,9 @@ class _Placer:
         self._ids: set[int] = set()  # columns of the latest table
 
     def add(self, part: spreadsheet_rows.Part) -> None:
-        kind, table, apart, resumed = part
-        if not resumed:
+        kind, table, apart, passage = part
+        indents = Indents(passage)
+        if not passage.resumed:
             self._ids = amounts.id_columns(table) if kind == "table" else set()
         texts = [_divided(cell.text, LONGEST_TEXT) for cell in table.cells]
         heights = [1] * table.height
@@ -119,7 +122,8 @@ class _Placer:
             columns = range(cell.column, cell.column + cell.column_span)
             rows = range(tops[cell.row], tops[cell.row + cell.row_span])
             is_header = cell.row < table.header_rows
-            facts = kind, is_header, self._amount(cell, is_header), self._doubts(cell, kind)
+            amount, runs = self._amount(cell, is_header), self._doubts(cell, kind)
+            facts = kind, is_header, indents.of(cell), amount, runs
             for index, piece in enumerate(pieces, 1):
                 own = rows[index - 1 : index if index < len(pieces) else None]
                 self.cells.append(_PlacedCell(own, columns, piece, *facts))
@@ -161,7 +165,7 @@ def _fill(sheet: Any, entries: list[_PlacedCell], style: FormatMaker) -> None:
     """Tables get borders. Long text outside them is wrapped across the columns."""
     widths = _column_widths(entries)
     across = next((k for k, end in enumerate(accumulate(widths), 1) if end >= TEXT_WIDTH), None)
-    heights: Counter[int] = Counter()  # in lines; Excel does not fit a row to a merged cell
+    heights: Counter[int] = Counter()  # in points; Excel does not fit a row to a merged cell
     for entry in entries:
         rows, columns, text, kind = entry[:4]
         properties: dict[str, object] = {"text_wrap": True, "border": int(kind == "table")}
@@ -170,6 +174,10 @@ def _fill(sheet: Any, entries: list[_PlacedCell], style: FormatMaker) -> None:
             bold = kind in ("heading", "caption")
             properties = {"text_wrap": wraps, "bold": bold, "align": "left"}
             columns = range(across or len(widths)) if wraps else columns
+        elif entry.indent:
+            properties |= {"align": "left", "indent": entry.indent}
+        elif columns[0] and amounts.is_nil(text):
+            properties["align"] = "right"
         if entry.is_header:
             properties |= {"bold": True, "bg_color": HEADER_COLOUR}
             properties |= {"align": "center", "valign": "vcenter"}
@@ -177,16 +185,17 @@ def _fill(sheet: Any, entries: list[_PlacedCell], style: FormatMaker) -> None:
             properties["bg_color"] = DOUBT_COLOUR
         if properties["text_wrap"]:
             lines = _line_count(text, sum(widths[columns.start : columns.stop]))
+            pitch = CHINESE_LINE_HEIGHT if lines > 1 and any(map(is_wide, text)) else LINE_HEIGHT
             for row in rows:
-                heights[row] = max(heights[row], math.ceil(lines / len(rows)))
+                heights[row] = max(heights[row], math.ceil(lines * pitch / len(rows)))
         if len(rows) * len(columns) > 1:
             sheet.merge_range(rows[0], columns[0], rows[-1], columns[-1], "", style(**properties))
         _write_cell(sheet, entry, partial(style, **properties))
     for column, width in enumerate(widths):
         sheet.set_column(column, column, width)
-    for row, lines in heights.items():
-        if lines > 1:
-            sheet.set_row(row, min(lines * LINE_HEIGHT, HIGHEST_ROW))
+    for row, height in heights.items():
+        if height > LINE_HEIGHT:
+            sheet.set_row(row, min(height + 2, HIGHEST_ROW))
     _set_up(sheet, entries, sum(widths))
 
 
@@ -224,7 +233,7 @@ def _column_widths(entries: list[_PlacedCell]) -> list[int]:
     longest = 0
     tabled = {entry.columns[-1] for entry in entries if entry.kind == "table"}
     for entry in entries:
-        width, columns = _width(entry.text), entry.columns
+        width, columns = _width(entry.text) + 2 * entry.indent, entry.columns
         if entry.kind not in ("table", "row"):
             longest = max(longest, width)
             continue
@@ -240,11 +249,14 @@ def _column_widths(entries: list[_PlacedCell]) -> list[int]:
 
 
 def _line_count(text: str, width: int) -> int:
-    return sum(math.ceil(_width(line) / width) or 1 for line in text.split("\n"))
+    """A long line of English has so many narrow letters and spaces that it needs less."""
+    lengths = (_width(x) * (0.9 if len(x) > 60 and x.isascii() else 1) for x in text.split("\n"))
+    return sum(math.ceil(length / width) or 1 for length in lengths)
 
 
 def _width(text: str) -> int:
-    """The width of its longest line, plus a tenth for wide letters and wrapping."""
-    lines = text.split("\n")
-    widths = map(len, lines) if text.isascii() else (len(x) + sum(map(is_wide, x)) for x in lines)
-    return max(widths) * 11 // 10
+    """That of its longest line, in digits."""
+    return max(
+        math.ceil(len(line) + 0.2 * sum(map(str.isupper, line)) + 1.1 * sum(map(is_wide, line)))
+        for line in text.split("\n")
+    )

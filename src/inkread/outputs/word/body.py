@@ -10,6 +10,7 @@ from weakref import WeakSet
 
 from inkread.joining.upright import UprightPage
 from inkread.outputs.word import markup
+from inkread.outputs.word.fitting import PageLoad
 from inkread.outputs.word.markup import Paragraph, tag, twips
 from inkread.outputs.word.package import WordPackage
 from inkread.outputs.word.page_setup import A4, BOTTOM_MARGIN, PageSetup
@@ -25,6 +26,7 @@ class Body:
     def __init__(self, file: IO[bytes], package: WordPackage) -> None:
         self._file, self._package = file, package
         self.setup = PageSetup(*A4, BOTTOM_MARGIN, BOTTOM_MARGIN, 1, 0)
+        self.loads = [PageLoad()]  # of each section
         self.last: Paragraph | None = None  # not written yet, since it may have to end a section
         self._after_table = self._has_content = False
         self._heads, self._shown = RunningHeads(), dict.fromkeys(EDGES, "")
@@ -97,11 +99,13 @@ class Body:
         self.last.section = section
         self._write("")
         self._heads, self._has_content = RunningHeads(), False
+        self.loads.append(PageLoad())
 
     def _section(self) -> str:
         for text in self._heads.surplus:
             self.add(Paragraph(markup.runs([(text, False)]), "Header"))
         setup, references = self.setup, ""
+        self.loads[-1].width, self.loads[-1].height = setup.text_width, setup.text_height
         for edge, root in zip(EDGES, ("hdr", "ftr"), strict=True):
             content = self._heads.paragraphs(edge, setup.text_width)
             if content != self._shown[edge]:  # without one of its own, it has the one before

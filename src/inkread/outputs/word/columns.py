@@ -1,7 +1,8 @@
 """Measures a table's columns, and fits them and the type size to the page."""
 
 import re
-from itertools import pairwise
+from collections.abc import Sequence
+from itertools import islice, pairwise
 from statistics import median
 from typing import NamedTuple
 
@@ -16,7 +17,7 @@ from inkread.outputs.word.page_setup import PageSetup
 from inkread.outputs.word.styles import TABLE_PADDING, USUAL_SIZE
 
 SMALLEST, LARGEST = 6, 18  # points
-LONGEST_WORD = 14  # ems; a longer one may be broken
+LONGEST_WORD = 18  # ems; a longer one may be broken
 _UNBROKEN = re.compile(r"[^\s\u2e80-\uffff]+|.")
 
 
@@ -38,19 +39,20 @@ class TableColumns(NamedTuple):
         bodies: list[list[Extent]] = [[] for _ in range(table.width)]
         for cell in cells:
             own = heads if cell.row < (table.header_rows or 1) else bodies
-            own[cell.column] += [next(extents) for _ in cell.lines]
+            own[cell.column] += [around(islice(extents, len(cell.lines)))] if cell.lines else []
         boxes = [around(h + b) if h or b else None for h, b in zip(heads, bodies, strict=True)]
         sizes = [extent.size * setup.scale for column in heads + bodies for extent in column]
         words, padding = _longest_words(table), 2 * TABLE_PADDING + 1
         fitting = (setup.text_width - padding * len(words)) / sum(words)
         size = int(max(min(round(median(sizes or [USUAL_SIZE])), fitting, LARGEST), SMALLEST))
+        numeric = amounts.columns(table)
         least = [word * size + padding for word in words]
         spare = [
-            max(w * setup.scale - own, 0) for w, own in zip(_widths(boxes), least, strict=True)
+            max(w * setup.scale - own, 0)
+            for w, own in zip(_widths(boxes, numeric), least, strict=True)
         ]
         share = min(max(setup.text_width - sum(least), 0) / (sum(spare) or 1), 1.15)
         widths = [own + share * more for own, more in zip(least, spare, strict=True)]
-        numeric = amounts.columns(table)
         alignments = [_alignment(column, k in numeric) for k, column in enumerate(bodies)]
         return cls(widths, alignments, size)
 
@@ -66,24 +68,30 @@ def _longest_words(table: Table) -> list[float]:
     return longest
 
 
-def _widths(boxes: list[Extent | None]) -> list[float]:
-    """Each column reaches halfway to the next. Empty ones share the gap that they stand in."""
+def _widths(boxes: list[Extent | None], numeric: set[int]) -> list[float]:
+    """A gap goes to the empty columns in it, or to labels before figures, or else to both sides."""
     widths = [box.width + box.size if box else 0.0 for box in boxes]
     filled = [(index, box) for index, box in enumerate(boxes) if box]
     for (left, before), (right, after) in pairwise(filled):
         gap = max(after.left - before.right - after.size, 0)
-        sharing = range(left + 1, right) or (left, right)
+        sharing: Sequence[int] = range(left + 1, right) or (left, right)
+        if right in numeric and left not in numeric and right == left + 1:
+            sharing = (left,)
         for index in sharing:
             widths[index] += gap / len(sharing)
     return widths
 
 
 def _alignment(extents: list[Extent], is_numeric: bool) -> str:
-    """That of the edge which varies least. If none stands out, figures go to the right."""
+    """That of the edge which varies least. Figures go to the right, unless they are centred."""
     usual = "right" if is_numeric else ""
     if len(extents) < 2:
         return usual
     edges = np.array([(extent.left, extent.x, extent.right) for extent in extents])
-    spreads = dict(zip(("", "center", "right"), edges.std(0), strict=True))
+    offsets = np.abs(edges - np.median(edges, 0))
+    spreads = dict(zip(("", "center", "right"), np.quantile(offsets, 0.7, 0), strict=True))
+    if is_numeric:  # a currency sign may stand far to the left, and a bracket hang out
+        is_centred = 3 * spreads["center"] + 0.2 * extents[0].size < spreads["right"]
+        return "center" if is_centred else usual
     best = min(spreads, key=spreads.__getitem__)
     return best if spreads[usual] - spreads[best] > 0.15 * extents[0].size else usual

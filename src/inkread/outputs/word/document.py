@@ -11,14 +11,16 @@ from inkread.joining.passages import Passage, joined
 from inkread.joining.upright import Extent, around
 from inkread.outputs import doubts, figures, markers
 from inkread.outputs.figures import CutPicture, FigureCutter
+from inkread.outputs.indents import Indents
 from inkread.outputs.result import Result
 from inkread.outputs.word import lists, markup, setting, tables
 from inkread.outputs.word.body import Body
 from inkread.outputs.word.columns import TableColumns
 from inkread.outputs.word.markup import Paragraph, tag, twips
 from inkread.outputs.word.package import WordPackage
-from inkread.outputs.word.styles import Styles
+from inkread.outputs.word.styles import USUAL_SIZE, Styles
 
+CODE_ADVANCE = 0.63  # ems, with a little to spare
 _STYLES = {"caption": "Caption", "footnote": "FootnoteText", "code": "Code"}
 _CONTENTS_ENTRY = re.compile(rf"{markers.LEADER.pattern}(?=[^.·… ]\S{{0,6}}$)")
 _KEEP_WITH_NEXT = tag("keepNext")
@@ -51,8 +53,9 @@ class WordDocument:
 
     def save(self, file: IO[bytes]) -> None:
         body = self._body.finish()
-        self._package.add("styles", str(self._styles))
-        self._package.add("numbering", str(self._lists))
+        size = self._styles.body_size(self._body.loads)
+        self._package.add("styles", self._styles.definitions(size))
+        self._package.add("numbering", self._lists.definitions(size))
         self._package.save(body, file)
 
     def _begin(self, passage: Passage) -> None:
@@ -85,7 +88,7 @@ class WordDocument:
             self._body.add(Paragraph(markup.runs([(name, False)]) + self._runs(block), "Figure"))
             return
         setup = self._body.setup
-        room = setup.height - setup.top - setup.bottom - 24
+        room = setup.text_height - 24
         scale = min(setup.scale, setup.text_width / picture.width, max(room, 24) / picture.height)
         drawing = self._package.drawing(picture, scale, block.text)
         width = picture.width * scale + 6
@@ -94,9 +97,13 @@ class WordDocument:
             paragraph, other, taken = self._beside
             if other.top < place.y < other.bottom and taken + width < setup.text_width:
                 paragraph.content += markup.runs([("  ", False)]) + drawing
+                paragraph.alignment = ""
                 self._beside = paragraph, place, taken + width
                 return
         self._body.add(paragraph := Paragraph(drawing, "Figure"))
+        self._body.loads[-1].fixed += picture.height * scale + 12
+        if block.outlines:
+            paragraph.alignment = setting.side(place, page)
         self._beside = paragraph, place, width
 
     def _add_table(self, passage: Passage) -> None:
@@ -110,11 +117,20 @@ class WordDocument:
             if self._body.last and self._body.last.style == "Caption":
                 self._body.last.keep = _KEEP_WITH_NEXT
         columns, style = self._columns, self._styles.table_text(self._columns.size)
-        slabs = tables.slabs(len(columns.widths))
+        slabs, indents = tables.slabs(len(columns.widths)), Indents(passage)
+
+        def paragraph(cell: Cell) -> Paragraph:
+            level = indents.of(cell)
+            indent = tag("ind", left=twips(level * columns.size)) if level else ""
+            return Paragraph(
+                self._runs(cell, 0, cell.row < table.header_rows), style, indent=indent
+            )
+
+        self._body.loads[-1].fixed += table.height * (1.3 * columns.size + 3)
         for slab in slabs:
             is_start = not passage.resumed or len(slabs) > 1
             is_end = not passage.unfinished or len(slabs) > 1
-            rows = tables.rows(table, columns, slab, style, lambda c, bold: self._runs(c, 0, bold))
+            rows = tables.rows(table, columns, slab, paragraph)
             start, end = tables.start(columns, slab) * is_start, tables.END * is_end
             self._body.add_table([start, *rows, end], is_start)
 
@@ -133,14 +149,15 @@ class WordDocument:
             paragraph = self._entry(block, 0, Paragraph(style=style))
             if is_level and block.kind != "code" and not paragraph.tabs:
                 paragraph.alignment = setting.alignment(rows, page)
-                if paragraph.alignment in ("", "both") and (
-                    ems := setting.first_indent(rows, page)
-                ):
+                is_plain = not style and paragraph.alignment in ("", "both")
+                if is_plain and (ems := setting.first_indent(rows, page)):
                     indent = twips(ems * rows[0].size * self._body.setup.scale)
                     paragraph.indent = tag("ind", firstLineChars=100 * ems, firstLine=indent)
         if rows:
-            self._measure(paragraph.style, rows, len(first.text))
+            self._measure(paragraph.style, rows, first.text)
         self._body.add(paragraph)
+        self._body.loads[-1].add_text(block.text)
+        self._body.loads[-1].fixed += 12 * (block.kind == "heading")
 
     def _entry(self, block: Block, start: int, paragraph: Paragraph) -> Paragraph:
         """Fills in the text. The dots before a page number become a tab, or they would wrap."""
@@ -154,24 +171,30 @@ class WordDocument:
         if item := self._lists.item(block.text, block.level):
             paragraph = Paragraph(style=item.style, numbering=item.numbering)
             return self._entry(block, item.start, paragraph)
-        indent = lists.indent(min(max(block.level, 1), lists.LEVELS) - 1)
+        indent = lists.indent(min(max(block.level, 1), lists.LEVELS) - 1, USUAL_SIZE)
         return self._entry(block, 0, Paragraph(style="ListParagraph", indent=indent))
 
     def _row(self, passage: Passage) -> Paragraph:
         """Tab stops keep a label and its value where they stood."""
         lines, page, setup = passage.block.lines, passage.page, self._body.setup
         extents = page.extents(lines)
+        column = page.column_of(around(extents))
+        setup = setup._replace(left=column.left)
         stops = [("left", setup.position(extent.left)) for extent in extents[1:]]
-        if page.body and page.body.right - extents[-1].right < 2 * extents[-1].size:
+        if column.right - extents[-1].right < 2 * extents[-1].size:
             stops[-1] = "right", setup.text_width
         texts = (self._runs(Block("row", line.text, (line,))) for line in lines)
         left = setup.position(extents[0].left)
         indent = tag("ind", left=twips(left)) if left > 2 * extents[0].size * setup.scale else ""
         return Paragraph(markup.TAB.join(texts), tabs=markup.tab_stops(stops), indent=indent)
 
-    def _measure(self, style: str, rows: list[Extent], length: int) -> None:
+    def _measure(self, style: str, rows: list[Extent], text: str) -> None:
         size, is_body = around(rows).size, not style or style.startswith("List")
-        self._styles.measure("Normal" if is_body else style, size * self._body.setup.scale, length)
+        points = size * self._body.setup.scale
+        if style == "Code":  # its lines must not wrap
+            longest = max(map(len, text.split("\n")))
+            points = min(points, self._body.setup.text_width / (CODE_ADVANCE * longest))
+        self._styles.measure("Normal" if is_body else style, points, len(text))
         if is_body:
             for above, below in pairwise(rows):
                 self._styles.measure("pitch", (below.y - above.y) / size)

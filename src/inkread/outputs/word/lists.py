@@ -7,7 +7,7 @@ from typing import NamedTuple
 from inkread.outputs import markers
 from inkread.outputs.word.markup import tag, twips
 
-LEVELS, STEP = 9, 18  # Word's limit; points of indent per level
+LEVELS, STEP = 9, 1.8  # Word's limit; ems of indent per level
 _UNITS = ["", *"一二三四五六七八九"]
 _ROMAN = [
     "x" * tens + unit
@@ -69,8 +69,10 @@ class Lists:
         kind, value = min(readings, key=lambda each: (not self._is_next(*each), each[1]))
         return ListItem("ListNumber", self._numbering(kind, value, 1), found.end())
 
-    def __str__(self) -> str:
-        return "".join([*map(_definition, self._kinds, self._kinds.values()), *self._lists])
+    def definitions(self, size: float) -> str:
+        """`size` is that of the text, in points."""
+        kinds = (_definition(kind, key, size) for kind, key in self._kinds.items())
+        return "".join([*kinds, *self._lists])
 
     def _is_next(self, kind: _ListKind, value: int) -> bool:
         return kind in self._latest and self._latest[kind][1] == value
@@ -86,21 +88,21 @@ class Lists:
         return tag("numPr", tag("ilvl", val=kind.level) + tag("numId", val=key))
 
 
-def indent(level: int, hanging: float = STEP) -> str:
+def indent(level: int, size: float, hanging: float = STEP) -> str:
     """`level` counts from 0."""
-    return tag("ind", left=twips(level * STEP + hanging), hanging=twips(hanging))
+    return tag("ind", left=twips((level * STEP + hanging) * size), hanging=twips(hanging * size))
 
 
-def _definition(kind: _ListKind, key: int) -> str:
+def _definition(kind: _ListKind, key: int, size: float) -> str:
     """All levels are defined, so that an item can be moved in or out."""
-    hanging = STEP + 6 * max(len(kind.pattern) - 3, 0) + 12 * (not kind.pattern.isascii())
+    hanging = STEP + (max(len(kind.pattern) - 3, 0) + 2 * (not kind.pattern.isascii())) / 2
     levels = (
         tag(
             "lvl",
             tag("start", val=1)
             + tag("numFmt", val=kind.series)
             + tag("lvlText", val=re.sub(r"%\d", f"%{level + 1}", kind.pattern))
-            + tag("pPr", indent(level, STEP if kind.series == "bullet" else hanging)),
+            + tag("pPr", indent(level, size, STEP if kind.series == "bullet" else hanging)),
             ilvl=level,
         )
         for level in range(LEVELS)

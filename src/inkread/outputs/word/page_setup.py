@@ -9,7 +9,7 @@ from inkread.outputs.word.styles import USUAL_SIZE
 # All in points.
 A4 = 595.3, 841.9
 SHORTEST_SIDE, LONGEST_SIDE = 144, 1584  # the second is Word's limit
-LEAST_MARGIN, MOST_MARGIN, BOTTOM_MARGIN = 28, 90, 43
+LEAST_MARGIN, MOST_MARGIN, MOST_TOP_MARGIN, BOTTOM_MARGIN = 28, 85, 57, 43
 FULL_PAGE = 500  # the least width of a page that states no resolution
 
 
@@ -32,10 +32,8 @@ class PageSetup(NamedTuple):
         is_whole = short >= FULL_PAGE and 1.2 < long / short < 1.85
         if (is_stated or is_whole) and long <= LONGEST_SIDE:
             sides = (body.left + page.width - body.right) / 2 * short
-            margin, top = (
-                min(max(each, LEAST_MARGIN), MOST_MARGIN, short / 6)
-                for each in (sides, body.top * short)
-            )
+            margin = min(max(sides, LEAST_MARGIN), MOST_MARGIN, short / 6)
+            top = min(max(body.top * short, LEAST_MARGIN), MOST_TOP_MARGIN, short / 6)
             return cls(page.width * short, page.height * short, margin, top, short, body.left)
         scale = (A4[0] - 2 * BOTTOM_MARGIN) / max(body.width, 1e-3)
         scale = min(scale, USUAL_SIZE / body.size if body.size else short)
@@ -44,6 +42,10 @@ class PageSetup(NamedTuple):
     @property
     def text_width(self) -> float:
         return self.width - 2 * self.margin
+
+    @property
+    def text_height(self) -> float:
+        return self.height - self.top - self.bottom
 
     @property
     def bottom(self) -> float:

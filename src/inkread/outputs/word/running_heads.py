@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from itertools import zip_longest
 
-from inkread.joining.upright import UprightPage, around
+from inkread.joining.upright import Extent, UprightPage, around
 from inkread.outputs.word import markup
 from inkread.outputs.word.markup import Paragraph
 
@@ -43,20 +43,16 @@ class RunningHeads:
         self.surplus: dict[str, None] = {}
 
     def are_those_of(self, page: UprightPage) -> bool:
-        return {head.text for head in self._heads} == {head.text for head in page.running_heads}
+        return {head.text for head in self._heads} == {head.text for head in _heads_of(page)}
 
     def add(self, page: UprightPage) -> None:
         earlier = list(self._heads)
-        for block in page.running_heads:
-            box = around(page.extents(block.lines, 0)) if block.lines else None
-            edge = EDGES[bool(box and box.y > page.height / 2)]
-            place = min(max(int(5 * box.x / page.width) - 1, 0), 2) if box else 0
-            head = _Head(block.text, edge, place, page.number)
+        for head in _heads_of(page):
             if any(each.text == head.text for each in earlier):
                 continue
             if first := next((each for each in earlier if each.counts_to(head)), None):
                 first.last = head.text
-            elif sum(each.edge == edge for each in self._heads) < MOST_HEADS:
+            elif sum(each.edge == head.edge for each in self._heads) < MOST_HEADS:
                 self._heads.append(head)
             else:
                 self.surplus[head.text] = None
@@ -69,8 +65,31 @@ class RunningHeads:
                 places[head.place].append(f"{head.text} – {head.last}" if head.last else head.text)
         found = []
         for row in zip_longest(*places):
-            stops = [("center", width / 2)] * bool(row[1]) + [("right", width)] * bool(row[2])
-            texts = [row[0] or "", *filter(None, row[1:])]
-            content = markup.runs([("\t".join(texts), False)])
-            found.append(str(Paragraph(content, edge.title(), tabs=markup.tab_stops(stops))))
+            texts, paragraph = list(filter(None, row)), Paragraph(style=edge.title())
+            if texts[1:]:
+                stops = [("center", width / 2)] * bool(row[1]) + [("right", width)] * bool(row[2])
+                paragraph.tabs, texts = markup.tab_stops(stops), [""] * (not row[0]) + texts
+            else:
+                paragraph.alignment = ("", "center", "right")[row.index(texts[0])]
+            paragraph.content = markup.runs([("\t".join(texts), False)])
+            found.append(str(paragraph))
         return "".join(found)
+
+
+def _heads_of(page: UprightPage) -> list[_Head]:
+    """Those that stand side by side in one place become one."""
+    middle = page.body.y if page.body else page.height / 2
+    nowhere = Extent(0, 0, 0, 0, 0)
+    placed = [
+        (around(page.extents(block.lines, 0) or [nowhere]), block.text)
+        for block in page.running_heads
+    ]
+    heads: list[tuple[_Head, Extent]] = []
+    for box, text in sorted(placed):
+        place = (box.x > 0.38 * page.width) + (box.x > 0.62 * page.width)
+        level = (h for h, other in heads if h.place == place and other.top < box.y < other.bottom)
+        if beside := next(level, None):
+            beside.text += f"  {text}"
+        else:
+            heads.append((_Head(text, EDGES[box.y > middle], place, page.number), box))
+    return [head for head, _ in sorted(heads, key=lambda each: each[1].top)]

@@ -10,8 +10,7 @@ FLUSH, CENTRED, INSET, DEEPEST_INDENT = 0.6, 1.2, 3.2, 4.5
 
 def alignment(rows: Sequence[Extent], page: UprightPage) -> str:
     """Word's name for it, or "" for flush left."""
-    whole, body = around(rows), page.body
-    assert body
+    body = page.column_of(whole := around(rows))
 
     def are_even(values: Sequence[float]) -> bool:
         return max(values) - min(values) < FLUSH * whole.size
@@ -23,7 +22,8 @@ def alignment(rows: Sequence[Extent], page: UprightPage) -> str:
         return "center" if is_centred and not are_even([row.right for row in rows]) else ""
     if rows[1:] or whole.left - body.left < INSET * whole.size:
         return ""
-    if min(abs(whole.x - body.x), abs(whole.x - page.width / 2)) < CENTRED * whole.size:
+    centres = (body.x, page.width / 2) if body is page.body else (body.x,)
+    if any(abs(whole.x - centre) < CENTRED * whole.size for centre in centres):
         return "center"
     is_right = body.right - whole.right < INSET * whole.size
     return "right" if is_right and whole.left > body.x + 0.1 * body.width else ""
@@ -31,7 +31,13 @@ def alignment(rows: Sequence[Extent], page: UprightPage) -> str:
 
 def first_indent(rows: Sequence[Extent], page: UprightPage) -> float:
     """In sizes of the text."""
-    assert page.body
-    indent = (rows[0].left - (rows[1].left if rows[1:] else page.body.left)) / rows[0].size
+    indent = (rows[0].left - (rows[1] if rows[1:] else page.column_of(rows[0])).left) / rows[0].size
     least = FLUSH if rows[1:] else 2 * FLUSH
     return round(indent) if least < indent < (DEEPEST_INDENT if rows[1:] else INSET) else 0
+
+
+def side(box: Extent, page: UprightPage) -> str:
+    """The alignment of a picture, or "" for centred."""
+    column = page.column_of(box)
+    offset = (box.x - column.x) / (column.width or 1)
+    return "" if abs(offset) < 0.3 else "right" if offset > 0 else "left"

@@ -1,9 +1,11 @@
 """The styles, with the type sizes and spacing that were measured in the document."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from inkread.joining.headings import DEEPEST
+from inkread.outputs.word import fitting
+from inkread.outputs.word.fitting import PageLoad
 from inkread.outputs.word.markup import tag, twips
 
 USUAL_SIZE, SMALLEST, LARGEST = 10.5, 8, 40  # points
@@ -31,8 +33,11 @@ class Styles:
         self._table_sizes.add(size)
         return f"TableText{size}"
 
-    def __str__(self) -> str:
+    def body_size(self, loads: Sequence[PageLoad]) -> float:
         size = _size(self._usual("Normal", USUAL_SIZE))
+        return _size(size * fitting.factor(loads, size, *self._spacing()))
+
+    def definitions(self, size: float) -> str:
         language = tag("lang", val="en-US", eastAsia="zh-CN")
         look = tag("rPr", _fonts("Times New Roman", "SimSun") + _sized(size) + language)
         padding = "".join(tag(side, w=twips(w), type="dxa") for side, w in _PADDINGS.items())
@@ -55,9 +60,13 @@ class Styles:
         remaining = self._measured[what].total() / 2
         return next((value for value, n in values if (remaining := remaining - n) <= 0), default)
 
+    def _spacing(self) -> tuple[float, float]:
+        """The distance of lines, and the gap after a paragraph, in ems."""
+        pitch = self._usual("pitch", 1.2)
+        return min(max(pitch, 1.15), 1.6), min(max(self._usual("step", 1.7) - pitch, 0.1), 0.8)
+
     def _paragraph_styles(self, size: float) -> Iterator[str]:
-        pitch = min(max(self._usual("pitch", 1.2), 1.15), 2) * size
-        gap = min(max(self._usual("step", 1.7) * size - pitch, 0.1 * size), size)
+        pitch, gap = (ems * size for ems in self._spacing())
         lines = tag("spacing", after=twips(gap), line=twips(pitch), lineRule="atLeast")
         yield _style("Normal", lines, _sized(size))
         bold = _fonts("Arial", "SimHei") + tag("b")
@@ -96,7 +105,8 @@ def _style(name: str, paragraph: str = "", text: str = "", then: str = "") -> st
 
 
 def _size(points: float) -> float:
-    return round(2 * min(max(points, SMALLEST), LARGEST)) / 2
+    """Rounded down, so that a page's text still fits on one."""
+    return int(2 * min(max(points, SMALLEST), LARGEST)) / 2
 
 
 def _sized(points: float) -> str:

@@ -11,8 +11,6 @@ END = "</w:tbl>"
 _SHADED = tag("shd", val="clear", fill="EEEEEE")
 _MIDDLE = tag("vAlign", val="center")
 
-CellRuns = Callable[[Cell, bool], str]  # the second argument says that it is in the header
-
 
 def slabs(width: int) -> list[range]:
     """The columns of each table that one of this width is written as."""
@@ -28,7 +26,7 @@ def start(columns: TableColumns, slab: range) -> str:
 
 
 def rows(
-    table: Table, columns: TableColumns, slab: range, style: str, runs: CellRuns
+    table: Table, columns: TableColumns, slab: range, content: Callable[[Cell], Paragraph]
 ) -> Iterator[str]:
     owners = {
         (row, column): cell
@@ -46,11 +44,11 @@ def rows(
                 look += tag("gridSpan", val=end - column)
             if cell.row_span > 1:
                 look += tag("vMerge", val="restart" if row == cell.row else "continue")
-            alignment = columns.alignments[column]
+            is_first = (row, column) == (cell.row, cell.column)
+            paragraph = content(cell if is_first else Cell(row, column, 1, 1, "", ()))
+            paragraph.alignment = columns.alignments[column]
             if cell.column_span > 1:
-                alignment = "center" if is_header or column else ""
-            content = runs(cell, is_header) if (row, column) == (cell.row, cell.column) else ""
-            paragraph = Paragraph(content, style, alignment=alignment)
+                paragraph.alignment = "center" if is_header or column else ""
             cells.append(
                 f"<w:tc><w:tcPr>{look}{_SHADED * is_header}{_MIDDLE}</w:tcPr>{paragraph}</w:tc>"
             )
