@@ -38,7 +38,7 @@ RULED_STEP = 1.4  # times the usual step between two characters: room for a rule
 _FIGURE = re.compile(r"(\(?)[-–−+$€£¥]{0,2}\d[\d,]*([-–,./:])\d+[%)]?")
 _TWO_FIGURES = re.compile(r"\d[%)]? \W*\d")
 _IN_WORD = re.compile(r"[A-ZÀ-Þ][A-Za-zÀ-ÿ]|[a-zß-ÿ]{2}|\d[\d.,%]|[.,]\d")
-_STARTS_CELL = re.compile(r"[\d$€£¥]")
+_STARTS_CELL = re.compile(r"[^-–~±=<>,:][\d$€£¥]")
 _WORDS, _PROSE = re.compile(" [A-Za-z]{2}"), re.compile(" [a-z]{2}.* [a-z]{2}")
 
 
@@ -215,7 +215,7 @@ def _cut_at_gaps(rows: list[_Row], found: list[Gap]) -> None:
         if place in row.cuts:
             borders = True
         elif not is_notable[k]:
-            in_sentence = widths[k] < TIGHT and not _STARTS_CELL.match(row.text[place])
+            in_sentence = widths[k] < TIGHT and not _STARTS_CELL.match(row.text, place - 1)
             borders = not in_sentence and (place in row.spaces or bool(row.emptiness(place)))
         else:
             borders = not row.is_one_phrase(place) or (
