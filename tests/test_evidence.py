@@ -211,6 +211,15 @@ def test_a_column_that_the_detector_missed_is_recovered(reader, mark, read):
     assert texts_of(evidence) == sorted([each[3] for each in given] + [read] * len(marks))
 
 
+def test_a_lone_white_digit_on_a_dark_band_is_recovered(reader):
+    body = [at(x, row, "2,862") for row in range(1, 6) for x in (40, 190, 340)]
+    head = [at(40, 0, "Region"), at(205, 0, "4"), at(340, 0, "Total")]
+    image, _ = drawn(body)
+    band = placed((440, 75), head, "white", "darkred").crop((20, 45, 440, 75))
+    image.paste(band, (20, 45))
+    assert "4" in texts_of(gathered(image, [*map(line, body + head[::2])], reader))
+
+
 def test_specks_beside_prose_are_no_text(reader):
     texts = [at(30, row, text) for row, text in enumerate(PROSE)]
     image, draw = drawn(texts)

@@ -10,9 +10,10 @@ from inkread.core.arrays import Array
 from inkread.layout.boxes import Box
 from inkread.layout.ink import Ink
 
-LEAST_CONTRAST = 40  # grey levels
+LEAST_CONTRAST, BAND_CONTRAST = 40, 120  # grey levels
 MOST_OUTLINES = 20  # for each blot that may be found
 # In text sizes:
+BAND_STEP = 0.45  # between the samples of the ground
 HIGHEST, WIDEST = 1.4, 5
 LETTER_GAP, ACCENT_GAP = 0.45, 0.2  # between the parts of one blot
 
@@ -54,16 +55,30 @@ def find(ink: Ink, most: int, uncovered: Sequence[Box] = ()) -> Blots:
 
 
 def _inked(ink: Ink) -> Array:
-    """A mask of the thin things that stand out from their ground as the page's text does."""
+    """A mask of the thin things that stand out from their ground."""
     grey, text = (np.ascontiguousarray(each[::4]) for each in (ink.grey, ink.text))
     paper = float(np.median(grey[::4, ::16]))
     lead = paper - cv2.mean(grey, text)[0]
     dark_text = lead > 0 if abs(lead) > 5 else paper > 127  # a PDF's own text is not drawn
-    square = np.ones((ink.pixels(1.1),) * 2, np.uint8)
-    operation = cv2.MORPH_BLACKHAT if dark_text else cv2.MORPH_TOPHAT
-    depth = cv2.morphologyEx(ink.grey, operation, square)
+    depth = _depth(ink.grey, ink, dark_text)
     least = max(cv2.mean(depth[::4], text)[0], LEAST_CONTRAST)
+    # On a band that is as dark as the text, such as a table's header, the text is light.
+    step = ink.pixels(BAND_STEP)
+    ground = cv2.medianBlur(np.ascontiguousarray(ink.grey[::step, ::step]), 5)
+    inverse = ground < paper - BAND_CONTRAST if dark_text else ground > paper + BAND_CONTRAST
+    x, y, width, height = cv2.boundingRect(inverse.view(np.uint8))
+    if width:
+        part = np.s_[y * step : (y + height) * step, x * step : (x + width) * step]
+        bands = inverse[y : y + height, x : x + width].repeat(step, 0).repeat(step, 1)
+        other = _depth(ink.grey[part], ink, not dark_text)
+        np.copyto(depth[part], other, where=bands[: len(other), : other.shape[1]])
     return cv2.threshold(depth, least, 255, cv2.THRESH_BINARY)[1]
+
+
+def _depth(grey: Array, ink: Ink, dark: bool) -> Array:
+    """How much darker, or else lighter, than their ground the things are that fit into a line."""
+    square = np.ones((ink.pixels(1.1),) * 2, np.uint8)
+    return cv2.morphologyEx(grey, cv2.MORPH_BLACKHAT if dark else cv2.MORPH_TOPHAT, square)
 
 
 def _joined(boxes: list[Sequence[int]], unit: float) -> list[tuple[int, int, int, int]]:

@@ -48,7 +48,8 @@ def gather(
     level, down = by_direction(pieces, frame)
     ink = Ink(page, frame, pieces) if len(lines) >= FEWEST_LINES else None
     paper = ink if ink and ink.is_paper else None
-    found = rules.find(paper) if paper else rules.Rules([], [])
+    ruled = ink if len(pieces) >= FEWEST_IN_PHOTO else paper
+    found = rules.find(ruled, busy=not paper) if ruled else rules.Rules([], [])
     if paper and rules.are_cut_off(found, paper):
         found = rules.find(Ink(page, frame, pieces, margin=math.inf))
     stacks = vertical.stacks(down, frame, level, found)

@@ -18,6 +18,7 @@ from inkread.layout.nearby import meeting
 EDGE_CONTRAST, RIDGE_CONTRAST, BUSY_CONTRAST = 10, 4, 24
 STEP = 0.3  # along a rule, from one sample to the next
 SHORTEST = 2.5, 1.3  # across and down
+SHORTEST_IF_BUSY = 10
 SHORTEST_RIDGE, BLUR, RIDGE_REACH = 4, 1.2, 0.2
 LONGEST_STROKE = 1.6
 LEAST_SHOWN = 0.6, 0.75  # of a dotted rule; stacked leaders show less
@@ -88,8 +89,14 @@ class Rules(NamedTuple):
         return touched
 
 
-def find(ink: Ink) -> Rules:
-    across, down = (_Search(ink, axis).rules() for axis in (0, 1))
+def find(ink: Ink, *, busy: bool = False) -> Rules:
+    """On a `busy` page, only long rules on a very even ground count."""
+    contrast = EDGE_CONTRAST if busy else BUSY_CONTRAST
+    least = SHORTEST_IF_BUSY * ink.size * busy
+    across, down = (
+        [rule for rule in _Search(ink, axis).rules(contrast) if rule.length > least]
+        for axis in (0, 1)
+    )
     return Rules(across, _anchored(down, across, ink))
 
 
@@ -141,11 +148,11 @@ class _Search:
             for mask in (ink.text, ink.core)
         )
 
-    def rules(self) -> list[Rule]:
+    def rules(self, busy_contrast: int) -> list[Rule]:
         if not self._grey.size:
             return []
         edges = self._steps(cv2.morphologyEx(self._grey, cv2.MORPH_GRADIENT, np.ones((1, 3))))
-        busy = cv2.subtract(_above(edges.max(1), BUSY_CONTRAST), self._text)
+        busy = cv2.subtract(_above(edges.max(1), busy_contrast), self._text)
         shortest = SHORTEST[self._axis]
         solid = self._morph(_above(edges.min(1), EDGE_CONTRAST), cv2.MORPH_OPEN, 0.7 * shortest)
         # An edge fades where a darker rule crosses it.
