@@ -15,6 +15,7 @@ from inkread.training.tasks.task import Batch
 QUICK = "kind='muon', schedule='decay', hold=0.5, warmup=10, clip=5"
 STAGES = ", ".join(f"{{channels={n}, stride=[4, 2], residuals=1}}" for n in (12, 32))
 SMALL = {
+    "layout": [],
     "crnn": [
         "model={channels=64, state=24}",
         f"optimizer={{{QUICK}, rate=4e-3}}",

@@ -92,7 +92,9 @@ def test_code_keeps_its_indentation_and_empty_lines(reader):
             place = 30 + 13 * column, 30 + 32 * row
             ImageDraw.Draw(image).text(place, character, "black", font(22), anchor="mm")
     (block,) = reader.read(image).pages[0].blocks
-    indents = [[len(line) - len(line.lstrip()) for line in each.split("\n")] for each in (block.text, code)]
+    indents = [
+        [len(line) - len(line.lstrip()) for line in each.split("\n")] for each in (block.text, code)
+    ]
     assert (block.kind, indents[0]) == ("code", indents[1])
 
 
@@ -108,7 +110,9 @@ def seen(monkeypatch):
     """How many pieces each call of the network sees."""
     counts, run = [], LayoutPredictor.__call__
     monkeypatch.setattr(
-        LayoutPredictor, "__call__", lambda own, sketch: counts.append(len(sketch.texts)) or run(own, sketch)
+        LayoutPredictor,
+        "__call__",
+        lambda own, sketch: counts.append(len(sketch.texts)) or run(own, sketch),
     )
     return counts
 
@@ -116,7 +120,9 @@ def seen(monkeypatch):
 def test_a_large_spreadsheet_is_laid_out_in_parts_and_comes_out_whole(reader, seen):
     rng = random.Random(0)
     rows = [[f"Item{row}", *(f"{rng.random() * 900:.2f}" for _ in range(14))] for row in range(80)]
-    texts = [(20 + 46 * k, 30 + 12 * r, text) for r, row in enumerate(rows) for k, text in enumerate(row)]
+    texts = [
+        (20 + 46 * k, 30 + 12 * r, text) for r, row in enumerate(rows) for k, text in enumerate(row)
+    ]
     (page,) = reader.read(typed_page((730, 1020), texts)).pages
     assert [table.rows for table in page.tables] == [rows]
     assert (sum(seen), max(seen) <= windows.MOST_PIECES) == (1200, True)
@@ -132,8 +138,12 @@ def test_a_poster_is_laid_out_in_parts_and_keeps_its_order(reader, seen):
 
 def test_a_sign_in_a_photograph_is_not_given_to_the_network(reader, seen):
     lines = ["NORTH QUAY", "Ferry tickets", "Open daily"]
-    photo = np.random.default_rng(0).integers(0, 255, (50, 70, 3), np.uint8).repeat(8, 0).repeat(8, 1)
-    photo[110:290, 130:430] = placed((300, 180), [(25, 40 + 50 * k, 36, t) for k, t in enumerate(lines)])
+    photo = (
+        np.random.default_rng(0).integers(0, 255, (50, 70, 3), np.uint8).repeat(8, 0).repeat(8, 1)
+    )
+    photo[110:290, 130:430] = placed(
+        (300, 180), [(25, 40 + 50 * k, 36, t) for k, t in enumerate(lines)]
+    )
     assert (reader.read(photo).text.splitlines(), seen) == (lines, [])
 
 

@@ -27,8 +27,8 @@ def command(
 ) -> None:
     """Turn checkpoints into a model folder for --model.
 
-    Give a detector, a recognizer or both, as files or as the folders that `inkread train` wrote;
-    by default, the shipped ones. Needs the `train` extra.
+    Give any of a detector, a recognizer and a layout, as files or as the folders that
+    `inkread train` wrote; by default, the shipped ones. Needs the `train` extra.
     """
     if not data and not in_float:
         raise click.UsageError("INT8 needs --data; or give --float")

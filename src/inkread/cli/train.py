@@ -16,11 +16,11 @@ MOST_PROBLEMS = 20  # that are shown
 LOG_SECONDS = 60  # between lines of progress, where there is no terminal
 
 
-@click.command("train", short_help="Train or fine-tune a detector or a recognizer.")
+@click.command("train", short_help="Train or fine-tune a detector, a recognizer or a layout.")
 @click.argument("preset", type=click.Choice(PRESETS))
 @options.repeated_path(
     "--data",
-    help="Labelled crops or pages. Can be repeated. Without any, all samples are synthetic.",
+    help="Labelled crops, pages or results. Can be repeated. Without any, all is synthetic.",
 )
 @options.output_folder
 @options.path_option(
@@ -52,7 +52,7 @@ def command(
     changes: tuple[str, ...],
     **given: Any,
 ) -> None:
-    """Train a detector or a recognizer, and export it to DIR for --model.
+    """Train a detector, a recognizer or a layout, and export it to DIR for --model.
 
     To adapt the shipped recognizer to your own lines:
 

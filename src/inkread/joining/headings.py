@@ -3,7 +3,6 @@
 The layout sees one page at a time, so it cannot know which higher headings there were.
 """
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -12,29 +11,15 @@ from typing import NamedTuple
 
 from inkread.core.results import Block
 from inkread.joining.upright import UprightPage
+from inkread.layout.ranks import DEEPEST, SAME_SIZE, numbering_of
 
-DEEPEST = 6
-SAME_SIZE, SAME_SIZE_IF_NUMBERED = 1.1, 1.3
-_HANZI = "[一二三四五六七八九十百零〇]+"
-_NUMBERINGS = [
-    re.compile(pattern, re.IGNORECASE)
-    for pattern in (
-        *(rf"第\s*(?:{_HANZI}|\d+)\s*{unit}" for unit in ("[篇编部]", "章", "[节節]", "[条條]")),
-        *(rf"{word}\s+(?:\d+|[IVX]+)\b" for word in ("part", "chapter", "(?:section|article)")),
-        rf"{_HANZI}\s*、",
-        rf"[(（]{_HANZI}[)）]",
-        r"(?-i:[IVX]+)\.\s",
-        *(rf"\d{{1,2}}(?:\.\d{{1,2}}){{{dots}}}(?!\.?\d|[%)）年月])" for dots in range(5)),
-        r"(?-i:[A-H])\.\s",
-        r"[(（]?\d{1,2}[)）]",
-    )
-]  # from the usually highest to the lowest
+SAME_SIZE_IF_NUMBERED = 1.3
 
 _Key = tuple[int, int | None]  # a level on its page, and a numbering
 
 
 class _Look(NamedTuple):
-    """`numbering` is an index into `_NUMBERINGS`."""
+    """`numbering` comes from `numbering_of`."""
 
     numbering: int | None
     size: float
@@ -60,7 +45,7 @@ class HeadingLevels:
         groups: dict[_Key, list[int]] = defaultdict(list)
         for index, block in enumerate(blocks):
             if block.kind == "heading" and block.lines:
-                groups[block.level, _numbering(block.text)].append(index)
+                groups[block.level, numbering_of(block.text)].append(index)
         earlier = list(self._known)
         levels: dict[int, int] = {}
         given: list[tuple[int, int]] = []  # each rank on this page, with its level
@@ -86,10 +71,6 @@ def _ranked(groups: dict[_Key, list[int]]) -> Iterator[tuple[_Key, list[int]]]:
     for (rank, numbering), indices in groups.items():
         lower = (r for r, n in groups if numbering is not None and n is not None and n > numbering)
         yield (min([rank, *lower]), numbering), indices
-
-
-def _numbering(text: str) -> int | None:
-    return next((k for k, pattern in enumerate(_NUMBERINGS) if pattern.match(text)), None)
 
 
 def _match(look: _Look, known: list[_Look]) -> _Look | None:

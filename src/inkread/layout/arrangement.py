@@ -43,7 +43,7 @@ def _in_order(
         size = usual_size(pieces)
         groups = ruled.with_grids(_grouped(pieces, evidence, predict), evidence.rules, size)
         groups, outlines, pictures = figures.joined(groups, evidence.pictures)
-        for group, block in zip(groups, blocks.of(groups, size), strict=True):
+        for group, block in zip(groups, blocks.of(groups), strict=True):
             box = outlines.get(group) or hull(group.pieces)
             if block.kind in ("figure", "formula"):
                 block = replace(block, polygon=_outline(box, frame, page))

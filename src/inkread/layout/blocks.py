@@ -1,40 +1,31 @@
 """Makes a block of each group: its text, and the level of a heading or an item."""
 
-import re
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from statistics import median
 
 from inkread.core.characters import is_wide
 from inkread.core.results import Block, Kind, Line
-from inkread.layout import cells, wording
+from inkread.layout import cells, ranks, wording
 from inkread.layout.boxes import Piece, lines_of, usual_size
 from inkread.layout.groups import Group
 from inkread.layout.rows import rows
 from inkread.models.relations import PieceKind
 
 WIDEST_SPACE, WIDEST_TAB = 1.8, 5  # within a line of text; after a list's marker
-TITLE, LARGE = 1.6, 1.15  # times the page's usual size: a heading of level 1, and of level 2
 NESTED = 0.8  # the least indent of an inner item
 _KINDS: dict[PieceKind, Kind] = {
-    PieceKind.HEADING: "heading",
     PieceKind.CAPTION: "caption",
     PieceKind.RUNNING_HEAD: "running_head",
     PieceKind.FIGURE: "figure",
     PieceKind.FORMULA: "formula",
     PieceKind.FOOTNOTE: "footnote",
 }
-_NUMERAL = "[一二三四五六七八九十]{1,3}"
-_DEPTHS = {
-    re.compile(r"\d{1,2}(\.\d{1,2}){3}"): 5,
-    re.compile(r"\d{1,2}(\.\d{1,2}){2}|[(（]\d{1,2}[)）]"): 4,
-    re.compile(rf"\d{{1,2}}\.\d{{1,2}}|[(（]{_NUMERAL}[)）]|第.{{1,3}}节"): 3,
-    re.compile(rf"\d{{1,2}}[. ]|{_NUMERAL}、|第.{{1,3}}章"): 2,
-}
 
 
-def of(groups: Sequence[Group], size: float) -> Iterator[Block]:
-    """`size` is that of the page's usual text."""
+def of(groups: Sequence[Group]) -> Iterator[Block]:
+    headings = [group.pieces for group in groups if group.kind == PieceKind.HEADING]
+    levels = iter(ranks.levels([(_flowed(rows(own))[0], usual_size(own)) for own in headings]))
     open_items: list[Piece] = []  # the first piece of the latest item at each depth
     for group in groups:
         by_row = rows(group.pieces)
@@ -43,10 +34,7 @@ def of(groups: Sequence[Group], size: float) -> Iterator[Block]:
         elif group.kind == PieceKind.CODE:
             yield _code(by_row)
         elif group.kind == PieceKind.HEADING:
-            text, lines = _flowed(by_row)
-            yield Block(
-                "heading", text, lines, _heading_level(text, usual_size(group.pieces) / size)
-            )
+            yield Block("heading", *_flowed(by_row), next(levels))
         elif group.kind != PieceKind.TEXT:
             yield Block(_KINDS[group.kind], *_flowed(by_row))
         elif _is_spread(by_row):
@@ -92,14 +80,6 @@ def _nested(open_items: list[Piece], first: Piece) -> list[Piece]:
         return [first]
     outer = [each for each in open_items if first.left - each.left > NESTED * first.size]
     return [*outer, first]
-
-
-def _heading_level(text: str, size: float) -> int:
-    """From its number and its size alone, so that pages agree."""
-    if size >= TITLE:
-        return 1
-    numbered = (level for pattern, level in _DEPTHS.items() if pattern.match(text))
-    return next(numbered, 2 if size >= LARGE else 3)
 
 
 def _code(by_row: list[list[Piece]]) -> Block:

@@ -4,6 +4,8 @@ import math
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+import numpy as np
+
 from inkread.core.arrays import Array
 from inkread.core.imaging import Pyramid
 from inkread.core.results import Line

@@ -50,7 +50,7 @@ def files(folder: Path) -> set[Path]:
 
 def manifest(models: Iterable[Model]) -> bytes:
     content: dict[str, Any] = {"version": VERSION}
-    for model in models:
+    for model in sorted(models, key=lambda model: list(DEFAULT_DESIGNS).index(model.role)):
         entry = {
             "design": model.design != DEFAULT_DESIGNS[model.role] and model.design,
             "conventions": DESIGNS[model.design].conventions,
