@@ -33,7 +33,7 @@ def blocks(parts: list[Part], untagged: Part, page: Box) -> list[Part]:
     _name_kinds(parts)
     parts = _with_runs_joined(parts)
     _check(parts)
-    above = [head for head in heads if head.box.y < page.y]
+    above = [head for head in heads if head.box.y < parts[0].box.y]
     return above + parts + [head for head in heads if head not in above]
 
 
@@ -84,7 +84,7 @@ def _running_heads(parts: list[Part], untagged: Part, page: Box) -> tuple[list[P
     """The untagged text in the margins, and the other. Tagged page numbers leave `parts`."""
     heads, strays = [], []
     for part in [part for part in parts if part.kind == "paragraph"]:
-        is_number = re.fullmatch(r"[-– ]*\d{1,3}[-– ]*|Table of Contents", part.text)
+        is_number = re.fullmatch(r"(?i)[-– ]*\d{1,3}[-– ]*|table of contents", part.text)
         is_numbered = re.fullmatch(r"\d{1,3}( ?\|.*)?|.*\| ?\d{1,3}", [*_phrases(part)][-1].text)
         is_last = part is parts[-1] and (is_number or is_numbered) and len(part.lines) == 1
         is_footer = part.floating and part.box.top > page.y and len(part.lines) == 1
@@ -222,6 +222,10 @@ def _name_kinds(parts: list[Part]) -> None:
             if part.kind == "heading" and part.box.left > 0.6 * right:  # a signature or a date
                 part.kind = "paragraph"
         part.level = max(part.level, 1) if part.kind in ("heading", "item") else 0
+    notes = False  # whether a table or one of its notes came last
+    for part in parts:
+        if notes := bool(part.cells) or (notes and part.kind == "item" and part.size < 0.95 * size):
+            part.kind, part.level = "table" if part.cells else "paragraph", 0
     sizes = sorted({round(part.size) for part in parts if part.kind == "heading"}, reverse=True)
     for part in parts:
         if part.kind == "heading" and not part.settled:

@@ -178,6 +178,8 @@ def _check(rows: list[Row], slots: list[Slot], height: int) -> None:
     for cell in (cell for row in rows for cell in row):
         if sum(bool(_VALUE.fullmatch(part.text)) for part in cell.parts) > 1:
             raise DoubtfulError("a cell that holds several rows")
+        if any(part.text.startswith("/s/") for part in cell.parts):
+            raise DoubtfulError("signatures in a table")
         if sum(len(part.glyphs) for part in cell.parts) > LONGEST_CELL:
             raise DoubtfulError("a cell as long as a page's column")
     if height == 1:

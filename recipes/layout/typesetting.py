@@ -14,6 +14,7 @@ from typing import Any
 import journal
 import lxml.etree
 import lxml.html
+from parts import DoubtfulError
 from playwright.sync_api import Playwright
 
 from inkread.core.characters import is_hanzi
@@ -76,7 +77,10 @@ class Browser:
 
 
 def parsed(file: Path) -> Any:
-    return lxml.html.document_fromstring(file.read_bytes(), lxml.html.HTMLParser(encoding="utf-8"))
+    root = lxml.html.document_fromstring(file.read_bytes(), lxml.html.HTMLParser(encoding="utf-8"))
+    if root.find("body") is None:
+        raise DoubtfulError("too little text")
+    return root
 
 
 def _excerpt(file: Path, dice: random.Random) -> str:
