@@ -15,7 +15,7 @@ from pathlib import Path
 import pikepdf
 import pypdfium2
 from labelling import Labeller
-from lxml import etree
+from lxml import etree  # type: ignore[import-untyped]
 from parts import DoubtfulError
 from playwright import sync_api
 from sources import SUFFIXES, Sources

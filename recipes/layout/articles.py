@@ -10,8 +10,8 @@ from typing import Any
 
 import cv2
 import pypdfium2
-from lxml import etree
-from parts import Part
+from lxml import etree  # type: ignore[import-untyped]
+from parts import DoubtfulError, Part
 
 from inkread.layout.wording import unwrapped
 
@@ -25,7 +25,8 @@ MATHML = "{http://www.w3.org/1998/Math/MathML}"
 def from_jats(file: Path) -> tuple[str, list[str]]:
     """The front matter, and the blocks that follow it."""
     parser = etree.XMLParser(recover=True, resolve_entities=False, remove_comments=True)
-    root = etree.parse(file, parser).getroot()
+    if (root := etree.parse(file, parser).getroot()) is None:
+        raise DoubtfulError("too little text")
     names = [" ".join(reversed([*name.itertext()])) for name in root.iterfind("front//name")]
     front = [f"<h1>{_inline(each)}</h1>" for each in root.findall("front//article-title")[:1]]
     front.append(_tag("p", escape(", ".join(names[:12])), "authors"))

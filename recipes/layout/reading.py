@@ -29,7 +29,8 @@ def _scanned(page: pypdfium2.PdfPage, crop: Box | None, dice: random.Random) -> 
     scale = dice.uniform(*(CROP_DPI if crop else DPI)) / 72 * min(1, 850 / max(page.get_size()))
     pixels = page.render(scale).to_numpy()[..., :3]
     height, width = pixels.shape[:2]
-    turn, quality = np.eye(2, 3), 92
+    turn: Array = np.eye(2, 3)
+    quality = 92
     if crop:
         left, top = (max(round((edge - dice.uniform(2, 5)) * scale), 0) for edge in crop[:2])
         right, bottom = (round((edge + dice.uniform(2, 5)) * scale) for edge in crop[2:])
@@ -41,8 +42,8 @@ def _scanned(page: pypdfium2.PdfPage, crop: Box | None, dice: random.Random) -> 
             pixels = cv2.cvtColor(cv2.cvtColor(pixels, cv2.COLOR_BGR2GRAY), cv2.COLOR_GRAY2BGR)
         pixels = cv2.GaussianBlur(pixels, (0, 0), dice.uniform(0.15, 0.45) * scale)
         light = np.random.default_rng(dice.getrandbits(32)).uniform(0.85, 1, (3, 3))
-        light = cv2.resize(light.astype(np.float32), (width, height))[..., None]
-        pixels = (pixels * light + dice.uniform(0, 30)).clip(0, 255).astype(np.uint8)
+        shade = cv2.resize(light.astype(np.float32), (width, height))[..., None]
+        pixels = (pixels * shade + dice.uniform(0, 30)).clip(0, 255).astype(np.uint8)
         quality = dice.randint(30, 85)
     jpeg = cv2.imencode(".jpg", pixels, [cv2.IMWRITE_JPEG_QUALITY, quality])[1].tobytes()
     return jpeg, turn * (scale, scale, 1)
@@ -166,7 +167,7 @@ def _table(part: Part, lines: dict[Part, tuple[Line, ...]]) -> Block:
         cells.append(Cell(*place, unwrapped(line.text for line in own), own))
     taken = {place for slot in part.cells for place in product(slot.rows, slot.columns)}
     grid = product(*(range(max(axis) + 1) for axis in zip(*taken, strict=True)))
-    cells += [Cell(*place, 1, 1, "", ()) for place in grid if place not in taken]
+    cells += [Cell(row, column, 1, 1, "", ()) for row, column in grid if (row, column) not in taken]
     cells.sort(key=lambda cell: (cell.row, cell.column))
     rows = groupby((cell for cell in cells if cell.text), lambda cell: cell.row)
     text = "\n".join(" ".join(cell.text for cell in row) for _, row in rows)

@@ -11,7 +11,7 @@ import pypdfium2
 import tags
 import typesetting
 from labelling import true_blocks
-from lxml import html
+from lxml import html  # type: ignore[import-untyped]
 from marks import Marks
 from parts import DoubtfulError
 from playwright.sync_api import Playwright

@@ -12,8 +12,8 @@ from pathlib import Path
 from typing import Any
 
 import journal
-import lxml.etree
-import lxml.html
+import lxml.etree  # type: ignore[import-untyped]
+import lxml.html  # type: ignore[import-untyped]
 from parts import DoubtfulError
 from playwright.sync_api import Playwright
 
