@@ -10,7 +10,7 @@ from drawing import NOTICE, encoded, tight
 import inkread
 from inkread import datasets
 from inkread.datasets import Label, LabelledPage
-from inkread.evaluation import layout_metrics, metrics, structure
+from inkread.evaluation import layout_metrics, metrics, scoring, structure
 
 
 def box(left, top, right, text="", ignore=False):
@@ -163,7 +163,7 @@ def test_eval_on_documents(cli, notice, tmp_path):
         datasets.find_training(tmp_path)
 
 
-def test_eval_scores_the_layout_of_a_corrected_result(cli, notice, reader, tmp_path):
+def test_the_layout_of_a_corrected_result_is_scored(notice, reader, tmp_path):
     notice.save(tmp_path / "a.png")
     inkread.write(reader.read(tmp_path / "a.png"), tmp_path / "a.json")
     content = json.loads((tmp_path / "a.json").read_text("utf-8"))
@@ -171,7 +171,8 @@ def test_eval_scores_the_layout_of_a_corrected_result(cli, notice, reader, tmp_p
 
     def scores():
         (tmp_path / "a.json").write_text(json.dumps(content))
-        return json.loads(cli("eval", "a.json", "--json").out)
+        dataset = datasets.load(tmp_path / "a.json")
+        return scoring.score(reader, dataset, metrics.loose, lambda _: None).layout.figures()
 
     assert scores()["body_edit_distance"] == 0
     page["blocks"][-1]["kind"] = "running_head"
