@@ -21,7 +21,7 @@ from inkread.models.relations import PieceKind
 FEWEST_TEXTS = 3
 PASSAGE = 5  # pieces from which a framed area is a part of the page rather than a cell
 IN_TABLES = 0.5  # of a grid's pieces must be cells to the network
-MOST_OUTSIDE = 0.05  # of those tables' pieces may lie outside the grid
+MOST_OUTSIDE = 0.05  # of those tables' pieces may lie outside all grids
 MOST_PLACES = 0.75
 MOST_DIVIDED = 0.5  # of a column's cells may hold several columns
 LOWEST_ROW = 0.9  # that could hold text; a lower one is a thick or double rule
@@ -35,7 +35,8 @@ def with_grids(groups: list[Group], rules: Rules, size: float) -> list[Group]:
     """Where a grid of rules agrees with the predicted tables in it, it replaces them."""
     owners = {piece: group for group in groups for piece in group.pieces}
     predicted = {piece: slot for group in groups for slot in group.slots for piece in slot.pieces}
-    for grid in sorted(grids.find(rules, size), key=_area):  # a frame may lie around a table
+    found = sorted(grids.find(rules, size), key=_area)  # a frame may lie around a table
+    for grid in found:
         places = _places(grid, list(owners))
         inside = [piece for own in places.values() for piece in own]
         tables = {owners[piece] for piece in inside if piece in predicted}
@@ -44,7 +45,9 @@ def with_grids(groups: list[Group], rules: Rules, size: float) -> list[Group]:
         is_table = cells > IN_TABLES * len(inside) or (not drawn and _is_plainly_table(places))
         if len(places) < FEWEST_TEXTS or not is_table:
             continue
-        if cells < (1 - MOST_OUTSIDE) * sum(len(table.pieces) for table in tables):
+        rest = {piece for table in tables for piece in table.pieces}.difference(inside)
+        outside = [piece for piece in rest if not any(g.place(piece.x, piece.y) for g in found)]
+        if len(outside) > MOST_OUTSIDE * cells:
             continue
         if undrawn := list(_undrawn_rows(places, predicted)):
             for y in undrawn:

@@ -173,7 +173,11 @@ def notebook(sheet: Sheet) -> None:
 
 
 def lone_table(sheet: Sheet) -> None:
-    tables.table(sheet, Area(0, 0, uniform(18, 80), _page_height()), bare=chance(0.8))
+    area = Area(0, 0, uniform(18, 80), _page_height())
+    if chance(0.2):
+        tables.twins(sheet, area)
+    else:
+        tables.table(sheet, area, bare=chance(0.8))
 
 
 def annual_report(sheet: Sheet) -> None:
@@ -195,7 +199,9 @@ def annual_report(sheet: Sheet) -> None:
                 y = sheet.lines(
                     recased(sheet.text.label(7), "upper", "title"), area.at(y), style, 0, 0.5
                 )
-            y += uniform(0.5, 2)
+            y += uniform(0.3, 2)
+            if chance(0.5):
+                return statement(sheet, area.at(y).until(y + choice([0, 30])))
         parts: list[Part] = [statement, statement, prose.paragraph, prose.paragraph, prose.heading]
         return column(
             sheet, area.at(y), parts + [applies] * (2 * sheet.chinese), continued=y == area.y

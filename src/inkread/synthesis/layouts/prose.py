@@ -51,6 +51,8 @@ def paragraph(sheet: Sheet, area: Area, continued: bool = False) -> float:
     for piece in sheet.pieces[first:]:
         if chance(0.02):
             piece.style = piece.style._replace(bold=uniform(0.2, 1))
+    if chance(sheet.broken + 0.02):
+        sheet.cut_at(first, area.x + area.width * choice([uniform(0.05, 0.95), uniform(0.8, 0.95)]))
     return y + sheet.space
 
 
@@ -364,6 +366,12 @@ def running_head(sheet: Sheet, area: Area) -> float:
     texts = number.format(randint(1, 300)) * chance(0.7), title * chance(0.6), other * chance(0.3)
     aligns = choice([(1, 0, 0.6), (0, 1, 0.3), (1, 0.5, 0), (0, 0.5, 1), (0.5, 0, 1), (0.5, 1, 0)])
     bottom = area.y + style.size
+    if chance(0.08):  # side by side, with a logo between them
+        sheet.begin(PieceKind.RUNNING_HEAD)
+        x = sheet.put(str(randint(1, 999)), area.x, area.y + style.size / 2, style)
+        sheet.picture(Area(x + 1, area.y - 0.5, 1.8, area.y + 1.3))
+        sheet.put(title, x + uniform(1, 4), area.y + style.size / 2, style)
+        return bottom
     if chance(0.15):  # on one line
         texts = (choice([" ", " | "]).join(filter(None, choice([texts[:2], texts[1::-1]]))), "", "")
     for align, own in sorted(zip(aligns, texts, strict=True)):

@@ -6,7 +6,7 @@ import random
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from random import choice, randint, uniform
 from typing import NamedTuple
@@ -271,6 +271,16 @@ class Sheet:
         self.pictures[pictures:] = [
             (x(a), x(b), y(c), y(d)) for a, b, c, d in self.pictures[pictures:]
         ]
+
+    def cut_at(self, first: int, x: float) -> None:
+        """Spaces that happen to be in line are taken for a border, in the pieces from `first` on."""
+        share, gap = uniform(0.3, 1), uniform(0.1, 0.25)
+        for piece in self.pieces[first:]:
+            place = round(len(piece.text) * (x - piece.left) / (piece.right - piece.left))
+            before, after = piece.text[:place].strip(), piece.text[place:].strip()
+            if place > 0 and before and after and chance(share):
+                self.pieces.append(replace(piece, text=after, left=x + gap))
+                piece.text, piece.right = before, x - gap
 
     def shade(self, first: int, colour: Colour) -> None:
         """Puts a colour behind the pieces from index `first` on. On a dark one they are white."""

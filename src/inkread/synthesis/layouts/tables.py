@@ -51,7 +51,7 @@ def table(
 def twins(sheet: Sheet, area: Area) -> float:
     """Tables that are alike, one below the other or side by side."""
     across = choice([1, 1, 1, 2, 3]) if area.width > 40 else 1
-    titled, gap, rows, bottom = chance(0.6), uniform(1, 3), uniform(2, 14), area.y
+    titled, gap, rows, bottom = chance(0.45), uniform(0.7, 3), uniform(2, 18), area.y
     places = area.columns([1] * across, gap) if across > 1 else [area] * (2 + (rows < 6))
     state = random.getstate()
     for index, place in enumerate(places):
