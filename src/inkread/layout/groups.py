@@ -44,7 +44,9 @@ def predicted(pieces: Sequence[Piece], prediction: Prediction) -> list[Group]:
         pieces, blocks, kinds[:, PieceKind.TABLE], relations[Relation.SAME_TABLE]
     ):
         cells, free[chosen] = [blocks[index] for index in chosen], False
-        parts.append((np.concatenate(cells), _table(tracks.slots(pieces, cells, prediction))))
+        parts.append(
+            (np.concatenate(cells), table_or_text(tracks.slots(pieces, cells, prediction)))
+        )
     kinds[:, PieceKind.TEXT] += kinds[:, PieceKind.TABLE]
     kinds[:, PieceKind.TABLE] = 0
     for index in np.flatnonzero(free):
@@ -90,9 +92,9 @@ def _text(pieces: list[Piece]) -> list[Group]:
     return [Group(PieceKind.TEXT, each) for each in (by_row if is_list else [pieces])]
 
 
-def _table(slots: list[Slot]) -> list[Group]:
+def table_or_text(slots: list[Slot]) -> list[Group]:
     """With only one row or column, it is text."""
-    if len({slot.columns.start for slot in slots}) == 1:
+    if len({slot.columns.start for slot in slots}) < 2:
         return [Group(PieceKind.TEXT, slot.pieces) for slot in slots]
     if len({slot.rows.start for slot in slots}) == 1:
         if all(len(rows(slot.pieces)) == 1 for slot in slots):

@@ -14,7 +14,7 @@ from inkread.layout import grids, wording
 from inkread.layout.boxes import Piece
 from inkread.layout.cells import Slot
 from inkread.layout.grids import Grid
-from inkread.layout.groups import Group
+from inkread.layout.groups import Group, table_or_text
 from inkread.layout.rules import Rules
 from inkread.models.relations import PieceKind
 
@@ -163,9 +163,13 @@ def _replaced(groups: list[Group], table: Group) -> list[Group]:
             result.append(group)
             continue
         result += [] if table in result else [table]
-        for part in [slot.pieces for slot in group.slots] or [group.pieces]:
-            if rest := [piece for piece in part if piece not in taken]:
-                result.append(Group(PieceKind.TEXT if group.slots else group.kind, rest))
+        if group.slots:
+            kept = (s._replace(pieces=[p for p in s.pieces if p not in taken]) for s in group.slots)
+            rest = [slot for slot in kept if slot.pieces]
+            starts = {slot.rows.start for slot in rest}, {slot.columns.start for slot in rest}
+            result += table_or_text(_renumbered(rest, *starts))
+        elif pieces := [piece for piece in group.pieces if piece not in taken]:
+            result.append(Group(group.kind, pieces))
     return result
 
 
@@ -185,6 +189,11 @@ def _compacted(slots: list[Slot], grid: Grid, size: float) -> list[Slot]:
     (left, top), (right, bottom) = grid.corner(0, 0), grid.corner(-1, -1)
     tops |= {row for row, width in widths.items() if width > EMPTY_SHARE * (right - left)}
     lefts |= {column for column, height in heights.items() if height > EMPTY_SHARE * (bottom - top)}
+    return _renumbered([*filled, *empty], tops, lefts)
+
+
+def _renumbered(slots: list[Slot], tops: set[int], lefts: set[int]) -> list[Slot]:
+    """With only the rows and the columns that start at these."""
     starts = sorted(tops), sorted(lefts)
 
     def renumbered(old: range, starts: list[int]) -> range:
@@ -192,6 +201,6 @@ def _compacted(slots: list[Slot], grid: Grid, size: float) -> list[Slot]:
 
     moved = (
         Slot(renumbered(slot.rows, starts[0]), renumbered(slot.columns, starts[1]), *slot[2:])
-        for slot in (*filled, *empty)
+        for slot in slots
     )
     return [slot for slot in moved if slot.rows and slot.columns]
