@@ -39,12 +39,13 @@ def clusters(alike: Array) -> list[Array]:
     return np.split(order, np.flatnonzero(np.diff(owners[order])) + 1) if count else []
 
 
-def averaging(parts: Sequence[Array], count: int) -> Array:
+def averaging(parts: Sequence[Array], count: int, weights: Array | float = 1) -> Array:
     """The matrix (parts, count) that takes the mean over each part's indices."""
     shares = np.zeros((len(parts), count), np.float32)
     sizes = np.array([len(part) for part in parts])
     shares[np.repeat(np.arange(len(parts)), sizes), np.concatenate(parts)] = 1
-    shares /= sizes[:, None]
+    shares *= weights
+    shares /= shares.sum(1, keepdims=True)
     return shares
 
 

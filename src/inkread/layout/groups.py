@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from itertools import pairwise
+from itertools import compress, pairwise
 
 import numpy as np
 
 from inkread.core.arrays import Array
-from inkread.layout import tracks
-from inkread.layout.boxes import Box, Piece, hull
+from inkread.layout import order, paragraphs, tracks
+from inkread.layout.boxes import Piece, hull
 from inkread.layout.cells import Slot
 from inkread.layout.clustering import LIKELY, averaging, clusters
 from inkread.layout.predictor import Prediction
@@ -17,7 +17,7 @@ from inkread.models.relations import PieceKind, Relation
 
 # How likely a block must be a cell: to be tried, to be kept, and to be kept if it lies in a table.
 POSSIBLE_CELL, SURE_CELL, STRAY_CELL = 0.15, 0.3, 0.02
-TABBED = 4  # sizes between two pieces of a row
+SPACE = 0.6  # sizes between two pieces of a row
 
 
 @dataclass(eq=False)
@@ -36,8 +36,12 @@ class Group:
 def predicted(pieces: Sequence[Piece], prediction: Prediction) -> list[Group]:
     """Each piece is in exactly one group, whatever the prediction."""
     relations, count = prediction.relations, len(pieces)
-    blocks = clusters(relations[Relation.SAME_BLOCK])
-    kinds = averaging(blocks, count) @ prediction.kinds
+    widths = np.array([max(piece.width, piece.size) for piece in pieces], np.float32)
+    phrases = _phrases(pieces, prediction.kinds[:, PieceKind.TABLE] < LIKELY)
+    shares = averaging(phrases, count, widths)
+    alike = shares @ relations[Relation.SAME_BLOCK] @ shares.T
+    blocks = [np.concatenate([phrases[index] for index in each]) for each in clusters(alike)]
+    kinds = averaging(blocks, count, widths) @ prediction.kinds
     parts: list[tuple[Array, list[Group]]] = []
     free = np.ones(len(blocks), bool)
     for chosen in _tables(
@@ -52,11 +56,27 @@ def predicted(pieces: Sequence[Piece], prediction: Prediction) -> list[Group]:
     for index in np.flatnonzero(free):
         kind, block = PieceKind(int(kinds[index].argmax())), blocks[index]
         own = [pieces[each] for each in block]
-        parts.append((block, _text(own) if kind == PieceKind.TEXT else [Group(kind, own)]))
+        texts = paragraphs.divided(own) if kind == PieceKind.TEXT else [own]
+        parts.append((block, [Group(kind, each) for each in texts]))
     shares = averaging([members for members, _ in parts], count)
     boxes = [hull([pieces[each] for each in members]) for members, _ in parts]
-    order = _ordered(shares @ relations[Relation.BEFORE] @ shares.T, boxes)
-    return [group for index in order for group in parts[index][1]]
+    headings = np.array([own[0].kind == PieceKind.HEADING for _, own in parts])
+    ranked = order.of(shares @ relations[Relation.BEFORE] @ shares.T, boxes, headings)
+    return [group for index in ranked for group in parts[index][1]]
+
+
+def _phrases(pieces: Sequence[Piece], is_text: Array) -> list[Array]:
+    """The indices of pieces that only a space divides. Outside tables, they stay together."""
+    indices = {piece: index for index, piece in enumerate(pieces)}
+    found = [[index] for index in np.flatnonzero(~is_text).tolist()]
+    for row in rows(compress(pieces, is_text)):
+        found.append([indices[row[0]]])
+        for before, piece in pairwise(row):
+            small, large = sorted((before.size, piece.size))
+            if piece.left - before.right > SPACE * small or large > 1.5 * small:
+                found.append([])
+            found[-1].append(indices[piece])
+    return [*map(np.array, found)]
 
 
 def _tables(
@@ -82,16 +102,6 @@ def _tables(
     return tables
 
 
-def _text(pieces: list[Piece]) -> list[Group]:
-    """Rows with wide gaps in them are not the lines of a paragraph."""
-    by_row = rows(pieces)
-    spread = sum(
-        any(b.left - a.right > TABBED * a.size for a, b in pairwise(row)) for row in by_row
-    )
-    is_list = spread > 1 and 2 * spread >= len(by_row)
-    return [Group(PieceKind.TEXT, each) for each in (by_row if is_list else [pieces])]
-
-
 def table_or_text(slots: list[Slot]) -> list[Group]:
     """With only one row or column, it is text."""
     if len({slot.columns.start for slot in slots}) < 2:
@@ -101,20 +111,3 @@ def table_or_text(slots: list[Slot]) -> list[Group]:
             return [Group(PieceKind.TEXT, Group.table(slots).pieces)]
         return [Group(PieceKind.TEXT, slot.pieces) for slot in slots]
     return [Group.table(slots)]
-
-
-def _ordered(before: Array, boxes: list[Box]) -> list[int]:
-    """Takes next whatever has the least that should come before it. What stands above it does."""
-    left, right, top, y = np.array(
-        [(box.left, box.right, box.top, box.last_level) for box in boxes]
-    ).T
-    shared = np.minimum(right, right[:, None]) - np.maximum(left, left[:, None])
-    above = (2 * shared > np.minimum(right - left, (right - left)[:, None])) & (y[:, None] < top)
-    against = -np.log1p(-np.where(above, 1, before * ~above.T).clip(max=0.999))
-    np.fill_diagonal(against, 0)
-    waiting, order = against.sum(0), []
-    for _ in range(len(before)):
-        order.append(first := int(waiting.argmin()))
-        waiting -= against[first]
-        waiting[first] = np.inf
-    return order

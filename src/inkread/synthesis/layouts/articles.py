@@ -119,6 +119,16 @@ def _body(sheet: Sheet, area: Area, count: int) -> float:
     while y < area.bottom:
         if chance(0.22 if y == area.y else 0.1):
             y = prose.front_matter(sheet, area.at(y))
+        elif count > 1 and chance(0.25):
+            style = TextStyle(uniform(1.1, 2.2), chance(0.6))
+            y = sheet.block(
+                PieceKind.HEADING,
+                sheet.text.label(5),
+                area.at(y + 0.5),
+                style,
+                choice([0, 0.5, 0.5]),
+            )
+            y += uniform(0.2, 1.5)
         if (count > 1 or margin) and chance(0.3):
             wide: list[Part] = [figures.figure, tables.table, tables.table, prose.paragraph]
             y = choice(wide)(sheet, area.at(y).until(y + 20)) + 0.7

@@ -176,6 +176,18 @@ def sign(sheet: Sheet) -> None:
         advertisement(sheet, place.at(uniform(0, 3)))
 
 
+def listing(sheet: Sheet) -> None:
+    """A long list or a log. Each line is a block, however long it is."""
+    sheet.pitch, words = uniform(1.2, 2.2), randint(3, 10)
+    start = choice(["", "", "{number} ", "{number}. ", "{date} ", "• "])
+    mixed, stop, first = chance(0.4), choice(["", "", "."]), choice([1, randint(1, 5000)])
+    for index in range(choice([randint(3, 12), randint(10, 120)])):
+        text = choice([sheet.content.chinese, sheet.content.english]) if mixed else sheet.text
+        lead = start.format(number=first + index, date=text.date())
+        sheet.begin()
+        sheet.put(lead + text.phrase(randint(words // 2 + 1, words)) + stop, 0, index * sheet.pitch)
+
+
 def note(sheet: Sheet) -> None:
     """A few lines, as in a cropped screenshot."""
     area = Area(0, 0, uniform(12, 45), uniform(2, 14))

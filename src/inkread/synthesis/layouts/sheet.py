@@ -273,7 +273,7 @@ class Sheet:
         ]
 
     def cut_at(self, first: int, x: float) -> None:
-        """Spaces that happen to be in line are taken for a border, in the pieces from `first` on."""
+        """Spaces that happen to be in line are taken for a border, from piece `first` on."""
         share, gap = uniform(0.3, 1), uniform(0.1, 0.25)
         for piece in self.pieces[first:]:
             place = round(len(piece.text) * (x - piece.left) / (piece.right - piece.left))
