@@ -11,10 +11,11 @@ from inkread.core.geometry import Band, as_polygon
 from inkread.core.imaging import Pyramid
 from inkread.core.results import Line
 from inkread.core.transcript import EmbeddedText
-from inkread.layout import appearance, evidence, pictures
+from inkread.layout import evidence
 from inkread.layout.boxes import Frame
-from inkread.layout.flattening import flattened
-from inkread.layout.ink import Ink
+from inkread.layout.evidence import appearance, pictures
+from inkread.layout.evidence.flattening import flattened
+from inkread.layout.evidence.ink import Ink
 from inkread.layout.words import embedded_line
 
 LEVEL = Frame(1)

@@ -8,9 +8,9 @@ import pytest
 from drawing import bounds, font, placed
 from PIL import ImageDraw
 
-from inkread.layout import windows
-from inkread.layout.clustering import clusters, runs
-from inkread.layout.predictor import LayoutPredictor
+from inkread.layout.arranging import windows
+from inkread.layout.arranging.clustering import clusters, runs
+from inkread.layout.network.predictor import LayoutPredictor
 
 PROSE = [
     "The harbour board met on Monday to review the works that were",

@@ -14,9 +14,9 @@ from rapidfuzz.distance import Levenshtein
 from inkread.core.geometry import Band
 from inkread.core.imaging import Pyramid
 from inkread.core.transcript import Transcript
-from inkread.layout.arrangement import arrange
+from inkread.layout.arranging.arrangement import arrange
 from inkread.layout.evidence import gather
-from inkread.layout.predictor import Prediction
+from inkread.layout.network.predictor import Prediction
 from inkread.layout.wording import unwrapped
 from inkread.layout.words import build_line
 from inkread.models import model_folder
@@ -323,8 +323,8 @@ def test_every_character_is_kept_once_whatever_the_network_says(monkeypatch, shi
         return Prediction(kinds, rng.random((count, 3)), halves + halves.transpose(0, 2, 1))
 
     rng = np.random.default_rng(0)
-    monkeypatch.setattr("inkread.layout.windows.MOST_PIECES", 24)
-    monkeypatch.setattr("inkread.layout.seams.trimmed", lambda pieces, frame: pieces)
+    monkeypatch.setattr("inkread.layout.arranging.windows.MOST_PIECES", 24)
+    monkeypatch.setattr("inkread.layout.evidence.seams.trimmed", lambda pieces, frame: pieces)
     for seed in range(400):
         image, lines, angle = random_page(seed)
         found = arranged(image, lines, angle, guess if seed % 2 else shipped)

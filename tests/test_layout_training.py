@@ -10,7 +10,7 @@ from drawing import NOTICE, page
 
 import inkread
 from inkread.core.errors import InputError
-from inkread.layout import features
+from inkread.layout.network import features
 from inkread.models import model_folder
 from inkread.models.relations import PieceKind
 from inkread.runtime import Runtime

@@ -24,7 +24,7 @@ from inkread.inputs import Source
 from inkread.inputs.decoded_page import DecodedPage, DecodeOptions
 from inkread.joining.linking import linked
 from inkread.layout import evidence, orientation, sideways, sifting, tight
-from inkread.layout.arrangement import arrange
+from inkread.layout.arranging.arrangement import arrange
 from inkread.layout.boxes import Frame
 from inkread.layout.rows import rows
 from inkread.layout.words import build_line, embedded_line

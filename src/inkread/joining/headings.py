@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from inkread.core.results import Block
 from inkread.joining.upright import UprightPage
-from inkread.layout.ranks import DEEPEST, SAME_SIZE, numbering_of
+from inkread.layout.arranging.ranks import DEEPEST, SAME_SIZE, numbering_of
 
 SAME_SIZE_IF_NUMBERED = 1.3
 

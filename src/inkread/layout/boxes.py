@@ -4,7 +4,7 @@ import cmath
 import math
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
@@ -13,7 +13,7 @@ import numpy as np
 from inkread.core.arrays import Array
 from inkread.core.characters import is_wide
 from inkread.core.geometry import centre_line, middle_line
-from inkread.core.results import Block, Line, Polygon
+from inkread.core.results import Line, Polygon
 from inkread.layout.warp import Warp
 from inkread.layout.wording import is_wordy
 from inkread.layout.words import part_of
@@ -51,19 +51,6 @@ class Box:
     def bottom(self) -> float:
         return self.y + self.height / 2
 
-    @property
-    def first_level(self) -> float:
-        """The middle of its first row of text."""
-        return self.top + self.size / 2
-
-    @property
-    def last_level(self) -> float:
-        return self.bottom - self.size / 2
-
-    @property
-    def is_prose(self) -> bool:
-        return False
-
     def is_above_or_below(self, other: "Box") -> bool:
         return self.left < other.right and other.left < self.right
 
@@ -89,12 +76,6 @@ class Piece(Box):
 
     spans: Sequence[Span] = ()
 
-    @property
-    def first_level(self) -> float:
-        return self.y
-
-    last_level = first_level
-
     @cached_property
     def text(self) -> str:
         return " ".join(span.as_line().text for span in self.spans)
@@ -103,18 +84,6 @@ class Piece(Box):
     def is_prose(self) -> bool:
         """Whether it could be a line of a column."""
         return self.width >= SHORTEST_PROSE * self.size and is_wordy(self.text)
-
-
-@dataclass(eq=False)
-class Inset(Box):
-    """A part of the page that is laid out already, such as a ruled table."""
-
-    blocks: list[Block] = field(default_factory=list)
-
-
-@dataclass(eq=False)
-class Figure(Box):
-    """Something that is not text."""
 
 
 @dataclass(frozen=True)
@@ -234,11 +203,6 @@ def hull(boxes: Sequence[Box]) -> Box:
     left, right = min(box.left for box in boxes), max(box.right for box in boxes)
     top, bottom = min(box.top for box in boxes), max(box.bottom for box in boxes)
     return Box(left, right, (top + bottom) / 2, bottom - top, usual_size(boxes))
-
-
-def inset(boxes: Sequence[Box], blocks: list[Block]) -> Inset:
-    box = hull(boxes)
-    return Inset(box.left, box.right, box.y, box.height, box.size, 0, blocks)
 
 
 def usual_size(boxes: Sequence[Box]) -> float:

@@ -9,7 +9,7 @@ import numpy as np
 
 from inkread.core.geometry import Band
 from inkread.core.transcript import PlacedText, Transcript
-from inkread.layout.nearby import meeting
+from inkread.layout.evidence.nearby import meeting
 
 FEWEST_SURE, SHORTEST_SURE = 3, 3  # lines that show the direction; letters in each
 MAJORITY = 0.8

@@ -16,7 +16,6 @@ NUMBER = re.compile(r"[-–+(]?(?:[$€£¥￥]|RM)? ?\d[\d,.]*[%)元]?")
 LEADER = re.compile(r"(?: ?[.·…．]){5,} ?| ?(?:…+|\.{2,}) ?(?=\d+$)")
 _LABEL = re.compile(r"[^,，。;；\d]{1,24}[:：](?!/)|.*[:：]$")
 _ENDING = re.compile(r"[.!?:。！？：…][\"'”’)）」』]*$")
-_RUNNING = re.compile(r"^[a-z]{2}|^a |[，。；]|[a-z][,;](?: |$)|[a-z]{2}\. [A-Z]")
 # A word that is no part of a compound, an address or a path, and the rest of it on the next line.
 _BROKEN_WORD = re.compile(r"(?<![\w/.@=\\-])(?:[^\W\d_]+/)?([^\W\d_]{2,})-$")
 _REST = re.compile(r"[^\W\d_]++(?![@_\d]|\.\w)")
@@ -37,11 +36,6 @@ def is_labelled(text: str) -> bool:
 
 def ends_sentence(text: str) -> bool:
     return bool(_ENDING.search(text))
-
-
-def is_running(text: str) -> bool:
-    """Whether it shows signs of being cut out of sentences."""
-    return bool(_RUNNING.search(text))
 
 
 def change_script(above: str, below: str) -> bool:

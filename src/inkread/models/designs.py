@@ -56,7 +56,7 @@ DESIGNS: dict[Design, DesignSpec] = {
     "crnn": DesignSpec("recognizer", "recognition.crnn:CrnnReader", ("crnn",), _FRAMES),
     "layout": DesignSpec(
         "layout",
-        "layout.predictor:LayoutPredictor",
+        "layout.network.predictor:LayoutPredictor",
         ("layout",),
         {"features": [relations.PIECE_FEATURES, relations.PAIR_FEATURES]},
     ),

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from inkread.core.arrays import Array
-from inkread.layout.sketch import Sketch
+from inkread.layout.network.sketch import Sketch
 from inkread.models.relations import PieceKind
 
 # Blocks are numbered in reading order, and a cell is a block. Outside tables, `table` is -1.

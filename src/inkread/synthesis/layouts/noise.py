@@ -6,7 +6,7 @@ from random import choice, gauss, randint, uniform
 import numpy as np
 
 from inkread.core.arrays import Array
-from inkread.layout.sketch import Sketch, rows_of
+from inkread.layout.network.sketch import Sketch, rows_of
 from inkread.models.relations import PieceKind
 from inkread.synthesis.layouts.labels import LABEL, LabelledSketch
 from inkread.synthesis.layouts.sheet import BLACK, SetPiece, Sheet, Stretch

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from inkread.core.arrays import Array
-from inkread.layout import features
-from inkread.layout.features import NEIGHBOURS, VERTICAL_DISTANCE
+from inkread.layout.network import features
+from inkread.layout.network.features import NEIGHBOURS, VERTICAL_DISTANCE
 from inkread.models.relations import PieceKind
 from inkread.synthesis import layouts
 from inkread.synthesis.layouts import noise

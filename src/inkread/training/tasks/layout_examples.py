@@ -6,7 +6,7 @@ from inkread.core.imaging import Pyramid
 from inkread.core.results import Kind, Line, Page
 from inkread.datasets import LabelledPage
 from inkread.layout import evidence
-from inkread.layout.sketch import Sketch
+from inkread.layout.network.sketch import Sketch
 from inkread.models.relations import PieceKind
 from inkread.synthesis.layouts.labels import LABEL, NO_CELL, CellLabel, LabelledSketch
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
+from inkread.layout.arranging.groups import Group
 from inkread.layout.boxes import Box, hull
-from inkread.layout.groups import Group
 from inkread.layout.rows import rows
 from inkread.models.relations import PieceKind
 

@@ -7,11 +7,11 @@ from itertools import compress, pairwise
 import numpy as np
 
 from inkread.core.arrays import Array
-from inkread.layout import order, paragraphs, tracks
+from inkread.layout.arranging import order, paragraphs, tracks
+from inkread.layout.arranging.cells import Slot
+from inkread.layout.arranging.clustering import LIKELY, averaging, clusters
 from inkread.layout.boxes import Piece, hull
-from inkread.layout.cells import Slot
-from inkread.layout.clustering import LIKELY, averaging, clusters
-from inkread.layout.predictor import Prediction
+from inkread.layout.network.predictor import Prediction
 from inkread.layout.rows import rows
 from inkread.models.relations import PieceKind, Relation
 

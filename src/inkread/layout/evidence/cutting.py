@@ -13,12 +13,12 @@ import numpy as np
 
 from inkread.core.arrays import Array
 from inkread.core.characters import is_wide, usual_width
-from inkread.layout import gaps
 from inkread.layout.boxes import Frame, Piece, Span
-from inkread.layout.gaps import Gap
-from inkread.layout.ink import Ink
-from inkread.layout.nearby import least, meeting
-from inkread.layout.rules import Rules
+from inkread.layout.evidence import gaps
+from inkread.layout.evidence.gaps import Gap
+from inkread.layout.evidence.ink import Ink
+from inkread.layout.evidence.nearby import least, meeting
+from inkread.layout.evidence.rules import Rules
 from inkread.layout.wording import MARKER
 from inkread.layout.words import spaces_of
 

@@ -4,9 +4,8 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from inkread.core.characters import is_wide
-from inkread.layout import vertical
 from inkread.layout.boxes import Box, Piece, hull
-from inkread.layout.evidence import Evidence, by_direction
+from inkread.layout.evidence import Evidence, by_direction, vertical
 
 NEIGHBOURING = 3.5  # sizes between the columns of one passage
 FEWEST_CELLS = 6  # of a sideways table

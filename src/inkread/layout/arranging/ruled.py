@@ -10,12 +10,13 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise, product
 
 from inkread.core.characters import is_hanzi
-from inkread.layout import grids, wording
+from inkread.layout import wording
+from inkread.layout.arranging import grids
+from inkread.layout.arranging.cells import Slot
+from inkread.layout.arranging.grids import Grid
+from inkread.layout.arranging.groups import Group, table_or_text
 from inkread.layout.boxes import Piece
-from inkread.layout.cells import Slot
-from inkread.layout.grids import Grid
-from inkread.layout.groups import Group, table_or_text
-from inkread.layout.rules import Rules
+from inkread.layout.evidence.rules import Rules
 from inkread.models.relations import PieceKind
 
 FEWEST_TEXTS = 3

@@ -7,12 +7,12 @@ from itertools import pairwise
 import numpy as np
 
 from inkread.core.arrays import Array
-from inkread.layout import groups
+from inkread.layout.arranging import groups
+from inkread.layout.arranging.cells import Slot, without_overlaps
+from inkread.layout.arranging.groups import Group
 from inkread.layout.boxes import Piece, hull
-from inkread.layout.cells import Slot, without_overlaps
-from inkread.layout.groups import Group
-from inkread.layout.predictor import Predict
-from inkread.layout.sketch import Sketch
+from inkread.layout.network.predictor import Predict
+from inkread.layout.network.sketch import Sketch
 
 MOST_PIECES = 448  # that the network sees at once
 LEAST_SHARE = 0.2  # of the pieces, on each side of a cut

@@ -3,7 +3,7 @@
 import numpy as np
 
 from inkread.layout.boxes import Frame, Piece
-from inkread.layout.nearby import meeting
+from inkread.layout.evidence.nearby import meeting
 from inkread.layout.words import part_of, spaces_of
 
 LEAST_OVERLAP, SAME_ROW = 0.15, 0.5

@@ -8,13 +8,13 @@ import numpy as np
 from inkread.core.geometry import as_polygon
 from inkread.core.imaging import Pyramid
 from inkread.core.results import Block, Polygon
-from inkread.layout import blocks, figures, ruled, turned, windows
+from inkread.layout.arranging import blocks, figures, ruled, turned, windows
+from inkread.layout.arranging.groups import Group
 from inkread.layout.boxes import Box, Frame, Piece, hull, lines_of, usual_size
 from inkread.layout.evidence import Evidence, gather
-from inkread.layout.groups import Group
-from inkread.layout.predictor import Predict
+from inkread.layout.network.predictor import Predict
+from inkread.layout.network.sketch import Sketch
 from inkread.layout.rows import rows
-from inkread.layout.sketch import Sketch
 from inkread.models.relations import PieceKind
 
 MARGIN = 0.3  # sizes around a figure or a formula

@@ -1,7 +1,7 @@
 """Builds a table from pieces whose places in a grid are known."""
 
 from collections.abc import Sequence
-from itertools import groupby, product
+from itertools import product
 from typing import NamedTuple
 
 from inkread.core.characters import is_hanzi
@@ -52,10 +52,7 @@ def table(slots: Sequence[Slot]) -> Block:
     free = (place for place in product(range(height), range(width)) if place not in taken)
     cells = [*map(_cell, slots), *(Cell(*place, 1, 1, "", ()) for place in free)]
     cells.sort(key=lambda cell: (cell.row, cell.column))
-    filled = groupby((cell for cell in cells if cell.text), lambda cell: cell.row)
-    text = "\n".join(" ".join(cell.text for cell in row).replace("\n", " ") for _, row in filled)
-    lines = tuple(line for cell in cells for line in cell.lines)
-    return Block("table", text, lines, table=Table(tuple(cells), _header_rows(slots, height)))
+    return Block.of(Table(tuple(cells), _header_rows(slots, height)))
 
 
 def _header_rows(slots: Sequence[Slot], height: int) -> int:

@@ -9,7 +9,7 @@ from statistics import median
 import numpy as np
 
 from inkread.core.arrays import Array
-from inkread.layout.rules import Rule, Rules
+from inkread.layout.evidence.rules import Rule, Rules
 
 TOUCHING, SAME_LINE, OVERHANG = 0.5, 0.45, 1.5
 DRAWN = 0.6  # of a cell's side

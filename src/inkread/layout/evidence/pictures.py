@@ -13,10 +13,10 @@ import numpy as np
 
 from inkread.core.arrays import Array
 from inkread.core.imaging import Pyramid, border
-from inkread.layout import rectangles
-from inkread.layout.boxes import Figure, Frame, Piece, usual_size
-from inkread.layout.ink import FEWEST_ON_SHEET, Ink
-from inkread.layout.rectangles import areas, around, common, sides, sums
+from inkread.layout.boxes import Box, Frame, Piece, usual_size
+from inkread.layout.evidence import rectangles
+from inkread.layout.evidence.ink import FEWEST_ON_SHEET, Ink
+from inkread.layout.evidence.rectangles import areas, around, common, sides, sums
 
 USUAL_PIXELS, SMALLEST_SIZE = 160_000, 4  # of the copy, and of the text in it
 PAPER_TOLERANCE, LEAST_PAPER = 30, 0.4  # grey levels; of the image's border
@@ -41,7 +41,7 @@ FEWEST_NODES, LEAST_IN_NODES = 3, 0.6  # of a flowchart; of the area that it enc
 MOST_PATCHES = 200
 
 
-def find(page: Pyramid, frame: Frame, pieces: Sequence[Piece], grounds: Array) -> list[Figure]:
+def find(page: Pyramid, frame: Frame, pieces: Sequence[Piece], grounds: Array) -> list[Box]:
     """`grounds` is the colour behind each piece, from 0 to 1."""
     paper = 255 * np.median(grounds, 0)
     is_paper = abs(border(page.pixels) - paper).max(1) < PAPER_TOLERANCE
@@ -60,7 +60,7 @@ def find(page: Pyramid, frame: Frame, pieces: Sequence[Piece], grounds: Array) -
     found = []
     for box in sheet.merged(boxes):
         (left, top), (right, bottom) = ink.to_frame(box.reshape(2, 2)).tolist()
-        found.append(Figure(left, right, (top + bottom) / 2, bottom - top, ink.size))
+        found.append(Box(left, right, (top + bottom) / 2, bottom - top, ink.size))
     return found
 
 

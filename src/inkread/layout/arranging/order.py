@@ -14,7 +14,7 @@ ACROSS_COLUMNS = 20  # the factor on the odds that a heading with nothing beside
 def of(before: Array, boxes: Sequence[Box], headings: Array) -> list[int]:
     """Takes next whatever has the least that should come before it."""
     left, right, top, bottom, last = np.array(
-        [(box.left, box.right, box.top, box.bottom, box.last_level) for box in boxes]
+        [(box.left, box.right, box.top, box.bottom, box.bottom - box.size / 2) for box in boxes]
     ).T
     higher = last[:, None] < top
     alone = headings & (((top[:, None] < bottom) & (top < bottom[:, None])).sum(1) == 1)

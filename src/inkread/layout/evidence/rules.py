@@ -12,8 +12,8 @@ import numpy as np
 
 from inkread.core.arrays import Array
 from inkread.layout.boxes import Box
-from inkread.layout.ink import Ink
-from inkread.layout.nearby import meeting
+from inkread.layout.evidence.ink import Ink
+from inkread.layout.evidence.nearby import meeting
 
 EDGE_CONTRAST, RIDGE_CONTRAST, BUSY_CONTRAST = 10, 4, 24
 STEP = 0.3  # along a rule, from one sample to the next

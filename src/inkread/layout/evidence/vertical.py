@@ -8,8 +8,8 @@ from inkread.core.arrays import Array
 from inkread.core.characters import is_wide
 from inkread.core.results import Line
 from inkread.layout.boxes import Box, Frame, Piece
-from inkread.layout.cutting import cut
-from inkread.layout.rules import Rules
+from inkread.layout.evidence.cutting import cut
+from inkread.layout.evidence.rules import Rules
 from inkread.layout.words import standing_alone
 
 LEAST_STEP = 1.3  # between characters that stand in rows of their own

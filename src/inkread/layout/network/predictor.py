@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from inkread.core.arrays import Array
-from inkread.layout import features
-from inkread.layout.sketch import Sketch
+from inkread.layout.network import features
+from inkread.layout.network.sketch import Sketch
 from inkread.models.model_folder import Model
 from inkread.models.relations import PieceKind, Relation
 from inkread.runtime import Runtime

@@ -6,9 +6,10 @@ from statistics import median
 
 from inkread.core.characters import is_wide
 from inkread.core.results import Block, Kind, Line
-from inkread.layout import cells, ranks, wording
+from inkread.layout import wording
+from inkread.layout.arranging import cells, ranks
+from inkread.layout.arranging.groups import Group
 from inkread.layout.boxes import Piece, lines_of, usual_size
-from inkread.layout.groups import Group
 from inkread.layout.rows import rows
 from inkread.models.relations import PieceKind
 

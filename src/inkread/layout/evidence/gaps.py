@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from inkread.layout.boxes import Frame, Piece
-from inkread.layout.ink import Ink
+from inkread.layout.evidence.ink import Ink
 
 NARROWEST = 0.25
 INKED = 0.3  # of a line's highest contrast

@@ -18,8 +18,8 @@ from inkread.core.geometry import centre_line, middle_line
 from inkread.core.imaging import Pyramid
 from inkread.core.results import Line, Polygon
 from inkread.layout.boxes import Frame
-from inkread.layout.ink import FEWEST_ON_SHEET, Ink
-from inkread.layout.nearby import meeting
+from inkread.layout.evidence.ink import FEWEST_ON_SHEET, Ink
+from inkread.layout.evidence.nearby import meeting
 from inkread.layout.warp import Shift, Warp, bilinear
 
 LONGEST_SIDE = 16_000  # pixels; OpenCV cannot warp much more

@@ -6,8 +6,8 @@ import numpy as np
 
 from inkread.core.arrays import Array
 from inkread.core.characters import usual_width
-from inkread.layout import text_features
-from inkread.layout.sketch import Sketch
+from inkread.layout.network import text_features
+from inkread.layout.network.sketch import Sketch
 from inkread.models.relations import PADDING, PAIR_FEATURES, PIECE_FEATURES
 
 FAR = 60.0

@@ -8,7 +8,7 @@ import numpy as np
 
 from inkread.core.arrays import Array
 from inkread.layout.boxes import Box
-from inkread.layout.ink import Ink
+from inkread.layout.evidence.ink import Ink
 
 LEAST_CONTRAST, BAND_CONTRAST = 40, 120  # grey levels
 MOST_OUTLINES = 20  # for each blot that may be found

@@ -8,10 +8,10 @@ from itertools import product
 import numpy as np
 
 from inkread.core.arrays import Array
+from inkread.layout.arranging.cells import PADDING, Slot, without_overlaps
+from inkread.layout.arranging.clustering import LIKELY, averaging, runs
 from inkread.layout.boxes import Piece
-from inkread.layout.cells import PADDING, Slot, without_overlaps
-from inkread.layout.clustering import LIKELY, averaging, runs
-from inkread.layout.predictor import Prediction
+from inkread.layout.network.predictor import Prediction
 from inkread.models.relations import CellTrait, Relation
 
 INTO_EMPTY = 0.1  # how likely a merged cell must cover an empty place beside it

@@ -12,12 +12,12 @@ import numpy as np
 from inkread.core.arrays import Array
 from inkread.core.geometry import Band
 from inkread.core.transcript import PlacedText, Transcript
-from inkread.layout import blots
-from inkread.layout.blots import Blots
 from inkread.layout.boxes import Frame, Piece
-from inkread.layout.ink import Ink
-from inkread.layout.nearby import meeting, nearest
-from inkread.layout.rules import Rules
+from inkread.layout.evidence import blots
+from inkread.layout.evidence.blots import Blots
+from inkread.layout.evidence.ink import Ink
+from inkread.layout.evidence.nearby import meeting, nearest
+from inkread.layout.evidence.rules import Rules
 from inkread.layout.wording import MARKER, is_wordy
 
 ReadCrops = Callable[[Sequence[Band]], list[Transcript]]

@@ -10,11 +10,11 @@ from inkread.core.arrays import Array
 from inkread.core.imaging import Pyramid
 from inkread.core.results import Line
 from inkread.core.transcript import Transcript
-from inkread.layout import appearance, pictures, rules, seams, strays, vertical
-from inkread.layout.boxes import Figure, Frame, Piece
-from inkread.layout.cutting import cut
-from inkread.layout.flattening import flattened
-from inkread.layout.ink import Ink
+from inkread.layout.boxes import Box, Frame, Piece
+from inkread.layout.evidence import appearance, pictures, rules, seams, strays, vertical
+from inkread.layout.evidence.cutting import cut
+from inkread.layout.evidence.flattening import flattened
+from inkread.layout.evidence.ink import Ink
 from inkread.layout.words import build_line
 
 FEWEST_LINES = 3  # fewer make no list or table
@@ -27,7 +27,7 @@ class Evidence(NamedTuple):
     frame: Frame
     pieces: list[Piece]
     rules: rules.Rules
-    pictures: list[Figure]
+    pictures: list[Box]
     looks: Array
     is_scene: bool = False  # a photograph with a few texts, which have no layout
 

@@ -1,0 +1,1 @@
+"""From what the network predicts to blocks, tables and their order."""

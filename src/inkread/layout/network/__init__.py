@@ -1,0 +1,1 @@
+"""The layout network's input, and running it."""
