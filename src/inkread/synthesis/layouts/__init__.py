@@ -8,7 +8,7 @@ from inkread.synthesis.random_values import weighted
 
 PAGES = {
     articles.article: 36, articles.lone_table: 16, articles.annual_report: 7,
-    articles.with_sidebar: 5, articles.newspaper: 6, articles.spread: 3, articles.notebook: 1.5,
+    articles.with_sidebar: 5, articles.newspaper: 6, articles.spread: 3, articles.notebook: 2.5,
     paperwork.form: 7, paperwork.statement: 4, paperwork.receipt: 4, paperwork.vat_invoice: 1.5,
     screens.slide: 4, screens.phone: 2, screens.window: 2, screens.sign: 3, screens.note: 9,
     screens.listing: 2.5,
