@@ -23,48 +23,50 @@ FEWEST_TEXTS = 3
 PASSAGE = 5  # pieces from which a framed area is a part of the page rather than a cell
 IN_TABLES = 0.5  # of a grid's pieces must be cells to the network
 MOST_OUTSIDE = 0.05  # of those tables' pieces may lie outside all grids
-MOST_PLACES = 0.75
+MOST_PLACES = 0.75  # of an area without rules must hold a cell each, for it to be divided
 MOST_DIVIDED = 0.5  # of a column's cells may hold several columns
 LOWEST_ROW = 0.9  # that could hold text; a lower one is a thick or double rule
 EMPTY_SHARE = 0.45  # of the table, for a row or column of empty cells
 
 Places = dict[tuple[int, int], list[Piece]]
+Owners = dict[Piece, Group]
 Predicted = dict[Piece, Slot]
 
 
 def with_grids(groups: list[Group], rules: Rules, size: float) -> list[Group]:
     """Where a grid of rules agrees with the predicted tables in it, it replaces them."""
-    owners = {piece: group for group in groups for piece in group.pieces}
     predicted = {piece: slot for group in groups for slot in group.slots for piece in slot.pieces}
     found = sorted(grids.find(rules, size), key=_area)  # a frame may lie around a table
+    ruled: set[Group] = set()
     for grid in found:
+        owners = {piece: group for group in groups if group not in ruled for piece in group.pieces}
         places = _places(grid, list(owners))
-        inside = [piece for own in places.values() for piece in own]
-        tables = {owners[piece] for piece in inside if piece in predicted}
-        cells = sum(piece in predicted for piece in inside)
-        drawn = sum(owners[piece].kind == PieceKind.FIGURE for piece in inside)
-        is_table = cells > IN_TABLES * len(inside) or (not drawn and _is_plainly_table(places))
-        if len(places) < FEWEST_TEXTS or not is_table:
-            continue
-        rest = {piece for table in tables for piece in table.pieces}.difference(inside)
-        outside = [piece for piece in rest if not any(g.place(piece.x, piece.y) for g in found)]
-        if len(outside) > MOST_OUTSIDE * cells:
+        if not _is_table(places, owners, found):
             continue
         if undrawn := list(_undrawn_rows(places, predicted)):
             for y in undrawn:
                 grid.divide(y)
-            places = _places(grid, inside)
-        slots = _without_passages(list(_slots(grid, places, predicted)), predicted)
+            places = _places(grid, [piece for own in places.values() for piece in own])
+        slots = _without_passages(list(_slots(grid, places, predicted)), owners)
         if sum(bool(slot.pieces) for slot in slots) >= FEWEST_TEXTS and _agree(slots, predicted):
-            table = Group.table(_compacted(slots, grid, size))
+            ruled.add(table := Group.table(_compacted(slots, grid, size)))
             groups = _replaced(groups, table)
-            owners = {
-                piece: group
-                for group in groups
-                for piece in group.pieces
-                if piece in owners and group is not table
-            }
     return groups
+
+
+def _is_table(places: Places, owners: Owners, all_grids: list[Grid]) -> bool:
+    """Whether a grid is a table, and all of it."""
+    inside = {piece for own in places.values() for piece in own}
+    kinds = Counter(owners[piece].kind for piece in inside)
+    cells = kinds[PieceKind.TABLE]
+    if len(places) < FEWEST_TEXTS:
+        return False
+    if cells <= IN_TABLES * len(inside) and (kinds[PieceKind.FIGURE] or not _has_cells(places)):
+        return False
+    tables = {owners[piece] for piece in inside if owners[piece].slots}
+    rest = {piece for table in tables for piece in table.pieces} - inside
+    outside = [piece for piece in rest if not any(g.place(piece.x, piece.y) for g in all_grids)]
+    return len(outside) <= MOST_OUTSIDE * cells
 
 
 def _area(grid: Grid) -> float:
@@ -80,7 +82,7 @@ def _places(grid: Grid, pieces: Sequence[Piece]) -> Places:
     return dict(places)
 
 
-def _is_plainly_table(places: Places) -> bool:
+def _has_cells(places: Places) -> bool:
     """One row with figures is the rest of a table; without, it is a menu or a row of buttons."""
     short = {place for place, own in places.items() if len(own) < PASSAGE}
     if len({row for row, _ in places}) == 1:
@@ -133,11 +135,17 @@ def _cells_in(
     return [(rows, columns)]
 
 
-def _without_passages(slots: list[Slot], predicted: Predicted) -> list[Slot]:
+def _without_passages(slots: list[Slot], owners: Owners) -> list[Slot]:
     """A frame around a table may also hold its caption and notes, or all the page's text."""
     filled = [slot for slot in slots if slot.pieces]
-    cells = [slot for slot in filled if any(piece in predicted for piece in slot.pieces)]
-    if not (cells := cells or [slot for slot in filled if len(slot.pieces) < PASSAGE]):
+    body = [slot for slot in filled if owners[slot.pieces[0]].kind != PieceKind.RUNNING_HEAD]
+    in_row = Counter(slot.rows.start for slot in body)
+    cells = [
+        slot
+        for slot in body
+        if in_row[slot.rows.start] > 1 or any(owners[piece].slots for piece in slot.pieces)
+    ]
+    if not cells:
         return []
     first, last = min(slot.rows.start for slot in cells), max(slot.rows.stop for slot in cells)
     top = max((slot.rows.stop for slot in filled if slot.rows.stop <= first), default=0)
