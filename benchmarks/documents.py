@@ -117,16 +117,13 @@ def long(data: Path, work: Path) -> Rows:
         image: inkread.from_json(stored(image, work).read_bytes()).pages[0] for image in images
     }
     ledger = max(images, key=lambda each: _cells_if_alone(pages[each]))
-    kinds = {
-        "mixed": [each for each in images if each.suffix == ".jpg"][::6],
-        "one table": [ledger],
-    }
+    scans = [e for e in images if e.suffix == ".jpg" and pages[e].width * pages[e].height < 5e6]
     yield ["Document", "Format", "50 pages", "500 pages", "Peak memory"]
-    for kind, chosen in kinds.items():
+    for kind, chosen in ("mixed", scans[::6]), ("one table", [ledger]):
         results = [stored(image, work) for image in chosen]
         _write_scan(chosen, pages, scan := work / "long.pdf")
-        for format in "json", *FORMATS, "convert":
-            with ProcessPoolExecutor(1, max_tasks_per_child=1) as pool:
+        for format in FORMATS + ("convert",) * (kind == "mixed"):
+            with ProcessPoolExecutor(1) as pool:
                 job = partial(_write_long, results, kind == "one table", scan, format)
                 (short, _), (whole, memory) = pool.map(job, (50, 500))
             yield [kind, format, f"{short:.1f} s", f"{whole:.1f} s", f"{memory:.0f} MB"]
@@ -150,7 +147,7 @@ def _write_scan(images: list[Path], pages: dict[Path, inkread.Page], path: Path)
 def _write_long(
     results: list[Path], only_tables: bool, scan: Path, format: str, count: int
 ) -> tuple[float, float]:
-    """Seconds of writing, and the megabytes of a process that has also read eight pages."""
+    """Seconds of writing, and the megabytes of a process that has also read three pages."""
     loading = 0.0
 
     def pages() -> Iterator[inkread.Page]:
@@ -163,15 +160,28 @@ def _write_long(
             loading += time.process_time() - started
             yield page
 
-    if count > 50 and format not in ("json", "convert"):
-        reader().read(scan, pages="1-8")
-    started, output = time.process_time(), scan.with_name(f"long-{count}")
+    output = scan.with_name(f"long-{count}")
+    if format == "convert":
+        _write_result(results, count, Path(f"{output}.json"))
+    elif count == 50:
+        reader().read(scan, pages="1-3")
+    started = time.process_time()
     if format == "convert":
         inkread.convert(f"{output}.json", f"{output}.docx", source=scan, overwrite=True)
     else:
         inkread.write(linked(pages()), f"{output}.{format}", format, source=scan, overwrite=True)
     memory = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
     return time.process_time() - started - loading, memory
+
+
+def _write_result(results: list[Path], count: int, path: Path) -> None:
+    pages = [json.loads(result.read_bytes())["pages"][0] | {"number": None} for result in results]
+    texts = [json.dumps(page, ensure_ascii=False, separators=(",", ":")) for page in pages]
+    with path.open("w", encoding="utf-8") as file:
+        file.write('{"version":1,"source":null,"pages":[')
+        for number, text in enumerate(islice(cycle(texts), count), 1):
+            file.write("," * (number > 1) + text.replace('"number":null', f'"number":{number}'))
+        file.write("]}")
 
 
 def main() -> None:

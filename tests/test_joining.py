@@ -120,6 +120,21 @@ def test_another_table_stays_apart(rest):
     assert found[-2:] == rest[-1].table.rows[-2:]
 
 
+def test_a_part_without_merged_cells_takes_the_spans_of_the_last_row():
+    first = [["Holders", "12", "Shares", "90"], ["Ann", None, "1.00", "2.00"]]
+    rest = row(["Bob", "", "3.00", "4.00"])
+    assert '<td colspan="2">Bob' in markdown([table(first, merged={(1, 0): (1, 2)})], [rest])[0]
+
+
+def test_the_row_under_a_merged_header_belongs_to_it():
+    def part(*names):
+        cells = [["Region", "Actual", None], ["", *names], ["East", "1.00", "2.00"]]
+        return [table(cells, header_rows=1, merged={(0, 1): (1, 2)})]
+
+    assert len(rows(part("2019", "2020"), part("2019", "2020"))) == 4
+    assert rows(part("2019", "2020"), part("2021", "2022"))[3] == []
+
+
 def test_a_misread_header_is_still_the_header():
     misread = table([["Date", "ltem", "Debit", "Credit"], RENT], doubtful="l")
     assert rows([LEDGER], [misread]) == [HEADER, RENT, SALARY, RENT]

@@ -86,7 +86,7 @@ class _Queue:
             passage.unfinished = True
             return
         cells = tables.appended(list(passage.block.table.cells), rest.cells)
-        header_rows = passage.block.table.header_rows or (0 if passage.resumed else rest.repeated)
+        header_rows = 0 if passage.resumed else max(passage.block.table.header_rows, rest.repeated)
         passage.block = Block.of(Table(tuple(cells), header_rows))
         passage.parts.append((block, page))
 

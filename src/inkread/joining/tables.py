@@ -17,11 +17,12 @@ from rapidfuzz import fuzz
 
 from inkread.core.arrays import Array
 from inkread.core.results import Block, Cell, Table
+from inkread.joining.spans import LastRow
 from inkread.joining.upright import UprightPage
 from inkread.layout import wording
 
 _FIGURE = re.compile(r"(?:[A-Z]{2,3})?\W*\d[\d\W]*(?:[A-Z]{2}|元)?")
-_YEAR = re.compile(r"(?:19|20)\d\d")
+_YEAR = re.compile(r"(?:19|20)\d\d(?:[-–/]\d\d)?")
 SURELY_READ = 0.85  # a line's confidence
 FARTHEST_SHIFT = 0.08  # of the page's width, between pages: by the binding or the scanner
 
@@ -49,9 +50,12 @@ class OpenTable:
     def __init__(self, table: Table, page: UprightPage) -> None:
         self._width = table.width
         self._edges, _ = _edges(table, page)
+        self._last_row = LastRow(table, page)
         first = [cell for cell in table.cells if cell.row == 0]
         unnamed = not table.header_rows and any(_FIGURE.fullmatch(cell.text) for cell in first)
         height = 0 if unnamed else table.header_rows or max((c.row_span for c in first), default=0)
+        if height and any(cell.column_span > 1 for cell in _filled(table.cells, height - 1)):
+            height += 1  # the columns under a merged cell have names of their own
         self._header = [_filled(table.cells, row) for row in range(height)]
         votes: Counter[int] = Counter()
         for cell in table.cells:
@@ -62,12 +66,15 @@ class OpenTable:
     def fit(self, block: Block, page: UprightPage, known: bool = False) -> Continuation | None:
         """None if `block` does not continue the table. If that is `known`, it only has to fit."""
         table = as_table(block)
-        if table.width != self._width:
+        stretched = self._last_row.stretched(table, page)
+        if table.width != self._width and not stretched:
             table = _without_empty_columns(table)
         if not table.width:
             return None
         places, exact = self._places(table, page)
-        if table.width == self._width:
+        if stretched:
+            cells, places, exact = stretched, [cell.column for cell in stretched], True
+        elif table.width == self._width:
             cells = list(table.cells)
         elif exact and len(places) == table.width > 1 and not table.has_merged_cells:
             cells = _spread(table, places, self._width)
@@ -79,7 +86,8 @@ class OpenTable:
             return Continuation(cells, repeated)
         first = _filled(cells, 0)
         figures = [cell.text for cell in first if _FIGURE.fullmatch(cell.text)]
-        if table.header_rows > repeated and all(map(_YEAR.fullmatch, figures)):
+        may_be_header = table.header_rows > repeated or (repeated and figures)
+        if may_be_header and all(map(_YEAR.fullmatch, figures)):
             return None
         under_figures = [cell.text for cell in first if cell.column in self._numeric]
         if 2 * sum(map(wording.is_wordy, under_figures)) > len(under_figures):

@@ -7,7 +7,7 @@ from itertools import chain
 
 from inkread.outputs.spreadsheet_rows import Part
 
-LOOK_AHEAD = 4  # parts: a caption, two lines such as a date and a unit, and the table
+LOOK_AHEAD = 5  # parts: a caption, three lines such as a date and a unit, and the table
 LONGEST_LINE = 90  # characters, of such a line
 _OF_FIGURE = re.compile(r"\W*(?:fig|chart|photo|[图圖](?!表))", re.IGNORECASE)
 
@@ -29,7 +29,7 @@ def _caption(parts: list[Part]) -> tuple[str | None, int]:
     kinds, text = [part.kind for part in parts], _text(parts[0])
     if kinds[0] in ("caption", "heading") and "table" in kinds and not _OF_FIGURE.match(text):
         between = parts[1 : kinds.index("table")]
-        allowed = ("paragraph", "row") if kinds[0] == "heading" else ("paragraph", "row", "caption")
+        allowed = {"paragraph", "row", "item", kinds[0]} - {"heading"}
         if all(part.kind in allowed and len(_text(part)) < LONGEST_LINE for part in between):
             return text, len(between) + 2
     is_below = kinds[:2] == ["table", "caption"] and kinds[2:3] != ["table"]

@@ -169,6 +169,7 @@ def _fill(sheet: Any, entries: list[_PlacedCell], style: FormatMaker) -> None:
     for entry in entries:
         rows, columns, text, kind = entry[:4]
         properties: dict[str, object] = {"text_wrap": True, "border": int(kind == "table")}
+        properties["valign"] = "vcenter"
         if kind not in ("table", "row"):
             wraps = _line_count(text, sum(widths[:across])) > 1
             bold = kind in ("heading", "caption")
@@ -179,8 +180,7 @@ def _fill(sheet: Any, entries: list[_PlacedCell], style: FormatMaker) -> None:
         elif columns[0] and amounts.is_nil(text):
             properties["align"] = "right"
         if entry.is_header:
-            properties |= {"bold": True, "bg_color": HEADER_COLOUR}
-            properties |= {"align": "center", "valign": "vcenter"}
+            properties |= {"bold": True, "bg_color": HEADER_COLOUR, "align": "center"}
         if entry.runs and (kind in ("table", "row") or len(entry.runs) == 1):
             properties["bg_color"] = DOUBT_COLOUR
         if properties["text_wrap"]:

@@ -2,11 +2,14 @@
 
 from bisect import bisect_right
 from collections.abc import Sequence
-from itertools import accumulate
+from functools import partial
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 from inkread.core.errors import InputError
 from inkread.stored.line_texts import stem
+
+NEAR = 100  # the most empty cells between two lines that are looked past
 
 
 class Owner(NamedTuple):
@@ -47,22 +50,30 @@ def found_again(owners: Sequence[Owner], readings: Sequence[tuple[str, str]]) ->
     starts = [0, *accumulate(len(text) + 1 for text in texts)]
     held: list[list[tuple[int, int]]] = [[] for _ in owners]
     taken, end = bytearray(len(whole)), 0
-    for index, texts_of_line in enumerate(readings):
-        if not texts_of_line[0]:
-            continue
-        wanted = [text for each in texts_of_line if (text := squeezed(stem(each) or each))]
-        places = [(start, start + len(text)) for text in wanted for start in _find_all(text, whole)]
-        places = [(start, stop) for start, stop in places if not any(taken[start:stop])]
+    read = [
+        (index, [text for each in own if (text := squeezed(stem(each) or each))])
+        for index, own in enumerate(readings)
+        if own[0].strip()
+    ]
+    for (index, wanted), (_, following) in pairwise([*read, (0, [])]):
+        places = [range(start, start + len(t)) for t in wanted for start in _find_all(t, whole)]
+        places = [place for place in places if not any(taken[place.start : place.stop])]
         if not places:
             raise InputError(
-                f"the line {texts_of_line[0]!r} differs from its block or cell, and lines were "
+                f"the line {readings[index][0]!r} differs from its block or cell, and lines were "
                 'added, deleted or moved; correct the line\'s own "text" instead'
             )
-        start, end = min(places, key=lambda place: _rank(place[0], place[1], end, whole, taken))
-        taken[start:end] = b"\1" * (end - start)
+        best = min(places, key=partial(_rank, whole, end, tuple(following)))
+        start, end = best.start, best.stop
+        taken[start:end] = b"\1" * len(best)
         held[bisect_right(starts, start) - 1].append((start, index))
     return [
-        Owner(_remaining(owner, taken[start:]) if owner.indices else owner.text, indices)
+        Owner(
+            _remaining(owner, taken[start : start + len(owner.text)])
+            if owner.indices
+            else owner.text,
+            indices,
+        )
         for owner, start, own in zip(owners, starts, held, strict=False)
         for indices in [[index for _, index in sorted(own)]]
     ]
@@ -79,10 +90,13 @@ def _find_all(text: str, whole: str) -> list[int]:
     return places[:-1]
 
 
-def _rank(start: int, stop: int, end: int, whole: str, taken: bytearray) -> tuple[int, bool, int]:
-    """Best is a place between other lines or the ends of a text, and then the next after `end`."""
-    loose = sum(whole[side] not in "\0-" and not taken[side] for side in (start - 1, stop))
-    return 0 if start == end else loose, start < end, abs(start - end)
+def _rank(whole: str, end: int, following: tuple[str, ...], place: range) -> tuple[int, bool, int]:
+    """Best is a place between its neighbours, and then the next after `end`, where the last was."""
+    start, stop = place.start, place.stop
+    follows = 0 <= start - end < NEAR and not whole[end:start].strip("\0-")
+    after = whole[stop : stop + 2].lstrip("-")
+    fits_after = after.startswith("\0") or whole.startswith(following, stop + (whole[stop] == "-"))
+    return -(follows or whole[start - 1] == "\0") - fits_after, start < end, abs(start - end)
 
 
 def _remaining(owner: Owner, taken: bytearray) -> str:

@@ -84,7 +84,7 @@ class Styles:
         def smaller(style: str) -> str:
             return _sized(min(_size(self._usual(style, 0.9 * size)), size))
 
-        yield _style("caption", _spaced(3, 4), smaller("Caption"), then="Normal")
+        yield _style("caption", _spaced(7, 4), smaller("Caption"), then="Normal")
         yield _style("footnote text", _spaced(0, 2), smaller("FootnoteText"))
         yield _style("Figure", _spaced(4, 4) + tag("jc", val="center"), then="Normal")
         code = _fonts("Courier New", "SimSun") + tag("noProof") + smaller("Code")
