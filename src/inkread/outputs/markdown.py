@@ -8,8 +8,8 @@ from itertools import groupby
 from typing import IO
 
 from inkread.core.results import Block, Cell, Table
-from inkread.joining.headings import DEEPEST
 from inkread.joining.passages import Passage, joined
+from inkread.layout.arranging.ranks import DEEPEST
 from inkread.outputs import figures, markers
 from inkread.outputs.figures import FigureCutter
 from inkread.outputs.result import Result

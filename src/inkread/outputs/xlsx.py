@@ -63,12 +63,12 @@ def _sheets(result: Result) -> Iterator[tuple[str, list[_PlacedCell]]]:
     Inputs that share a workbook keep one sheet each, so that it is clear which is which.
     """
     name, has_table = PurePath(result.title).stem if result.name else "", False
-    placer = _Placer(result)
+    placer = _SheetCells(result)
     for part, caption in sheet_names.with_captions(spreadsheet_rows.parts(result.pages)):
         if caption and not result.titled:
             if has_table:
                 yield name, placer.cells
-                placer, has_table = _Placer(result), False
+                placer, has_table = _SheetCells(result), False
             name = one_line(" ".join(re.sub("[:：]", " ", caption).split()))
         placer.add(part)
         has_table |= part.kind == "table"
@@ -100,7 +100,7 @@ def _divided(text: str, longest: int) -> list[str]:
     return [text[start:stop] for start, stop in zip(starts, [*starts[1:], None], strict=True)]
 
 
-class _Placer:
+class _SheetCells:
     """Places parts below each other. A text that is too long for a cell goes on in added rows."""
 
     def __init__(self, result: Result) -> None:

@@ -6,9 +6,9 @@ from itertools import pairwise
 from typing import IO
 
 from inkread.core.results import Block, Cell
-from inkread.joining.headings import DEEPEST
 from inkread.joining.passages import Passage, joined
 from inkread.joining.upright import Extent, around
+from inkread.layout.arranging.ranks import DEEPEST
 from inkread.outputs import doubts, figures, markers
 from inkread.outputs.figures import CutPicture, FigureCutter
 from inkread.outputs.indents import Indents

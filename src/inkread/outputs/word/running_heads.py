@@ -14,7 +14,7 @@ _DIGITS = re.compile(r"(\d{1,6})")
 
 
 @dataclass
-class _Head:
+class _RunningHead:
     """`place` is 0, 1 or 2 for left, centre and right. `last` ends a range of page numbers."""
 
     text: str
@@ -23,7 +23,7 @@ class _Head:
     page: int
     last: str = ""
 
-    def counts_to(self, other: "_Head") -> bool:
+    def counts_to(self, other: "_RunningHead") -> bool:
         """Whether they differ only in a number that rises with the page."""
         mine, its = _DIGITS.split(self.text), _DIGITS.split(other.text)
         if mine[::2] != its[::2]:
@@ -39,7 +39,7 @@ class RunningHeads:
     """
 
     def __init__(self) -> None:
-        self._heads: list[_Head] = []
+        self._heads: list[_RunningHead] = []
         self.surplus: dict[str, None] = {}
 
     def are_those_of(self, page: UprightPage) -> bool:
@@ -76,7 +76,7 @@ class RunningHeads:
         return "".join(found)
 
 
-def _heads_of(page: UprightPage) -> list[_Head]:
+def _heads_of(page: UprightPage) -> list[_RunningHead]:
     """Those that stand side by side in one place become one."""
     middle = page.body.y if page.body else page.height / 2
     nowhere = Extent(0, 0, 0, 0, 0)
@@ -84,12 +84,12 @@ def _heads_of(page: UprightPage) -> list[_Head]:
         (around(page.extents(block.lines, 0) or [nowhere]), block.text)
         for block in page.running_heads
     ]
-    heads: list[tuple[_Head, Extent]] = []
+    heads: list[tuple[_RunningHead, Extent]] = []
     for box, text in sorted(placed):
         place = (box.x > 0.38 * page.width) + (box.x > 0.62 * page.width)
         level = (h for h, other in heads if h.place == place and other.top < box.y < other.bottom)
         if beside := next(level, None):
             beside.text += f"  {text}"
         else:
-            heads.append((_Head(text, EDGES[box.y > middle], place, page.number), box))
+            heads.append((_RunningHead(text, EDGES[box.y > middle], place, page.number), box))
     return [head for head, _ in sorted(heads, key=lambda each: each[1].top)]

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
-from inkread.joining.headings import DEEPEST
+from inkread.layout.arranging.ranks import DEEPEST
 from inkread.outputs.word import fitting
 from inkread.outputs.word.fitting import PageLoad
 from inkread.outputs.word.markup import tag, twips
