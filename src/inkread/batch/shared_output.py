@@ -11,10 +11,10 @@ from inkread.outputs.formats import Format
 from inkread.outputs.result import Result, WriteReport
 from inkread.outputs.saving import render
 
-Contents = Iterable[tuple[ReadTask, IO[bytes]]]
+OutputParts = Iterable[tuple[ReadTask, IO[bytes]]]
 
 
-def merged(plan: BatchPlan, conversion: Conversion, contents: Contents) -> Converted:
+def merged(plan: BatchPlan, conversion: Conversion, contents: OutputParts) -> Converted:
     """One document. Each content must be JSON."""
     from inkread.stored import loading  # loads NumPy
 
@@ -31,7 +31,7 @@ def merged(plan: BatchPlan, conversion: Conversion, contents: Contents) -> Conve
     return Converted(whole, 0, (), report.doubts, pictures.finish() if pictures else None)
 
 
-def parts(plan: BatchPlan, contents: Contents) -> Iterator[IO[bytes]]:
+def parts(plan: BatchPlan, contents: OutputParts) -> Iterator[IO[bytes]]:
     """The parts of an output in which the inputs simply follow each other."""
     for index, (task, content) in enumerate(contents):
         if plan.format is Format.TEXT and plan.many:

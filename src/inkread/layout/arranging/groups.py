@@ -2,12 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from itertools import compress, pairwise
 
 import numpy as np
 
 from inkread.core.arrays import Array
-from inkread.layout.arranging import order, paragraphs, tracks
+from inkread.layout.arranging import order, paragraphs, phrases, tracks
 from inkread.layout.arranging.cells import Slot
 from inkread.layout.arranging.clustering import LIKELY, averaging, clusters
 from inkread.layout.boxes import Piece, hull
@@ -17,7 +16,6 @@ from inkread.models.relations import PieceKind, Relation
 
 # How likely a block must be a cell: to be tried, to be kept, and to be kept if it lies in a table.
 POSSIBLE_CELL, SURE_CELL, STRAY_CELL = 0.15, 0.3, 0.02
-SPACE = 0.6  # sizes between two pieces of a row
 
 
 @dataclass(eq=False)
@@ -37,10 +35,10 @@ def predicted(pieces: Sequence[Piece], prediction: Prediction) -> list[Group]:
     """Each piece is in exactly one group, whatever the prediction."""
     relations, count = prediction.relations, len(pieces)
     widths = np.array([max(piece.width, piece.size) for piece in pieces], np.float32)
-    phrases = _phrases(pieces, prediction.kinds[:, PieceKind.TABLE] < LIKELY)
-    shares = averaging(phrases, count, widths)
+    tied = phrases.of(pieces, prediction.kinds[:, PieceKind.TABLE] < LIKELY)
+    shares = averaging(tied, count, widths)
     alike = shares @ relations[Relation.SAME_BLOCK] @ shares.T
-    blocks = [np.concatenate([phrases[index] for index in each]) for each in clusters(alike)]
+    blocks = [np.concatenate([tied[index] for index in each]) for each in clusters(alike)]
     kinds = averaging(blocks, count, widths) @ prediction.kinds
     parts: list[tuple[Array, list[Group]]] = []
     free = np.ones(len(blocks), bool)
@@ -53,30 +51,18 @@ def predicted(pieces: Sequence[Piece], prediction: Prediction) -> list[Group]:
         )
     kinds[:, PieceKind.TEXT] += kinds[:, PieceKind.TABLE]
     kinds[:, PieceKind.TABLE] = 0
+    indices = {piece: index for index, piece in enumerate(pieces)}
+    middles = np.array([(piece.x, piece.y) for piece in pieces])
     for index in np.flatnonzero(free):
         kind, block = PieceKind(int(kinds[index].argmax())), blocks[index]
         own = [pieces[each] for each in block]
-        texts = paragraphs.divided(own) if kind == PieceKind.TEXT else [own]
-        parts.append((block, [Group(kind, each) for each in texts]))
+        for part in paragraphs.divided(own, middles) if kind == PieceKind.TEXT else [own]:
+            parts.append((np.array([indices[piece] for piece in part]), [Group(kind, part)]))
     shares = averaging([members for members, _ in parts], count)
     boxes = [hull([pieces[each] for each in members]) for members, _ in parts]
     headings = np.array([own[0].kind == PieceKind.HEADING for _, own in parts])
     ranked = order.of(shares @ relations[Relation.BEFORE] @ shares.T, boxes, headings)
     return [group for index in ranked for group in parts[index][1]]
-
-
-def _phrases(pieces: Sequence[Piece], is_text: Array) -> list[Array]:
-    """The indices of pieces that only a space divides. Outside tables, they stay together."""
-    indices = {piece: index for index, piece in enumerate(pieces)}
-    found = [[index] for index in np.flatnonzero(~is_text).tolist()]
-    for row in rows(compress(pieces, is_text)):
-        found.append([indices[row[0]]])
-        for before, piece in pairwise(row):
-            small, large = sorted((before.size, piece.size))
-            if piece.left - before.right > SPACE * small or large > 1.5 * small:
-                found.append([])
-            found[-1].append(indices[piece])
-    return [*map(np.array, found)]
 
 
 def _tables(

@@ -2,16 +2,18 @@
 
 from itertools import pairwise
 
+from inkread.core.arrays import Array
 from inkread.layout import wording
 from inkread.layout.boxes import Piece, joined
 from inkread.layout.rows import rows
 
 TABBED = 4  # sizes between two pieces of a row
 SPARE = 2.5  # sizes that may stay empty at the end of a wrapped line, besides the next word
-FLUSH = 0.5
+FLUSH, BETWEEN = 0.5, 0.9
 
 
-def divided(pieces: list[Piece]) -> list[list[Piece]]:
+def divided(pieces: list[Piece], middles: Array) -> list[list[Piece]]:
+    """`middles` holds the x and y of all pieces of the page."""
     by_row = rows(pieces)
     spread = sum(
         any(b.left - a.right > TABBED * a.size for a, b in pairwise(row)) for row in by_row
@@ -20,10 +22,18 @@ def divided(pieces: list[Piece]) -> list[list[Piece]]:
         return by_row
     lines, parts = [*map(joined, by_row)], [[*by_row[0]]]
     for index, row in enumerate(by_row[1:], 1):
-        if _ends_early(lines[max(index - 2, 0)], lines[index - 1], lines[index]):
+        line, below = lines[index - 1 : index + 1]
+        if _ends_early(lines[max(index - 2, 0)], line, below) or _skips(line, below, middles):
             parts.append([])
         parts[-1] += row
     return parts
+
+
+def _skips(line: Piece, below: Piece, middles: Array) -> bool:
+    """Whether other text stands between two lines."""
+    top, bottom = line.y + BETWEEN * line.size, below.y - BETWEEN * below.size
+    corners = (max(line.left, below.left), top), (min(line.right, below.right), bottom)
+    return top < bottom and bool(((corners[0] < middles) & (middles < corners[1])).all(1).any())
 
 
 def _ends_early(above: Piece, line: Piece, below: Piece) -> bool:

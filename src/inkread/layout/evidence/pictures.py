@@ -52,7 +52,7 @@ def find(page: Pyramid, frame: Frame, pieces: Sequence[Piece], grounds: Array) -
     sure = [p for p in pieces if p.size < LARGE * size or p.spans[0].line.confidence > DOUBTFUL]
     scale = max(math.sqrt(USUAL_PIXELS / page.width / page.height), SMALLEST_SIZE / size)
     ink = Ink(page, frame, sure, math.inf, scale)
-    sheet = _Sheet(ink, sure, paper, fills_image=fills_image)
+    sheet = _Marks(ink, sure, paper, fills_image=fills_image)
     boxes = np.array([*sheet.patches(), *sheet.bar_charts(), *sheet.flowcharts()], int).reshape(
         -1, 4
     )
@@ -64,7 +64,7 @@ def find(page: Pyramid, frame: Frame, pieces: Sequence[Piece], grounds: Array) -
     return found
 
 
-class _Sheet:
+class _Marks:
     """The edges and the solid areas outside the text."""
 
     def __init__(

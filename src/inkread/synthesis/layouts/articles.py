@@ -5,7 +5,14 @@ from random import choice, randint, uniform
 from inkread.models.relations import PieceKind
 from inkread.synthesis.layouts import figures, paperwork, prose, screens, table_texts, tables
 from inkread.synthesis.layouts.content import recased
-from inkread.synthesis.layouts.sheet import Area, Part, Sheet, TextStyle, pale_colour, strong_colour
+from inkread.synthesis.layouts.sheet import (
+    Area,
+    Lettering,
+    Setter,
+    Sheet,
+    pale_colour,
+    strong_colour,
+)
 from inkread.synthesis.random_values import chance
 
 LEAST_FIGURE = 9  # of height
@@ -43,7 +50,7 @@ def beside_picture(sheet: Sheet, area: Area) -> float:
 
 
 # How likely a page is to have each part, and at most how often it is drawn.
-_PARTS: dict[Part, tuple[float, int]] = {
+_PARTS: dict[Setter, tuple[float, int]] = {
     prose.heading: (0.85, 4), prose.items: (0.4, 2), tables.table: (0.5, 4),
     figures.figure: (0.35, 2), prose.formula: (0.15, 4), prose.code: (0.08, 4),
     paperwork.fields: (0.08, 2), prose.contents: (0.04, 3), prose.questions: (0.08, 3),
@@ -52,14 +59,14 @@ _PARTS: dict[Part, tuple[float, int]] = {
 }  # fmt: skip
 
 
-def _mix() -> list[Part]:
-    parts: list[Part] = [prose.paragraph] * randint(0, 8)
+def _mix() -> list[Setter]:
+    parts: list[Setter] = [prose.paragraph] * randint(0, 8)
     for part, (share, most) in _PARTS.items():
         parts += [part] * (chance(share) * randint(1, most))
     return parts + [tables.table] * (set(parts) <= {prose.heading})
 
 
-def column(sheet: Sheet, area: Area, parts: list[Part], continued: bool = False) -> float:
+def column(sheet: Sheet, area: Area, parts: list[Setter], continued: bool = False) -> float:
     y, last = area.y, None
     if continued and prose.paragraph in parts and chance(0.5):
         y = prose.paragraph(sheet, area, continued=True)
@@ -74,7 +81,7 @@ def column(sheet: Sheet, area: Area, parts: list[Part], continued: bool = False)
 
 
 def columns(
-    sheet: Sheet, area: Area, shares: list[float], parts: list[Part], gutter: float
+    sheet: Sheet, area: Area, shares: list[float], parts: list[Setter], gutter: float
 ) -> float:
     ends, ruled = [], chance(0.15)
     places = area.columns(shares, gutter)
@@ -87,7 +94,7 @@ def columns(
     return max(ends)
 
 
-def _with_margins(sheet: Sheet, area: Area, body: Part) -> None:
+def _with_margins(sheet: Sheet, area: Area, body: Setter) -> None:
     y = area.y
     if chance(0.65):
         y = prose.running_head(sheet, area)
@@ -106,7 +113,7 @@ def _with_margins(sheet: Sheet, area: Area, body: Part) -> None:
         sheet.begin(PieceKind.RUNNING_HEAD)
         text, x = sheet.text.label(8), choice([area.x - 3, area.right + 3])
         sheet.put_upright(
-            text, x, uniform(5, max(y, 6)), sheet.width(text), TextStyle(uniform(0.7, 1.5))
+            text, x, uniform(5, max(y, 6)), sheet.width(text), Lettering(uniform(0.7, 1.5))
         )
 
 
@@ -120,7 +127,7 @@ def _body(sheet: Sheet, area: Area, count: int) -> float:
         if chance(0.22 if y == area.y else 0.1):
             y = prose.front_matter(sheet, area.at(y))
         elif count > 1 and chance(0.25):
-            style = TextStyle(uniform(1.1, 2.2), chance(0.6))
+            style = Lettering(uniform(1.1, 2.2), chance(0.6))
             y = sheet.block(
                 PieceKind.HEADING,
                 sheet.text.label(5),
@@ -130,7 +137,7 @@ def _body(sheet: Sheet, area: Area, count: int) -> float:
             )
             y += uniform(0.2, 1.5)
         if (count > 1 or margin) and chance(0.3):
-            wide: list[Part] = [figures.figure, tables.table, tables.table, prose.paragraph]
+            wide: list[Setter] = [figures.figure, tables.table, tables.table, prose.paragraph]
             y = choice(wide)(sheet, area.at(y).until(y + 20)) + 0.7
         bottom = area.bottom if chance(0.7) else y + uniform(8, 30)
         y = columns(
@@ -162,7 +169,7 @@ def notebook(sheet: Sheet) -> None:
     """Handwriting on lined paper."""
     area, sheet.pitch = Area(0, 0, uniform(20, 36), uniform(15, 45)), uniform(1.3, 2)
     sheet.justified, sheet.space, sheet.broken = False, 0, 0.15
-    parts: list[Part] = [
+    parts: list[Setter] = [
         prose.paragraph,
         prose.items,
         prose.items,
@@ -203,7 +210,7 @@ def annual_report(sheet: Sheet) -> None:
     def body(sheet: Sheet, area: Area) -> float:
         y = area.y
         if chance(0.5):
-            style = TextStyle(uniform(1, 1.2), 1)
+            style = Lettering(uniform(1, 1.2), 1)
             sheet.begin(PieceKind.HEADING)
             for _ in range(randint(1, 3)):
                 y = sheet.lines(
@@ -212,7 +219,13 @@ def annual_report(sheet: Sheet) -> None:
             y += uniform(0.3, 2)
             if chance(0.5):
                 return statement(sheet, area.at(y).until(y + choice([0, 30])))
-        parts: list[Part] = [statement, statement, prose.paragraph, prose.paragraph, prose.heading]
+        parts: list[Setter] = [
+            statement,
+            statement,
+            prose.paragraph,
+            prose.paragraph,
+            prose.heading,
+        ]
         return column(
             sheet, area.at(y), parts + [applies] * (2 * sheet.chinese), continued=y == area.y
         )
@@ -234,7 +247,7 @@ def with_sidebar(sheet: Sheet) -> None:
     def short_parts(sheet: Sheet, area: Area) -> float:
         y, first, pitch = area.y + uniform(0, 3), len(sheet.pieces), sheet.pitch
         sheet.pitch = min(pitch, uniform(1.1, 1.6))
-        parts: list[Part] = [
+        parts: list[Setter] = [
             facts,
             prose.short_lines,
             prose.short_lines,
@@ -265,7 +278,7 @@ def with_sidebar(sheet: Sheet) -> None:
                     )
                 )
             else:
-                parts: list[Part] = [prose.paragraph] * 4 + [
+                parts: list[Setter] = [prose.paragraph] * 4 + [
                     prose.heading,
                     prose.items,
                     tables.table,
@@ -296,13 +309,13 @@ def newspaper(sheet: Sheet) -> None:
         if chance(0.25) and area.height > 16:
             y = figures.illustration(sheet, area.until(y + uniform(0.25, 0.5) * area.height))
         size = uniform(1.1, 1.6 + 0.7 * count)
-        style = TextStyle(size, chance(0.8), ink=choice([None, None, strong_colour()]))
+        style = Lettering(size, chance(0.8), ink=choice([None, None, strong_colour()]))
         align = choice([0, 0, 0.5])
         y = sheet.block(
             PieceKind.HEADING, sheet.text.label(8), area.at(y).until(y + 8), style, align
         )
         if chance(0.4):
-            style = TextStyle(uniform(0.8, 1.25), chance(0.5), chance(0.3))
+            style = Lettering(uniform(0.8, 1.25), chance(0.5), chance(0.3))
             y = sheet.block(PieceKind.TEXT, sheet.text.label(14), area.at(y + 0.3), style, align)
         places = (
             area.at(y + uniform(0.2, 1)).until(max(area.bottom, y + 4)).columns([1] * count, gutter)
@@ -320,7 +333,7 @@ def newspaper(sheet: Sheet) -> None:
                     places[0].y + depth,
                 )
             )
-        parts: list[Part] = [prose.paragraph] * 9 + [prose.heading] * chance(0.4)
+        parts: list[Setter] = [prose.paragraph] * 9 + [prose.heading] * chance(0.4)
         y = max(
             column(sheet, place.at(place.y + (depth + 1) * (index >= pictured)), parts, index > 0)
             for index, place in enumerate(places)

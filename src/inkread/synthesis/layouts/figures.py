@@ -3,7 +3,7 @@
 from random import choice, randint, uniform
 
 from inkread.models.relations import PieceKind
-from inkread.synthesis.layouts.sheet import Area, Sheet, TextStyle, pale_colour, strong_colour
+from inkread.synthesis.layouts.sheet import Area, Lettering, Sheet, pale_colour, strong_colour
 from inkread.synthesis.random_values import chance
 
 
@@ -12,7 +12,7 @@ def caption(sheet: Sheet, area: Area, name: str) -> float:
     text = sheet.text.phrase(randint(2, 12)) if chance(0.7) else sheet.text.prose(randint(40, 400))
     label = f"{name}{' ' * (not sheet.chinese)}{randint(1, 20)}{choice(['', '.', ':', '-1', '.2'])}"
     bold = choice([0, 0, 0.2, 1, 1]) if len(text) < 90 else 0
-    style = TextStyle(uniform(0.78, 1.05), bold, chance(0.1), choice([None, sheet.accent]))
+    style = Lettering(uniform(0.78, 1.05), bold, chance(0.1), choice([None, sheet.accent]))
     area, align = area.until(area.y + 8), choice([0, 0.5])
     sheet.begin(PieceKind.CAPTION)
     if chance(0.15) and area.width > 20:
@@ -31,7 +31,7 @@ def caption(sheet: Sheet, area: Area, name: str) -> float:
 def note(sheet: Sheet, area: Area) -> float:
     start = sheet.text.pick("资料来源：|注：|数据来源：", "Source: |Note: |* |a |(1) |")
     text = start + sheet.text.prose(choice([20, 40, 100, 250]))
-    style = TextStyle(uniform(0.65, 0.95), italic=chance(0.15))
+    style = Lettering(uniform(0.65, 0.95), italic=chance(0.15))
     return sheet.block(PieceKind.TEXT, text, area.until(area.y + 6), style)
 
 
@@ -54,7 +54,7 @@ def figure(sheet: Sheet, area: Area) -> float:
             panel = panel.at(y + 0.5).until(y + height - 0.5)
             draw(sheet, panel)
             if len(panels) > 1 and chance(0.5):
-                sheet.put(f"({'abc'[index]})", panel.x, panel.y, TextStyle(bold=1))
+                sheet.put(f"({'abc'[index]})", panel.x, panel.y, Lettering(bold=1))
             if found == "panels" or (found == "none" and draw is _photograph):
                 sheet.picture(panel)
             elif found == "plot":
@@ -82,7 +82,7 @@ def illustration(sheet: Sheet, area: Area) -> float:
         sheet.picture(area)
     if chance(0.65):
         return area.bottom + uniform(0.5, 1.5)
-    style = TextStyle(uniform(0.7, 0.9), chance(0.3), chance(0.3))
+    style = Lettering(uniform(0.7, 0.9), chance(0.3), chance(0.3))
     below = area.at(area.bottom + 0.4).until(area.bottom + 4)
     return sheet.block(PieceKind.CAPTION, sheet.text.prose(randint(20, 150)), below, style) + 1
 
@@ -91,7 +91,7 @@ def _photograph(sheet: Sheet, area: Area) -> None:
     if chance(0.6):
         sheet.frame(area)
     for _ in range(choice([0, 0, 0, 1, 2, 4])):
-        first, style = len(sheet.pieces), TextStyle(uniform(0.5, 1.8), chance(0.5))
+        first, style = len(sheet.pieces), Lettering(uniform(0.5, 1.8), chance(0.5))
         place = area.at(uniform(area.y, area.bottom - 1))
         sheet.put_aligned(sheet.text.label(2)[: randint(1, 12)], place, uniform(0, 1), style)
         sheet.shade(first, choice([strong_colour, pale_colour])())
@@ -105,14 +105,14 @@ def _screenshot(sheet: Sheet, area: Area) -> None:
         bottom, first = min(y + uniform(1, 4), area.bottom - 1), len(sheet.pieces)
         for panel in area.at(y).until(bottom).inset(0.5, 0.5).columns([1] * randint(1, 4), 1):
             text = choice([sheet.text.label(3), sheet.text.prose(60), ""])
-            sheet.lines(text, panel, TextStyle(size * uniform(1, 1.3), chance(0.2)))
+            sheet.lines(text, panel, Lettering(size * uniform(1, 1.3), chance(0.2)))
         if chance(0.4):
             sheet.shade(first, choice([strong_colour, pale_colour])())
         y = bottom + uniform(1, 3)
 
 
 def _chart(sheet: Sheet, area: Area) -> None:
-    style = TextStyle(uniform(0.5, 1), chance(0.2))
+    style = Lettering(uniform(0.5, 1), chance(0.2))
     step, ticks = choice([0.1, 0.5, 1, 5, 10, 20, 200, 5000]), randint(3, 10)
     grid, unit, floor = chance(0.4), "%" * chance(0.3), area.bottom - 2.5
     if chance(0.3):
@@ -151,7 +151,7 @@ def _chart(sheet: Sheet, area: Area) -> None:
     _legend(sheet, area, style)
 
 
-def _legend(sheet: Sheet, area: Area, style: TextStyle) -> None:
+def _legend(sheet: Sheet, area: Area, style: Lettering) -> None:
     stacked, y = chance(0.4), choice([area.y + 0.2, area.bottom])
     for index in range(randint(0, 4)):
         text = sheet.text.label(3)[: int(area.width / (2.5 + 2 * sheet.chinese)) + 1]
@@ -162,7 +162,7 @@ def _legend(sheet: Sheet, area: Area, style: TextStyle) -> None:
 
 
 def _pie(sheet: Sheet, area: Area) -> None:
-    style = TextStyle(uniform(0.55, 1))
+    style = Lettering(uniform(0.55, 1))
     for _ in range(randint(2, 7)):
         place, align = area.at(uniform(area.y, area.bottom - 2)).inset(2, 2), uniform(0, 1)
         sheet.put_aligned(sheet.text.label(2) * chance(0.6), place, align, style)
@@ -171,7 +171,7 @@ def _pie(sheet: Sheet, area: Area) -> None:
 
 
 def _diagram(sheet: Sheet, area: Area) -> None:
-    style, boxed, loose = TextStyle(uniform(0.55, 1), chance(0.2)), chance(0.6), 2 * chance(0.5)
+    style, boxed, loose = Lettering(uniform(0.55, 1), chance(0.2)), chance(0.6), 2 * chance(0.5)
     step, tinted = uniform(6, 11), chance(0.4)
     for row in range(int(area.height / 3.5)):
         for column in range(max(int(area.width / step), 1)):

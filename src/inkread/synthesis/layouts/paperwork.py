@@ -7,7 +7,7 @@ from inkread.models.relations import PieceKind
 from inkread.synthesis.layouts import prose, table_texts, tables
 from inkread.synthesis.layouts.content import amount, recased
 from inkread.synthesis.layouts.labels import CellLabel
-from inkread.synthesis.layouts.sheet import BODY, Area, Part, Sheet, TextStyle, strong_colour
+from inkread.synthesis.layouts.sheet import BODY, Area, Lettering, Setter, Sheet, strong_colour
 from inkread.synthesis.random_values import chance
 
 TEXT = PieceKind.TEXT
@@ -18,9 +18,9 @@ def fields(sheet: Sheet, area: Area, most: int = 7) -> float:
     across = max(min(choice([1, 1, 2, 2, 3, 4]), int(area.width / 13)), 1)
     tab = choice([0, 0, uniform(6, 12), uniform(0.3, 0.6) * area.width]) / across**0.5
     colon = sheet.text.pick("：", ":") * (not tab or chance(0.8))
-    label, lined, y = TextStyle(bold=chance(0.3)), chance(0.35), area.y
+    label, lined, y = Lettering(bold=chance(0.3)), chance(0.35), area.y
     written = chance(0.35)  # by hand, or by a printer that misses the lines
-    entry = TextStyle(uniform(0.9, 1.5), chance(0.5)) if written else BODY
+    entry = Lettering(uniform(0.9, 1.5), chance(0.5)) if written else BODY
     pitch, slip = max(sheet.pitch, 1.3 * entry.size) * uniform(1, 1.6), uniform(-0.7, 0.3) * written
     irregular, aligned = chance(0.4), bool(tab) and chance(0.3)  # the colons, before the values
     for _ in range(randint(1, most)):
@@ -32,7 +32,7 @@ def fields(sheet: Sheet, area: Area, most: int = 7) -> float:
                 name, value = name.removesuffix(colon), f"{colon} {value}".strip()
             value = value[: int(place.width / (1 + sheet.chinese))]
             if not (tab or written) and chance(0.7):
-                sheet.put_aligned(f"{name} {value}", place, 0, TextStyle(bold=0.4 * label.bold))
+                sheet.put_aligned(f"{name} {value}", place, 0, Lettering(bold=0.4 * label.bold))
                 continue
             end = sheet.put(name, place.x, y + 0.5, label)
             rest = place.inset(max(tab, end - place.x + uniform(0.3, 1.5 + 2 * written)))
@@ -88,13 +88,13 @@ def side_by_side(sheet: Sheet, area: Area) -> float:
             ends.append(fields(sheet, place.at(y), 4))
         else:
             y = sheet.block(
-                TEXT, sheet.text.label(2) + choice([":", ""]), place.at(y), TextStyle(bold=1)
+                TEXT, sheet.text.label(2) + choice([":", ""]), place.at(y), Lettering(bold=1)
             )
             ends.append(prose.short_lines(sheet, place.at(y).until(y + 5)))
     return max(ends) + uniform(0, 2)
 
 
-def totals(sheet: Sheet, area: Area, style: TextStyle = BODY) -> float:
+def totals(sheet: Sheet, area: Area, style: Lettering = BODY) -> float:
     y, align, sign = area.y, choice([0, 0, 0.5, 1]), choice(["", "", "$", "RM ", "¥"])
     colon = choice(["", "", ":", " :"])
     for _ in range(randint(1, 6)):
@@ -116,7 +116,7 @@ def statement(sheet: Sheet) -> None:
     """An invoice, a bank statement or a lab report."""
     area = Area(0, 0, uniform(40, 75), uniform(30, 70))
     y = prose.title(sheet, area, choice([0, 0.5, 0.5, 1]))
-    openings: list[list[Part]] = [[fields], [side_by_side], [side_by_side, fields]]
+    openings: list[list[Setter]] = [[fields], [side_by_side], [side_by_side, fields]]
     for part in choice(openings):
         y = part(sheet, area.at(y).until(y + 6))
     y = tables.table(sheet, area.at(y), table_texts.records(sheet.text), bare=True)
@@ -154,7 +154,7 @@ def receipt(sheet: Sheet) -> None:
             return y
         return setter.set(fitted[0], [*accumulate(fitted[1], initial=0.0)], y, y + most)
 
-    name = TextStyle(choice([1, uniform(1, 1.8)]), chance(0.6))
+    name = Lettering(choice([1, uniform(1, 1.8)]), chance(0.6))
     kind = PieceKind.HEADING if name.size > 1.15 else TEXT
     y = divided(centred(sheet.block(kind, recased(sheet.text.label(4), case), area, name, 0.5), 6))
     y = divided(fields(sheet, area.at(y), 6))
@@ -164,7 +164,7 @@ def receipt(sheet: Sheet) -> None:
     if chance(0.35):  # a summary of the tax
         y = table(divided(y), 3)
     if chance(0.3):
-        parts: list[Part] = [prose.paragraph, prose.short_lines, fields]
+        parts: list[Setter] = [prose.paragraph, prose.short_lines, fields]
         y = choice(parts)(sheet, area.at(divided(y)).until(y + 4))
     centred(divided(y), 5)
 
@@ -195,9 +195,9 @@ def _items(sheet: Sheet, area: Area) -> float:
 def vat_invoice(sheet: Sheet) -> None:
     """The Chinese invoice, printed on a ruled blank. No rules divide its items."""
     width, text = uniform(52, 72), sheet.text
-    printed = TextStyle(ink=choice([None, (0.6, 0.3, 0.2), strong_colour()]))
-    typed, slip = TextStyle(uniform(0.8, 1.1)), gauss(0, 0.25)
-    sheet.block(TEXT, str(randint(10**9, 10**10)), Area(8, 0.5, 12), TextStyle(uniform(1, 1.7)))
+    printed = Lettering(ink=choice([None, (0.6, 0.3, 0.2), strong_colour()]))
+    typed, slip = Lettering(uniform(0.8, 1.1)), gauss(0, 0.25)
+    sheet.block(TEXT, str(randint(10**9, 10**10)), Area(8, 0.5, 12), Lettering(uniform(1, 1.7)))
     sheet.block(PieceKind.HEADING, text.phrase(4), Area(0, 0, width), printed._replace(size=2), 0.5)
     for line in range(randint(1, 4)):
         sheet.block(

@@ -9,8 +9,8 @@ from inkread.synthesis.layouts.sheet import (
     BODY,
     MONOSPACE_WIDTH,
     Area,
+    Lettering,
     Sheet,
-    TextStyle,
     pale_colour,
     strong_colour,
     words_of,
@@ -32,12 +32,12 @@ def paragraph(sheet: Sheet, area: Area, continued: bool = False) -> float:
         start = choice(["", "", "", f"{randint(1, 9)}. ", f"({randint(1, 9)}) "])
         text = start + sheet.text.label(4) + sheet.text.pick("：|。", ": |. ") + text
         share = uniform(0.2, 1)
-        lead = TextStyle(italic=share) if chance(0.2) else TextStyle(bold=share)
+        lead = Lettering(italic=share) if chance(0.2) else Lettering(bold=share)
     elif sheet.seed % 16 == 0:  # the numbered clauses of a contract or a standard
         text = f"{randint(1, 9)}.{randint(1, 9)}.{randint(1, 12)} {text}"
-        lead, indent = TextStyle(bold=0.2), choice([0, indent])
+        lead, indent = Lettering(bold=0.2), choice([0, indent])
     elif chance(0.06):
-        style = choice([TextStyle(bold=1), TextStyle(italic=1), TextStyle(ink=strong_colour())])
+        style = choice([Lettering(bold=1), Lettering(italic=1), Lettering(ink=strong_colour())])
     if sheet.mathematical and chance(0.8):
         words = words_of(text[: choice([15, 40, 100, 300])])
         for _ in range(randint(0, 1 + len(words) // 5)):
@@ -57,7 +57,7 @@ def paragraph(sheet: Sheet, area: Area, continued: bool = False) -> float:
 
 
 class _HeadingStyle(NamedTuple):
-    text: TextStyle
+    text: Lettering
     number: str  # a format, or empty
     case: str
     align: float
@@ -90,7 +90,7 @@ def _heading_style(sheet: Sheet, level: int) -> _HeadingStyle:
     bold = not marked or draw.random() < (0.4 if italic else 0.72)
     plain = size < 1.15 and not (bold or ink or italic)
     return _HeadingStyle(
-        TextStyle(size, bold, italic, ink),
+        Lettering(size, bold, italic, ink),
         number,
         case,
         0.5 * (draw.random() < (0.05 if level else 0.25)),
@@ -128,7 +128,7 @@ def heading(sheet: Sheet, area: Area, level: int | None = None) -> float:
 
 def title(sheet: Sheet, area: Area, align: float | None = None) -> float:
     align = choice([0, 0.5]) if align is None else align
-    style = TextStyle(uniform(1.25, choice([2, 3])), chance(0.7), ink=choice([None, sheet.accent]))
+    style = Lettering(uniform(1.25, choice([2, 3])), chance(0.7), ink=choice([None, sheet.accent]))
     text = content.recased(
         sheet.text.phrase(choice([2, 3, 5, 8, 13])), "plain", "plain", "title", "upper"
     )
@@ -152,18 +152,18 @@ def front_matter(sheet: Sheet, area: Area) -> float:
         )
         text = choice([names.title(), sheet.text.phrase(randint(2, 14)), sheet.text.date()])
         size = uniform(0.7, 1 if index else 1.25)
-        style = TextStyle(size, chance(0.15 if index else 0.35), chance(0.2))
+        style = Lettering(size, chance(0.15 if index else 0.35), chance(0.2))
         y = sheet.block(TEXT, text, area.at(y), style, align) + uniform(0, 1)
     if chance(0.35):
         inner = area.inset(*[choice([0, uniform(0, 0.15)]) * area.width] * 2)
         if chance(0.6):
             name = sheet.text.pick("摘要|摘 要", "Abstract|ABSTRACT|Summary")
             y = sheet.block(
-                HEADING, name, inner.at(y + 0.5), TextStyle(uniform(0.85, 1.2), 1), align
+                HEADING, name, inner.at(y + 0.5), Lettering(uniform(0.85, 1.2), 1), align
             )
-        y = sheet.block(TEXT, sheet.text.prose(randint(300, 900)), inner.at(y), TextStyle(0.9))
+        y = sheet.block(TEXT, sheet.text.prose(randint(300, 900)), inner.at(y), Lettering(0.9))
         words = sheet.text.pick("关键词：", "Keywords: ") + sheet.text.phrase(6)
-        y = sheet.block(TEXT, words, inner.at(y + 0.4), TextStyle(0.9, 0.2))
+        y = sheet.block(TEXT, words, inner.at(y + 0.4), Lettering(0.9, 0.2))
     return y + uniform(0.5, 2)
 
 
@@ -183,7 +183,7 @@ def items(sheet: Sheet, area: Area, depth: int = 0) -> float:
         sheet.text.pick("①|{}、", "a."),
     ]
     pattern, y = choice(markers), area.y
-    style = TextStyle(1 if chance(0.75) else uniform(0.75, 0.95))
+    style = Lettering(1 if chance(0.75) else uniform(0.75, 0.95))
     length, tab, apart = choice([15, 30, 80, 200, 400]), uniform(1, 3), chance(0.5)
     space, nested = sheet.space * choice([0, 0.5, 1]), depth < 2 and chance(0.2)
     lead = style._replace(bold=uniform(0.3, 1)) if length > 30 and chance(0.2) else None
@@ -211,7 +211,7 @@ def items(sheet: Sheet, area: Area, depth: int = 0) -> float:
 
 
 def references(sheet: Sheet, area: Area) -> float:
-    pattern, style = choice(["[{}]", "[{}]", "{}.", ""]), TextStyle(uniform(0.78, 1))
+    pattern, style = choice(["[{}]", "[{}]", "{}.", ""]), Lettering(uniform(0.78, 1))
     y, apart, space, start = area.y, chance(0.5), choice([0, 0, 0.5]), randint(1, 30)
     for index in range(start, start + randint(4, 25)):
         names = ", ".join(f"{sheet.text.phrase(1)} {choice('ABJKM')}" for _ in range(randint(1, 5)))
@@ -232,7 +232,7 @@ def contents(sheet: Sheet, area: Area) -> float:
     bold, apart = chance(0.5), chance(0.3)
     for index in range(randint(3, 24)):
         chapter = index % 4 == 0
-        style, x = TextStyle(bold=bold and chapter), area.x + 1.5 * (not chapter and bold)
+        style, x = Lettering(bold=bold and chapter), area.x + 1.5 * (not chapter and bold)
         number = (f"{index // 4 + 1}" + f".{index % 4}" * (not chapter)) * numbered
         text = sheet.text.label(int(area.width / 6)) + "..." * (dots and chance(0.8))
         sheet.begin()
@@ -278,7 +278,7 @@ def short_lines(sheet: Sheet, area: Area) -> float:
     for index in range(randint(2, 8)):
         text = choice([sheet.text.label(words), sheet.text.label(words), sheet.text.value()])
         sheet.begin()
-        sheet.put_aligned(text, area.at(y), align, TextStyle(bold=named and not index))
+        sheet.put_aligned(text, area.at(y), align, Lettering(bold=named and not index))
         if (y := y + sheet.pitch) > area.bottom:
             break
     return y + uniform(0.3, 1.5)
@@ -306,7 +306,7 @@ def formula(sheet: Sheet, area: Area) -> float:
             if x > left and x + sheet.width(text) > area.right - 3:
                 break
             width = min(sheet.width(text), area.right - x)
-            style = TextStyle(
+            style = Lettering(
                 uniform(0.7, 1.2) if tall else uniform(0.9, 1.6), italic=uniform(0, 1)
             )
             if tall and chance(0.5):
@@ -330,7 +330,7 @@ def code(sheet: Sheet, area: Area, most: int = 14) -> float:
     sheet.begin(PieceKind.CODE)
     for number, line in enumerate(sheet.content.code(randint(1, most)), 1):
         text = line[: max(int((area.right - left) / step), 12)].strip()
-        style = TextStyle(size, ink=strong_colour() if coloured and chance(0.6) else None)
+        style = Lettering(size, ink=strong_colour() if coloured and chance(0.6) else None)
         x = left + step * (len(line) - len(line.lstrip()))
         sheet.put(str(number) * numbered, area.x, y + size / 2, style)
         sheet.put(" ".join(text.split()), x, y + size / 2, style, step * len(text))
@@ -343,7 +343,7 @@ def code(sheet: Sheet, area: Area, most: int = 14) -> float:
 
 
 def footnotes(sheet: Sheet, area: Area) -> float:
-    y, style, start, apart = area.y, TextStyle(uniform(0.68, 0.9)), randint(1, 20), chance(0.3)
+    y, style, start, apart = area.y, Lettering(uniform(0.68, 0.9)), randint(1, 20), chance(0.3)
     if chance(0.75):
         sheet.across.append((area.x, area.x + area.width * choice([0.3, 0.3, 1]), y))
     for number in range(start, start + randint(1, 4)):
@@ -359,7 +359,7 @@ def footnotes(sheet: Sheet, area: Area) -> float:
 
 def running_head(sheet: Sheet, area: Area) -> float:
     """A page's number and title, in its top or bottom margin."""
-    text, style = sheet.text, TextStyle(uniform(0.65, 1.15), chance(0.3), chance(0.2), sheet.accent)
+    text, style = sheet.text, Lettering(uniform(0.65, 1.15), chance(0.3), chance(0.2), sheet.accent)
     number = choice(["{}", "{}", "{}", "- {} -", text.pick("第{}页", "Page {}"), "{}/40", "A-{}"])
     title = choice([text.phrase(randint(2, max(2, int(area.width / 6)))), text.label(4).upper()])
     other = choice([text.phrase(2), text.date(), f"www.{sheet.content.english.phrase(1)}.com"])
@@ -377,7 +377,7 @@ def running_head(sheet: Sheet, area: Area) -> float:
     for align, own in sorted(zip(aligns, texts, strict=True)):
         sheet.begin(PieceKind.RUNNING_HEAD)
         if own is other and chance(0.3):  # a logo
-            logo = TextStyle(uniform(1.2, 2.2), 1, ink=strong_colour())
+            logo = Lettering(uniform(1.2, 2.2), 1, ink=strong_colour())
             sheet.put_aligned(text.label(2), area.at(area.y - logo.size / 2), align, logo)
             x = sheet.pieces[-1].left
             sheet.picture(Area(x - 3, area.y - 1.5, choice([2.7, 9]), area.y + 1.2))

@@ -5,7 +5,14 @@ from random import choice, randint, uniform
 from inkread.models.relations import PieceKind
 from inkread.synthesis.layouts import figures, paperwork, prose, tables
 from inkread.synthesis.layouts.content import amount, recased
-from inkread.synthesis.layouts.sheet import Area, Part, Sheet, TextStyle, pale_colour, strong_colour
+from inkread.synthesis.layouts.sheet import (
+    Area,
+    Lettering,
+    Setter,
+    Sheet,
+    pale_colour,
+    strong_colour,
+)
 from inkread.synthesis.random_values import chance, log_uniform
 
 TEXT, HEADING = PieceKind.TEXT, PieceKind.HEADING
@@ -16,7 +23,7 @@ def cards(sheet: Sheet, area: Area) -> float:
     """Panels side by side, each with a name and a few lines. Returns the y below them."""
     count, align = randint(2, max(2, min(4, int(area.width / 8)))), choice([0, 0.5])
     pictured, framed, ends = uniform(3, 8) * chance(0.5), chance(0.4), []
-    name, text = TextStyle(uniform(1, 1.3), 1, ink=sheet.accent), TextStyle(uniform(0.7, 1))
+    name, text = Lettering(uniform(1, 1.3), 1, ink=sheet.accent), Lettering(uniform(0.7, 1))
     for place in area.columns([1] * count, uniform(1.5, 3)):
         if pictured:
             sheet.picture(place.until(place.y + pictured))
@@ -64,7 +71,7 @@ def slide(sheet: Sheet) -> None:
 
 def _bar(sheet: Sheet, area: Area, count: int) -> float:
     """A menu, or a row of buttons."""
-    first, style = len(sheet.pieces), TextStyle(uniform(0.75, 1.1))
+    first, style = len(sheet.pieces), Lettering(uniform(0.75, 1.1))
     sheet.begin()
     for place in area.inset(0, choice([0, 0.4]) * area.width).columns([1] * count, 1):
         sheet.put_aligned(sheet.text.label(2), place, 0.5, style)
@@ -76,7 +83,7 @@ def _bar(sheet: Sheet, area: Area, count: int) -> float:
 
 def _chat(sheet: Sheet, area: Area) -> float:
     y, own, named = area.y, choice([strong_colour, pale_colour])(), chance(0.3)
-    small = TextStyle(0.72, ink=(0.55, 0.55, 0.55))
+    small = Lettering(0.72, ink=(0.55, 0.55, 0.55))
     while y < area.bottom:
         if chance(0.2):
             y = sheet.block(TEXT, f"{randint(0, 23)}:{randint(10, 59)}", area.at(y), small, 0.5) + 1
@@ -100,10 +107,10 @@ def _entries(sheet: Sheet, area: Area) -> float:
     """An app's list: a name with a value beside it, and perhaps a smaller line below."""
     y, detailed, valued, ruled = area.y, chance(0.6), chance(0.7), chance(0.6)
     inner, gap, bold = area.inset(choice([0, 3.5])), uniform(0.8, 2.2), chance(0.3)
-    small = TextStyle(uniform(0.72, 0.9), ink=(0.55, 0.55, 0.55))
+    small = Lettering(uniform(0.72, 0.9), ink=(0.55, 0.55, 0.55))
     while y < area.bottom:
         sheet.begin()
-        sheet.put_aligned(sheet.text.label(4), inner.at(y).inset(0, 6), 0, TextStyle(bold=bold))
+        sheet.put_aligned(sheet.text.label(4), inner.at(y).inset(0, 6), 0, Lettering(bold=bold))
         sheet.put_aligned(choice([amount(), sheet.text.label(1)]) * valued, inner.at(y), 1, small)
         y += 1.4
         if detailed:
@@ -118,9 +125,9 @@ def phone(sheet: Sheet) -> None:
     area, sheet.justified = Area(0, 0, uniform(19, 28), uniform(20, 48)), False
     sheet.begin()
     for text, align in (f"{randint(0, 23)}:{randint(10, 59)}", 0.02), (f"{randint(5, 99)}%", 1):
-        sheet.put_aligned(text * chance(0.7), area, align, TextStyle(0.8))
+        sheet.put_aligned(text * chance(0.7), area, align, Lettering(0.8))
     y = sheet.block(
-        HEADING, sheet.text.label(3), area.at(2.5), TextStyle(uniform(1.05, 1.3), 1), 0.5
+        HEADING, sheet.text.label(3), area.at(2.5), Lettering(uniform(1.05, 1.3), 1), 0.5
     )
     y = choice([_chat, _entries])(sheet, area.at(y + 2))
     if chance(0.5):
@@ -143,7 +150,7 @@ def window(sheet: Sheet) -> None:
             sheet.put_aligned(sheet.text.label(3), menu.at(y).inset(choice([0, 0, 1])), 0)
             y += pitch
     y = prose.title(sheet, area, 0) if chance(0.6) else area.y
-    parts: list[Part] = [prose.paragraph] * 3
+    parts: list[Setter] = [prose.paragraph] * 3
     parts += prose.heading, prose.items, prose.code, tables.table, cards, paperwork.fields, _entries
     while y < area.bottom:
         y = choice(parts)(sheet, area.at(y).until(y + 12))
@@ -154,7 +161,7 @@ def advertisement(sheet: Sheet, area: Area) -> float:
     first, y, align, loose = len(sheet.pieces), area.y + 0.5, choice([0, 0.5, 0.5]), chance(0.3)
     while y < area.bottom - 1:
         size = choice([1, log_uniform(0.8, 3.5)])
-        style = TextStyle(size, chance(0.6), ink=choice([None, strong_colour()]))
+        style = Lettering(size, chance(0.6), ink=choice([None, strong_colour()]))
         words = max(min(int(area.width / size / 3), 7), 1)
         text = recased(
             sheet.text.label(words) if chance(0.8) else sheet.text.value(), "plain", "upper"

@@ -11,19 +11,19 @@ from functools import cache
 from random import choice, randint, uniform
 from typing import NamedTuple
 
+from inkread.core.imaging import Colour
 from inkread.models.relations import PieceKind
 from inkread.synthesis.layouts.content import Content
 from inkread.synthesis.layouts.labels import NO_CELL, CellLabel
 from inkread.synthesis.random_values import chance
 
-Colour = tuple[float, float, float]
 Stretch = tuple[float, float, float]  # of a rule: start, end, place
 BLACK, WHITE = (0.1, 0.1, 0.1), (1.0, 1.0, 1.0)
 MONOSPACE_WIDTH = 0.6
 _WORDS = re.compile(r"[\u2e80-\uffff][，。、；：）]?|[^\s\u2e80-\uffff]+ ?| ")
 
 
-class TextStyle(NamedTuple):
+class Lettering(NamedTuple):
     """`bold` and `italic` are the shares of the text that are so."""
 
     size: float = 1.0
@@ -32,7 +32,7 @@ class TextStyle(NamedTuple):
     ink: Colour | None = None
 
 
-BODY = TextStyle()
+BODY = Lettering()
 
 
 class Area(NamedTuple):
@@ -75,7 +75,7 @@ class SetPiece:
     right: float
     y: float
     height: float
-    style: TextStyle
+    style: Lettering
     ground: Colour
     kind: PieceKind
     block: int
@@ -145,7 +145,7 @@ class Sheet:
         return [*lines, line.strip()] if line.strip() else lines
 
     def put(
-        self, text: str, left: float, y: float, style: TextStyle = BODY, width: float = 0
+        self, text: str, left: float, y: float, style: Lettering = BODY, width: float = 0
     ) -> float:
         """Sets one line with its middle at `y`, and returns where it ends."""
         if not (text := text.strip()):
@@ -167,12 +167,12 @@ class Sheet:
         )
         return left + width
 
-    def put_aligned(self, text: str, area: Area, align: float, style: TextStyle = BODY) -> None:
+    def put_aligned(self, text: str, area: Area, align: float, style: Lettering = BODY) -> None:
         """One line at the top of the area. `align` runs from 0 for left to 1 for right."""
         width = min(self.width(text, style.size), area.width)
         self.put(text, area.x + align * (area.width - width), area.y + style.size / 2, style, width)
 
-    def put_justified(self, text: str, area: Area, style: TextStyle) -> None:
+    def put_justified(self, text: str, area: Area, style: Lettering) -> None:
         """If the spaces must be wide, the words are found one by one."""
         words, y = text.split(), area.y + style.size / 2
         widths = [self.width(word, style.size) for word in words]
@@ -184,7 +184,7 @@ class Sheet:
         for word in words:
             x = self.put(word, x, y, style) + gap
 
-    def put_upright(self, text: str, x: float, y: float, height: float, style: TextStyle) -> None:
+    def put_upright(self, text: str, x: float, y: float, height: float, style: Lettering) -> None:
         """A line that runs up or down, around the point (x, y). Hanzi may be found one by one."""
         if self.chinese and self.kind == PieceKind.TABLE and chance(0.35):
             for index, character in enumerate(text):
@@ -200,10 +200,10 @@ class Sheet:
         self,
         text: str,
         area: Area,
-        style: TextStyle = BODY,
+        style: Lettering = BODY,
         indent: float = 0,
         align: float = 0,
-        lead: TextStyle | None = None,
+        lead: Lettering | None = None,
     ) -> float:
         """Wraps text, and returns the y below it. `lead` is the style of the first line."""
         y, size = area.y, style.size
@@ -225,13 +225,13 @@ class Sheet:
         return y
 
     def block(
-        self, kind: PieceKind, text: str, area: Area, style: TextStyle = BODY, align: float = 0
+        self, kind: PieceKind, text: str, area: Area, style: Lettering = BODY, align: float = 0
     ) -> float:
         self.begin(kind)
         return self.lines(text, area, style, align=align)
 
     def hanging(
-        self, marker: str, text: str, area: Area, tab: float, style: TextStyle = BODY
+        self, marker: str, text: str, area: Area, tab: float, style: Lettering = BODY
     ) -> float:
         """Text that is indented by `tab`, with a marker that stands apart before it."""
         self.put(marker, area.x, area.y + style.size / 2, style)
@@ -290,4 +290,4 @@ class Sheet:
                 piece.style = piece.style._replace(ink=WHITE)
 
 
-Part = Callable[[Sheet, Area], float]  # sets something in an area, and returns the y below it
+Setter = Callable[[Sheet, Area], float]  # sets something in an area, and returns the y below it

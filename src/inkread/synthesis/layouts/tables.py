@@ -11,7 +11,7 @@ from inkread.models.relations import PieceKind
 from inkread.synthesis.layouts import figures, prose, table_texts
 from inkread.synthesis.layouts.content import CellText
 from inkread.synthesis.layouts.labels import CellLabel
-from inkread.synthesis.layouts.sheet import Area, Sheet, TextStyle, pale_colour, words_of
+from inkread.synthesis.layouts.sheet import Area, Lettering, Sheet, pale_colour, words_of
 from inkread.synthesis.layouts.table_texts import Cells
 from inkread.synthesis.random_values import chance, weighted
 
@@ -35,7 +35,7 @@ def table(
     if not bare and chance(0.15):
         unit = sheet.text.pick("单位：万元|单位：元 币种：人民币", "(in millions)|[Percent]")
         y = sheet.block(
-            PieceKind.TEXT, unit, area.at(y), TextStyle(setter.size), choice([0, 0.5, 1])
+            PieceKind.TEXT, unit, area.at(y), Lettering(setter.size), choice([0, 0.5, 1])
         )
     left = area.x + choice([0, 0.5]) * (area.width - sum(widths))
     y = setter.set(cells, [*accumulate(widths, initial=left)], y + uniform(0, 0.6), area.bottom)
@@ -176,7 +176,7 @@ class TableSetter:
         self, cell: CellText, lines: list[str], box: Area, align: float, signed: bool
     ) -> None:
         sheet, size, first = self.sheet, self.size, len(self.sheet.pieces)
-        in_header, style = sheet.cell.header, TextStyle(size, self.bold and cell.header)
+        in_header, style = sheet.cell.header, Lettering(size, self.bold and cell.header)
         lines = lines[: max(1, int(box.height / self.pitch + 0.01))]
         level = self.header_level if in_header else self.body_level
         level = min(level, 0.5) if cell.down > 1 and not in_header else level
