@@ -179,11 +179,15 @@ def notebook(sheet: Sheet) -> None:
 
     def grid(sheet: Sheet, area: Area) -> float:
         cells = [cell._replace(header=False) for cell in table_texts.any_table(sheet.text)]
-        return tables.table(sheet, area.until(area.y + 3), cells, "grid", bare=True)
+        return tables.table(
+            sheet, area.until(area.y + 3), cells, choice(["grid", "columns"]), bare=True
+        )
 
     bottom = column(sheet, area, [*parts, choice([grid, prose.formula])])
     for line in range(int(bottom / sheet.pitch) + 1):
         sheet.rule(area.inset(-1, -1).at(1.1 + line * sheet.pitch))
+    if chance(0.5):  # writing hides the lines
+        sheet.across = [rule for rule in sheet.across if chance(0.5)]
     for piece in sheet.pieces:
         piece.style = piece.style._replace(size=uniform(0.85, 1.2), bold=0)
         piece.y += uniform(-0.1, 0.1)

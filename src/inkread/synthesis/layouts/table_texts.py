@@ -24,7 +24,7 @@ _NUMBERS = ["{}"] * 9 + [
 
 def any_table(text: Language) -> Cells:
     makers: dict[Callable[[Language], Cells], float] = {
-        statistics: 4, descriptions: 1.2, accounts: 0.8, records: 0.6, properties: 0.5,
+        statistics: 4, descriptions: 1.8, accounts: 0.8, records: 0.6, properties: 1,
         _real: 7 * bool(text.tables),
     }  # fmt: skip
     return weighted(makers)(text)
@@ -159,8 +159,10 @@ def accounts(text: Language) -> Cells:
 
 def descriptions(text: Language) -> Cells:
     """Wrapped text."""
-    lengths = [choice([2, 3, 6])] + [choice([2, 4, 10, 25, 40]) for _ in range(randint(1, 4))]
-    headed, grouped = chance(0.75), choice([1, 1, 1, 2, 3, 4])
+    lengths = [choice([2, 3, 6])] + [
+        choice([2, 4, 10, 25, 40]) for _ in range(choice([1, 1, 2, 3, 4]))
+    ]
+    headed, grouped = chance(0.75), choice([1, 1, 2, 3, 4])
     cells = [CellText(0, k, 1, 1, text.label(3), True) for k in range(len(lengths))] * headed
     for row in range(grouped * randint(2, 7 // grouped + 1)):
         for column, most in enumerate(lengths):
@@ -204,8 +206,16 @@ def properties(text: Language) -> Cells:
     """Names and values, in one or two pairs of columns."""
     pairs, number = choice([1, 1, 2]), _numbers()
     value = choice([text.value, number, number])
+    headed, words = chance(0.5), choice([1, 2, 4])
     return [
-        CellText(row, column, 1, 1, value() if column % 2 else text.label(4))
+        CellText(
+            row,
+            column,
+            1,
+            1,
+            value() if column % 2 and (row or not headed) else text.label(words),
+            headed and not row,
+        )
         for row in range(randint(3, 12))
         for column in range(2 * pairs)
     ]

@@ -15,7 +15,16 @@ from inkread.synthesis.layouts.sheet import Area, Lettering, Sheet, pale_colour,
 from inkread.synthesis.layouts.table_texts import Cells
 from inkread.synthesis.random_values import chance, weighted
 
-RULINGS = {"grid": 4, "book": 3, "rows": 1.5, "none": 1, "columns": 1, "stripes": 1, "sums": 0.7}
+RULINGS = {
+    "grid": 4,
+    "book": 3,
+    "rows": 1.5,
+    "none": 1,
+    "columns": 1,
+    "stripes": 1,
+    "sums": 0.7,
+    "groups": 0.8,
+}
 _FIGURE = re.compile(r".{0,3}\d")
 
 
@@ -84,7 +93,7 @@ class TableSetter:
         self.signs = ruling in ("sums", "stripes") and not sheet.chinese and chance(0.5)
         self.band = (sheet.accent or pale_colour()) if chance(0.3) else None
         self.missed = choice([0, 0.03, 0.15])  # of the shortest texts
-        self.justified = chance(0.15)
+        self.justified, self.merged_level = chance(0.15), choice([0, 0.5])
         self.stripe, self.open_sides = pale_colour(), chance(0.2)
 
     def fitted(self, cells: Cells, width: float) -> tuple[Cells, list[float]] | None:
@@ -179,7 +188,7 @@ class TableSetter:
         in_header, style = sheet.cell.header, Lettering(size, self.bold and cell.header)
         lines = lines[: max(1, int(box.height / self.pitch + 0.01))]
         level = self.header_level if in_header else self.body_level
-        level = min(level, 0.5) if cell.down > 1 and not in_header else level
+        level = self.merged_level if cell.down > 1 and not in_header else level
         spare = max(box.height - self.margin - len(lines) * self.pitch, 0)
         y, inner = box.y + self.margin / 2 + level * spare, box.inset(*[self.padding / 2] * 2)
         room = max(box.width - self.padding, size / 2)
@@ -214,6 +223,8 @@ class TableSetter:
             sides = edges[cell.column], edges[cell.column + cell.across]
             hidden = (edges[0], edges[-1]) if self.open_sides else ()
             sheet.down += [(box.y, box.bottom, x) for x in sides if x not in hidden]
+        elif self.ruling == "groups" and not cell.column:
+            sheet.across.append((edges[0], edges[-1], box.bottom))
         elif self.ruling in ("rows", "stripes"):
             sheet.rule(box.at(box.bottom))
         elif cell.across > 1 and cell.row + cell.down < heads and self.underlined:
