@@ -335,6 +335,18 @@ def test_every_character_is_kept_once_whatever_the_network_says(monkeypatch, shi
         )
 
 
+def test_a_network_that_gives_no_numbers_loses_no_line():
+    class Diverged(Runtime):
+        def open(self, *_, **__):
+            return lambda pieces, pairs, _: [pieces[:, :12] * np.nan, pairs[:5] * np.nan]
+
+    predict = model_folder.load(None, "layout").open_reader(Diverged())
+    for seed in range(10):
+        image, lines, angle = random_page(seed)
+        found = "".join(block.text for block in arranged(image, lines, angle, predict))
+        assert set(found.replace("\n", " ")) | {" "} == {" ", *"".join(line.text for line in lines)}
+
+
 def test_what_two_lines_both_read_is_kept_once(shipped):
     def line(text, left):
         band = Band.around(np.array([[left, 50], [left + 20 * len(text), 50]]), np.full(2, 22), 1)

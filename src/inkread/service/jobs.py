@@ -43,8 +43,8 @@ def _warm_up(reader: "Reader") -> None:
     """Networks load on first use. Load them now, so that a bad model fails at startup."""
     from PIL import Image, ImageDraw
 
-    sample = Image.new("L", (320, 96), "white")
-    ImageDraw.Draw(sample).text((24, 30), "Ready to read", font_size=30)
+    sample = Image.new("L", (320, 128), "white")
+    ImageDraw.Draw(sample).text((24, 30), "Ready to read\nand lay out", font_size=30, spacing=12)
     reader.read(sample)
 
 

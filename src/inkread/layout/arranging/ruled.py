@@ -37,11 +37,12 @@ def with_grids(groups: list[Group], rules: Rules, size: float) -> list[Group]:
     """Where a grid of rules agrees with the predicted tables in it, it replaces them."""
     predicted = {piece: slot for group in groups for slot in group.slots for piece in slot.pieces}
     found = sorted(grids.find(rules, size), key=_area)  # a frame may lie around a table
+    outside = {p for p in predicted if not any(grid.place(p.x, p.y) for grid in found)}
     ruled: set[Group] = set()
     for grid in found:
         owners = {piece: group for group in groups if group not in ruled for piece in group.pieces}
         places = _places(grid, list(owners))
-        if not _is_table(places, owners, found):
+        if not _is_table(places, owners, outside):
             continue
         if undrawn := list(_undrawn_rows(places, predicted)):
             for y in undrawn:
@@ -54,8 +55,8 @@ def with_grids(groups: list[Group], rules: Rules, size: float) -> list[Group]:
     return groups
 
 
-def _is_table(places: Places, owners: Owners, all_grids: list[Grid]) -> bool:
-    """Whether a grid is a table, and all of it."""
+def _is_table(places: Places, owners: Owners, outside: set[Piece]) -> bool:
+    """Whether a grid is a table, and all of it. `outside` is the cells that are in no grid."""
     inside = {piece for own in places.values() for piece in own}
     kinds = Counter(owners[piece].kind for piece in inside)
     cells = kinds[PieceKind.TABLE]
@@ -64,9 +65,8 @@ def _is_table(places: Places, owners: Owners, all_grids: list[Grid]) -> bool:
     if cells <= IN_TABLES * len(inside) and (kinds[PieceKind.FIGURE] or not _has_cells(places)):
         return False
     tables = {owners[piece] for piece in inside if owners[piece].slots}
-    rest = {piece for table in tables for piece in table.pieces} - inside
-    outside = [piece for piece in rest if not any(g.place(piece.x, piece.y) for g in all_grids)]
-    return len(outside) <= MOST_OUTSIDE * cells
+    missed = sum(piece in outside for table in tables for piece in table.pieces)
+    return missed <= MOST_OUTSIDE * cells
 
 
 def _area(grid: Grid) -> float:

@@ -33,7 +33,9 @@ class LayoutPredictor:
 
     def __call__(self, sketch: Sketch) -> Prediction:
         count = len(sketch.texts)
-        own, related = self._network(*features.of(sketch))
+        # Whatever a diverged network gives, the probabilities must be numbers.
+        outputs = self._network(*features.of(sketch))
+        own, related = (np.nan_to_num(each, copy=False, posinf=0, neginf=0) for each in outputs)
         kinds, traits = np.split(own[:count], [len(PieceKind)], 1)
         kinds = np.exp(kinds - kinds.max(1, keepdims=True))
         related = related[:, :count, :count]
