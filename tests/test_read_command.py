@@ -146,7 +146,7 @@ def test_an_output_that_cannot_be_written_is_one_line(cli, save):
     [
         ["--format", "wav"],
         ["--threads", "0"],
-        ["-o", "a.docx"],
+        ["-o", "a.odt"],
         ["--model", "none"],
         [".", "-f", "overlay"],
         ["--pages", "3-1"],
