@@ -78,7 +78,7 @@ def test_a_signature_is_given_up_only_on_request(service):
 @pytest.mark.parametrize(
     ("query", "cause"),
     [
-        ({"format": "docx"}, "format: .*'text'"),
+        ({"format": "odt"}, "format: .*'text'"),
         ({"pages": "0"}, "pages: .*no list of pages"),
         ({"pages": "2"}, "there is no page 2"),
         ({"allow": " "}, "allow: give at least one"),
@@ -187,7 +187,7 @@ def test_health_metrics_and_description(service, png):
     assert service.metric("requests_total", route="/v1/read", status="200") > 0
     assert service.client.get("/healthz").json() == {"status": "ok"}
     read = service.client.get("/openapi.json").json()["paths"]["/v1/read"]["post"]
-    options = {"format", "pages", "force", "discard_signature", "accurate", "allow"}
+    options = {"format", "pages", "force", "discard_signature", "accurate", "allow", "highlight"}
     assert {each["name"] for each in read["parameters"]} == options
     assert service.client.get("/docs").status_code == 404
 

@@ -58,7 +58,8 @@ def task_for(preset, data, *changes, device="cpu", old=None):
         tasks.chosen(preset, *small, *changes, tuning=bool(old)),
         ProcessGroup(torch.device(device)),
     )
-    inputs = TaskInputs(chosen, [datasets.load(data)], [], old, group, print)
+    sets = [] if preset == "layout" else [datasets.load(data)]  # its labels are of another kind
+    inputs = TaskInputs(chosen, sets, [], old, group, print)
     task = designs.get(chosen.design).task(inputs)
     return task, Trainer(task, chosen, group)
 

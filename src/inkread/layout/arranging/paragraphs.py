@@ -1,5 +1,6 @@
 """Divides a block of text where its lines plainly did not wrap."""
 
+import re
 from itertools import pairwise
 
 from inkread.core.arrays import Array
@@ -10,6 +11,8 @@ from inkread.layout.rows import rows
 TABBED = 4  # sizes between two pieces of a row
 SPARE = 2.5  # sizes that may stay empty at the end of a wrapped line, besides the next word
 FLUSH, BETWEEN = 0.5, 0.9
+# Signs that a line was cut out of sentences.
+_RUNNING = re.compile(r"^[a-z]|[，。；]|[a-z][,;.](?: |$)|(?:-| (?:the|of|and|to|in|an?|for|by))$")
 
 
 def divided(pieces: list[Piece], middles: Array) -> list[list[Piece]]:
@@ -21,12 +24,22 @@ def divided(pieces: list[Piece], middles: Array) -> list[list[Piece]]:
     if spread > 1 and 2 * spread >= len(by_row):
         return by_row
     lines, parts = [*map(joined, by_row)], [[*by_row[0]]]
+    texts = [line.text for line in lines]
+    is_prose = bool(wording.MARKER.match(texts[0])) or any(map(_RUNNING.search, texts))
     for index, row in enumerate(by_row[1:], 1):
         line, below = lines[index - 1 : index + 1]
-        if _ends_early(lines[max(index - 2, 0)], line, below) or _skips(line, below, middles):
+        ends = _ends_early(lines[max(index - 2, 0)], line, below) or _skips(line, below, middles)
+        if ends or (not is_prose and _starts_anew(line, below)):
             parts.append([])
         parts[-1] += row
     return parts
+
+
+def _starts_anew(line: Piece, below: Piece) -> bool:
+    capital = below.text[0].isupper() and not below.text.isupper()
+    return below.y - line.y >= line.size and (
+        capital or wording.change_script(line.text, below.text)
+    )
 
 
 def _skips(line: Piece, below: Piece, middles: Array) -> bool:
