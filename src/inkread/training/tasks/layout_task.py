@@ -62,7 +62,7 @@ class LayoutTask(Task):
     def forward(self, batch: Tensors) -> Tensors:
         counts: list[int] = batch[ON_HOST].tolist()
         pairs = batch["pairs"]
-        if torch.is_autocast_enabled(pairs.device.type):
+        if torch.is_autocast_enabled("cuda" if pairs.is_cuda else "cpu"):
             pairs = pairs.bfloat16()  # once, instead of in every layer
         planes = torch.split(pairs, [PAIR_FEATURES * count**2 for count in counts])
         own, related = self.network(
