@@ -5,7 +5,7 @@ import random
 import numpy as np
 import pdfs
 import pytest
-from drawing import bounds, font, placed
+from drawing import NOTICE, bounds, font, placed
 from PIL import ImageDraw
 
 from inkread.layout.arranging import windows
@@ -73,6 +73,20 @@ def test_a_figure_without_text_has_its_outline(report):
     (figure,) = (block for block in report.blocks if block.kind == "figure")
     assert (figure.text, figure.lines) == ("", ())
     assert np.ravel(bounds(figure.polygon)) == pytest.approx([170, 410, 680, 650], abs=25)
+
+
+def test_a_small_note_does_not_turn_a_notice_into_headings(reader, notice):
+    noted = notice.copy()
+    ImageDraw.Draw(noted).text((400, 267), "Scanned", "black", font(16), anchor="lm")
+    blocks = reader.read(noted).pages[0].blocks
+    assert [(block.kind, block.text) for block in blocks[:-1]] == [("paragraph", t) for t in NOTICE]
+
+
+def test_a_title_may_be_most_of_its_page(reader):
+    title = ["Works and Traffic of the", "Harbour in the Winter"]
+    texts = [(60, 120 + 56 * k, 44, line) for k, line in enumerate(title)]
+    first, _ = reader.read(placed((700, 420), [*texts, (60, 300, 20, "Anna Berg")])).pages[0].blocks
+    assert (first.kind, first.text) == ("heading", " ".join(title))
 
 
 def test_items_nest_by_their_indent(reader):

@@ -40,9 +40,8 @@ def ends_sentence(text: str) -> bool:
 
 def change_script(above: str, below: str) -> bool:
     """Whether one line is Chinese and the next is not, as a title and its translation are."""
-    return (
-        any(map(is_wide, above)) != any(map(is_wide, below)) and is_wordy(above) and is_wordy(below)
-    )
+    has_words = is_wordy(above) and (is_wordy(below) or is_wide(below[0]))
+    return has_words and any(map(is_wide, above)) != any(map(is_wide, below))
 
 
 def first_word_width(text: str) -> float:

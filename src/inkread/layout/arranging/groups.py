@@ -9,13 +9,15 @@ from inkread.core.arrays import Array
 from inkread.layout.arranging import order, paragraphs, phrases, tracks
 from inkread.layout.arranging.cells import Slot
 from inkread.layout.arranging.clustering import LIKELY, averaging, clusters
-from inkread.layout.boxes import Piece, hull
+from inkread.layout.arranging.ranks import SAME_SIZE
+from inkread.layout.boxes import Piece, hull, usual_size
 from inkread.layout.network.predictor import Prediction
 from inkread.layout.rows import rows
 from inkread.models.relations import PieceKind, Relation
 
 # How likely a block must be a cell: to be tried, to be kept, and to be kept if it lies in a table.
 POSSIBLE_CELL, SURE_CELL, STRAY_CELL = 0.15, 0.3, 0.02
+LONGEST_TITLE = 2  # blocks of one size
 
 
 @dataclass(eq=False)
@@ -53,9 +55,13 @@ def predicted(pieces: Sequence[Piece], prediction: Prediction) -> list[Group]:
     kinds[:, PieceKind.TABLE] = 0
     indices = {piece: index for index, piece in enumerate(pieces)}
     middles = np.array([(piece.x, piece.y) for piece in pieces])
-    for index in np.flatnonzero(free):
-        kind, block = PieceKind(int(kinds[index].argmax())), blocks[index]
-        own = [pieces[each] for each in block]
+    others = [
+        Group(PieceKind(int(kinds[index].argmax())), [pieces[each] for each in blocks[index]])
+        for index in np.flatnonzero(free)
+    ]
+    body = _body_among_headings(others, pieces)
+    for group in others:
+        kind, own = PieceKind.TEXT if group in body else group.kind, group.pieces
         for part in paragraphs.divided(own, middles) if kind == PieceKind.TEXT else [own]:
             parts.append((np.array([indices[piece] for piece in part]), [Group(kind, part)]))
     shares = averaging([members for members, _ in parts], count)
@@ -63,6 +69,23 @@ def predicted(pieces: Sequence[Piece], prediction: Prediction) -> list[Group]:
     headings = np.array([own[0].kind == PieceKind.HEADING for _, own in parts])
     ranked = order.of(shares @ relations[Relation.BEFORE] @ shares.T, boxes, headings)
     return [group for index in ranked for group in parts[index][1]]
+
+
+def _body_among_headings(groups: list[Group], pieces: Sequence[Piece]) -> list[Group]:
+    """Several headings of one size that hold most of a page's text are its body.
+
+    The network takes the short lines of a notice for headings if a stamp or a note is smaller.
+    """
+    size = usual_size(pieces)
+    alike = [
+        group
+        for group in groups
+        if group.kind == PieceKind.HEADING
+        and size / SAME_SIZE <= usual_size(group.pieces) <= size * SAME_SIZE
+    ]
+    held = sum(len(piece.text) for group in alike for piece in group.pieces)
+    is_most = 2 * held > sum(len(piece.text) for piece in pieces)
+    return alike if is_most and len(alike) > LONGEST_TITLE else []
 
 
 def _tables(
