@@ -264,17 +264,17 @@ def test_a_drive_that_does_not_number_its_files(tmp_path, monkeypatch):
     assert [job.name.as_posix() for job in jobs] == ["a/1.png", "b/2.png"]
 
 
-def test_failures_are_tried_again_and_redo_does_all(cli, tmp_path):
+def test_failures_are_tried_again_and_redo_does_all(cli_here, tmp_path):
     save(tmp_path / "in/a.png")
     encryption = pikepdf.Encryption(owner="o", user="secret")
     locked = pdfs.saved(pdfs.scan(page(["One"]), page(["Two"])), encryption=encryption)
     (tmp_path / "in/b.pdf").write_bytes(locked)
-    done = cli("read", "in", "-o", "out")
+    done = cli_here("read", "in", "-o", "out")
     assert (done.returncode, counts(done.err)) == (1, (1, 0, 1))
-    done = cli("read", "in", "-o", "out", "--password", "secret")
+    done = cli_here("read", "in", "-o", "out", "--password", "secret")
     assert (done.returncode, counts(done.err), "2 pages" in done.err) == (0, (1, 1, 0), True)
     assert b"secret" not in (tmp_path / "out" / record.NAME).read_bytes()
-    assert counts(cli("read", "in", "-o", "out", "--redo").err) == (1, 0, 1)
+    assert counts(cli_here("read", "in", "-o", "out", "--redo").err) == (1, 0, 1)
 
 
 @posix
@@ -309,7 +309,7 @@ def test_a_decoder_that_hangs_is_given_up(cli, tmp_path):
 
 @posix
 @pytest.mark.parametrize("how", ["SIGKILL", "SIGINT"])
-def test_a_killed_batch_goes_on_where_it_was(cli, tmp_path, how):
+def test_a_killed_batch_goes_on_where_it_was(cli_here, tmp_path, how):
     for number in range(8):
         save(tmp_path / f"in/sub/{number}.png", f"Page {number}", "hang" if number == 4 else None)
     command = "read", "in", "-f", "json", "--threads", 1, "-o"
@@ -323,19 +323,19 @@ def test_a_killed_batch_goes_on_where_it_was(cli, tmp_path, how):
     finished = stamps(out)
     (out / f"sub/.{'0' * 32}.partial").write_text("half")
     (out / "sub/.mine.partial").write_text("not ours")
-    assert counts(cli(*command, "out").err) == (8 - len(finished), len(finished), 0)
+    assert counts(cli_here(*command, "out").err) == (8 - len(finished), len(finished), 0)
     assert finished.items() < stamps(out).items()
     assert [path.name for path in out.rglob("*.partial")] == [".mine.partial"]
-    cli(*command, "unbroken")
+    cli_here(*command, "unbroken")
     assert outputs(out) == outputs(tmp_path / "unbroken")
 
 
 @posix
-def test_two_runs_at_once(cli, tmp_path):
+def test_two_runs_at_once(cli, cli_here, tmp_path):
     for number in range(8):
         save(tmp_path / f"in/{number}.png", f"Page {number}")
     command = "read", "in", "-o", "out", "--threads", 1
     with started("-m", "inkread", *command, "--allow", "01234567", cwd=tmp_path, env={}) as other:
         assert (cli(*command).returncode, other.wait(200)) == (0, 0)
-    cli(*command)
+    cli_here(*command)
     assert outputs(tmp_path / "out") == {f"{n}.png.txt": b"Page %d\n" % n for n in range(8)}

@@ -200,13 +200,15 @@ def test_the_inputs_are_spared_and_a_wrong_source_is_refused(folder):
         assert not Path(output).exists()
 
 
-def test_the_command(cli, folder):
+def test_the_command(cli_here, folder):
     Path("scan.png").rename("moved.png")
-    done = cli("convert", "out/result.json", "-o", "a.docx")
+    done = cli_here("convert", "out/result.json", "-o", "a.docx")
     doubts, placeholders = done.err.splitlines()
     assert (done.returncode, "2 words or cells" in doubts, "--source" in placeholders) == (0, 1, 1)
-    done = cli("convert", "out/result.json", "-o", "a.docx", "--source=moved.png", "--no-highlight")
+    done = cli_here(
+        "convert", "out/result.json", "-o", "a.docx", "--source=moved.png", "--no-highlight"
+    )
     assert (done.err, len(pictures(docx.Document("a.docx")))) == ("", 1)
-    assert cli("convert", "-", stdin=STORED).out == AS_READ + "\n"
-    done = cli("convert", "moved.png", "-o", "a.md")
+    assert cli_here("convert", "-", stdin=STORED).out == AS_READ + "\n"
+    done = cli_here("convert", "moved.png", "-o", "a.md")
     assert (done.returncode, done.err.count("\n"), "inkread read" in done.err) == (1, 1, True)

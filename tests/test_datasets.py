@@ -314,13 +314,13 @@ def test_lines_may_be_deleted_or_moved(make):
     assert f"a.jsonl:{content.count(chr(10))}: not JSON" in str(dataset.problems[1])
 
 
-def test_results_of_a_turned_page_in_a_pdf(cli, notice, reader, tmp_path):
+def test_results_of_a_turned_page_in_a_pdf(cli_here, notice, reader, tmp_path):
     (tmp_path / "scans").mkdir()
     turned = notice.rotate(90, expand=True)
     grey(255).save(
         tmp_path / "scans" / "a.pdf", append_images=[turned], save_all=True, dpi=(150, 150)
     )
-    assert cli("read", "scans", "-o", "out/", "-f", "json", "--pages", "2").returncode == 0
+    assert cli_here("read", "scans", "-o", "out/", "-f", "json", "--pages", "2").returncode == 0
     (dataset,) = find_training(tmp_path / "out")
     (page,) = dataset.pages
     assert (texts(dataset), dataset.problems) == (NOTICE, [])

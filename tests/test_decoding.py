@@ -198,11 +198,14 @@ def test_a_reader_with_other_options_leaves_the_first_as_it_was(reader, notice):
     )
 
 
-def test_allow_on_the_command_line(cli, tmp_path, notice):
+def test_allow_on_the_command_line(cli_here, tmp_path, notice):
     notice.save(tmp_path / "a.png")
-    assert cli("read", "a.png", "--allow", DIGITS + "-.").out.split() == ["12.50", "021-4478-9036"]
-    assert cli("read", "a.png", "--allow", " ").returncode == 2
-    unknown = cli("read", "a.png", "a.png", "--allow", "12ж")
+    assert cli_here("read", "a.png", "--allow", DIGITS + "-.").out.split() == [
+        "12.50",
+        "021-4478-9036",
+    ]
+    assert cli_here("read", "a.png", "--allow", " ").returncode == 2
+    unknown = cli_here("read", "a.png", "a.png", "--allow", "12ж")
     assert (unknown.returncode, unknown.err.count("\n"), unknown.out) == (1, 1, "")
     assert "ж" in unknown.err
 

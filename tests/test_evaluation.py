@@ -65,7 +65,7 @@ def test_boxes_without_text_give_only_detection_figures():
     assert (result["character_f1"], result["detection_hmean"]) == (None, 100)
 
 
-def test_eval_on_pages_and_crops_with_a_report(cli, notice, reader, tmp_path):
+def test_eval_on_pages_and_crops_with_a_report(cli, cli_here, notice, reader, tmp_path):
     notice.save(tmp_path / "<b>.png")
     lines = reader.read(notice).pages[0].lines
     wanted = [*NOTICE[:4], "<script>alert(1)</script>"]
@@ -88,13 +88,14 @@ def test_eval_on_pages_and_crops_with_a_report(cli, notice, reader, tmp_path):
     assert "data:image/jpeg" in report
     assert "<script" not in report
     assert "<b>" not in report
-    assert cli("eval", ".").out.splitlines()[1].split()[4:] == ["80.0", "100.0", "100.0", "100.0"]
+    _, figures = cli_here("eval", ".").out.splitlines()
+    assert figures.split()[4:] == ["80.0", "100.0", "100.0", "100.0"]
 
 
-def test_eval_goes_on_after_a_bad_row_and_misses_a_lost_image(cli, tmp_path):
+def test_eval_goes_on_after_a_bad_row_and_misses_a_lost_image(cli_here, tmp_path):
     tight(NOTICE[0], margin=4).save(tmp_path / "a.png")
     (tmp_path / "crops.tsv").write_text(f"a.png\t{NOTICE[0]}\nbad\nlost.png\ttext\n", "utf-8")
-    done = cli("eval", "crops.tsv", "--json")
+    done = cli_here("eval", "crops.tsv", "--json")
     assert (done.returncode, json.loads(done.out)["exact_lines"]) == (1, 50)
     assert re.findall(r"crops\.tsv:(\d): ", done.err) == ["2", "3"]
 
@@ -145,7 +146,7 @@ def test_order_and_headings_are_scored_only_if_the_labels_cover_them():
     assert layout_figures(wanted, found, ["tables"]) == dict.fromkeys(scores) | {"false_tables": 0}
 
 
-def test_eval_on_documents(cli, notice, tmp_path):
+def test_eval_on_documents(cli_here, notice, tmp_path):
     notice.save(tmp_path / "a.png")
     text = "\n\n".join(NOTICE)
     rows = [
@@ -155,7 +156,7 @@ def test_eval_on_documents(cli, notice, tmp_path):
     ]
     (tmp_path / "labels.jsonl").write_text("\n".join(map(json.dumps, rows)))
     (tmp_path / "meta.json").write_text('{"scores": ["text", "tables"]}')
-    done = cli("eval", ".", "--report", "worst.html")
+    done = cli_here("eval", ".", "--report", "worst.html")
     assert done.out.splitlines()[1].split() == [".", "3", "0.0", "0.0", "0", "50.0", "-"]
     assert (done.returncode, re.findall(r"jsonl:(\d): ", done.err)) == (1, ["3", "2"])
     assert "lost.png" in (tmp_path / "worst.html").read_text("utf-8")

@@ -140,13 +140,13 @@ def test_a_bad_checkpoint_is_named(tmp_path, content):
         checkpoints.load(tmp_path / "bad")
 
 
-def test_an_exported_folder_reads(cli, labelled, tmp_path):
-    done = cli("export", "--data", labelled, "--output", "model")
+def test_an_exported_folder_reads(cli_here, labelled, tmp_path):
+    done = cli_here("export", "--data", labelled, "--output", "model")
     assert (done.returncode, done.err) == (0, "")
     assert "100.0% in float, 100.0% in INT8" in done.out
     shipped = (model_folder.SHIPPED / "manifest.json").read_bytes()
     assert (tmp_path / "model/manifest.json").read_bytes() == shipped
-    assert cli("read", labelled / "notice.png", "--model", "model").out.splitlines() == NOTICE
+    assert cli_here("read", labelled / "notice.png", "--model", "model").out.splitlines() == NOTICE
 
 
 def test_the_shipped_model_fills_in_for_a_missing_half(labelled, notice, tmp_path):

@@ -9,13 +9,11 @@ import pdfs
 import pikepdf
 import pytest
 from batches import outputs, save
-from click.testing import CliRunner
 from drawing import encoded, page
 from PIL import Image
 
 import inkread
-from inkread.batch import conversion, pool
-from inkread.cli import commands
+from inkread.batch import conversion
 from inkread.outputs import seals
 from inkread.system import files
 
@@ -23,24 +21,19 @@ posix = pytest.mark.skipif(os.name != "posix", reason="needs modes and named pip
 
 
 @pytest.fixture
-def read(tmp_path, monkeypatch, reader):
+def read(cli_here, monkeypatch, reader):
     """`inkread read` in this process. Returns the status and the lines of standard error."""
-    monkeypatch.chdir(tmp_path)
 
     def load(**_):
         run.readings += 1
         return reader
 
-    def run(*arguments, stdin=None):
+    def run(*arguments, stdin=b""):
         run.readings = 0
-        done = CliRunner().invoke(commands, ["read", *arguments], input=stdin)
-        if isinstance(done.exception, inkread.InkreadError):
-            return 1, [str(done.exception)]
-        assert isinstance(done.exception, SystemExit | None), done.exception
-        return done.exit_code, done.stderr.splitlines()
+        done = cli_here("read", *arguments, stdin=stdin)
+        return done.returncode, done.err.splitlines()
 
     monkeypatch.setattr(conversion, "_reader", load)
-    monkeypatch.setattr(pool.FileWorker, "run", lambda _, work, *more: work(more[-1]))
     save(Path("a.png"), "First")
     save(Path("b.png"), "Second")
     return run
@@ -185,7 +178,8 @@ def test_a_file_that_is_read_only_is_not_replaced(read, monkeypatch):
     monkeypatch.setattr(
         os, "access", lambda path, _: Path(path).stat().st_mode & 0o200
     )  # as no root
-    assert read("a.png", "-o", "out.txt") == (1, ["out.txt: cannot be written: Permission denied"])
+    refusal = "inkread: out.txt: cannot be written: Permission denied"
+    assert read("a.png", "-o", "out.txt") == (1, [refusal])
 
 
 @posix
@@ -214,10 +208,10 @@ def test_pipes_in_a_folder_block_nothing(read):
     assert (status, "1 read, 0 skipped, 3 failed" in summary) == (1, True)
 
 
-def test_a_report_replaces_only_a_report(cli, tmp_path):
+def test_a_report_replaces_only_a_report(cli_here, tmp_path):
     save(tmp_path / "set/a.png")
     (tmp_path / "set/labels.jsonl").write_text('{"image": "a.png", "text": "Hello"}\n')
     (tmp_path / "mine.html").write_text("mine")
-    done = cli("eval", "set", "--report", "mine.html")
+    done = cli_here("eval", "set", "--report", "mine.html")
     assert (done.returncode, done.out, (tmp_path / "mine.html").read_text()) == (1, "", "mine")
-    assert [cli("eval", "set", "--report", "new.html").returncode for _ in range(2)] == [0, 0]
+    assert [cli_here("eval", "set", "--report", "new.html").returncode for _ in range(2)] == [0, 0]

@@ -65,13 +65,13 @@ def test_a_failure_leaves_nothing(tmp_path, monkeypatch):
     assert not list(tmp_path.iterdir())
 
 
-def test_a_batch_beside_its_inputs_resumes(cli, tmp_path):
+def test_a_batch_beside_its_inputs_resumes(cli_here, tmp_path):
     (folder := tmp_path / "in").mkdir()
     Image.fromarray(np.indices((90, 120)).sum(0).astype(np.uint8)).save(folder / "photo.png")
     command = "read", "in", "-o", "in", "-f", "markdown", "--threads=1"
-    assert counts(cli(*command).err) == (1, 0, 0)
+    assert counts(cli_here(*command).err) == (1, 0, 0)
     (picture,) = linked_pictures(Path(folder, "photo.png.md"))
     picture.write_bytes(picture.read_bytes() + b"retouched")
-    assert counts(cli(*command).err) == (0, 1, 0)
+    assert counts(cli_here(*command).err) == (0, 1, 0)
     shutil.rmtree(picture.parent)
-    assert (counts(cli(*command).err), picture.exists()) == ((1, 0, 0), True)
+    assert (counts(cli_here(*command).err), picture.exists()) == ((1, 0, 0), True)

@@ -8,7 +8,6 @@ from drawing import tight
 
 import inkread
 from inkread import ModelError, datasets
-from inkread.cli import commands
 from inkread.evaluation import metrics, scoring
 
 STEPS = {
@@ -41,11 +40,6 @@ def run(tmp_path_factory):
     return run
 
 
-def export(*arguments):
-    """`inkread export --float` in this process, since a new one takes seconds to import torch."""
-    commands.main(["export", "--float", *map(str, arguments)], standalone_mode=False)
-
-
 @pytest.mark.parametrize("preset", ["crnn", "scatter-paper", "scatter-fast"])
 def test_a_recognizer_learns(run, preset):
     images, texts = zip(*tasks.codes(50, 1), strict=True)
@@ -60,11 +54,11 @@ def test_a_detector_learns(run, preset, tmp_path):
     assert score.tally.figures()["detection_hmean"] >= 80
 
 
-def test_ctpn_and_crnn_make_a_whole_system_without_torch(run, python, tmp_path, capfd):
+def test_ctpn_and_crnn_make_a_whole_system_without_torch(run, cli_here, python, tmp_path, capfd):
     sources = run("ctpn-paper"), run("crnn")
     capfd.readouterr()
-    export(*sources, "-o", tmp_path / "both")
-    assert capfd.readouterr().err == ""
+    done = cli_here("export", "--float", *sources, "-o", "both")
+    assert (done.returncode, done.err, capfd.readouterr().err) == (0, "", "")
     manifest = json.loads((tmp_path / "both/manifest.json").read_bytes())
     assert [manifest[role]["design"] for role in ("detector", "recognizer")] == [
         "ctpn-paper",
@@ -78,24 +72,25 @@ def test_ctpn_and_crnn_make_a_whole_system_without_torch(run, python, tmp_path, 
     assert sum(a == b for a, b in zip(json.loads(done.out), wanted, strict=True)) >= 23
 
 
-def test_a_lexicon_steers_a_crnn_and_no_other(run, cli, tmp_path):
+def test_a_lexicon_steers_a_crnn_and_no_other(run, cli_here, tmp_path):
     tight("4017", margin=3).save(tmp_path / "code.png")
     (tmp_path / "words.txt").write_bytes("\ufeff40177\r\n中中中中中\r\n".encode())
     arguments = "read", "code.png", "--model", run("crnn")
-    assert cli(*arguments).out == "4017\n"
-    assert cli(*arguments, "--lexicon", "words.txt").out == "40177\n"
+    assert cli_here(*arguments).out == "4017\n"
+    assert cli_here(*arguments, "--lexicon", "words.txt").out == "40177\n"
     with pytest.raises(ModelError, match="crnn"):
         inkread.Reader(lexicon=["word"])
 
 
-def test_export_prunes_scatter(run, cli, tmp_path):
+def test_export_prunes_scatter(run, cli_here, tmp_path):
     data = run("scatter-paper").with_name("crops")
-    export(run("scatter-paper"), "--blocks", 1, "-o", tmp_path / "one")
+    export = "export", run("scatter-paper"), "--float"
+    cli_here(*export, "--blocks", 1, "-o", "one")
     pruned = (tmp_path / "one/encoder.onnx").stat().st_size
-    export(run("scatter-paper"), "-o", tmp_path / "two")
+    cli_here(*export, "-o", "two")
     assert pruned < (tmp_path / "two/encoder.onnx").stat().st_size
-    assert json.loads(cli("eval", data, "--model", "one", "--json").out)["exact_lines"] >= 70
-    refused = cli("export", run("scatter-paper"), "--blocks", 3, "--float", "-o", "three")
+    assert json.loads(cli_here("eval", data, "--model", "one", "--json").out)["exact_lines"] >= 70
+    refused = cli_here(*export, "--blocks", 3, "-o", "three")
     assert (refused.returncode, "3 blocks or more" in refused.err) == (1, True)
 
 

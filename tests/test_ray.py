@@ -143,29 +143,32 @@ def test_every_format_equals_a_local_run(python, cluster, mixed, tmp_path):
     assert ray == local
 
 
-def test_a_table_is_joined_across_tasks_and_pictures_travel(cli, cluster, tmp_path):
+def test_a_table_is_joined_across_tasks_and_pictures_travel(cli, cli_here, cluster, tmp_path):
     ledger = pikepdf.open(io.BytesIO(typed(LEDGER, *[[RENT]] * 9)))
     ledger.pages.extend(pdfs.scan(Image.linear_gradient("L")).pages)
     (tmp_path / "a.pdf").write_bytes(pdfs.saved(ledger))
-    assert cli("read", "a.pdf", "-o", "local/a.md").returncode == 0
+    assert cli_here("read", "a.pdf", "-o", "local/a.md").returncode == 0
     assert cli("read", "a.pdf", "-o", "ray/a.md", "--ray", cluster.address).returncode == 0
     found = outputs(tmp_path / "ray")
     assert (found, len(found)) == (outputs(tmp_path / "local"), 2)
     assert found["a.md"].count(b"| Rent |") == 10
 
 
-def test_a_shared_output_keeps_its_order_and_a_model_travels(cli, cluster, mixed, model):
+def test_a_shared_output_keeps_its_order_and_a_model_travels(cli, cli_here, cluster, mixed, model):
     command = "read", "in", "-", "in/gone.png", "-f", "markdown", "--model", model.name
     piped = encoded(page(["Piped"]))
-    local, ray = cli(*command, stdin=piped), cli(*command, "--ray", cluster.address, stdin=piped)
+    local = cli_here(*command, stdin=piped)
+    ray = cli(*command, "--ray", cluster.address, stdin=piped)
     assert (ray.returncode, ray.out, ray.err) == (1, local.out, local.err)
     assert "#ello" in ray.out
 
 
-def test_a_batch_keeps_what_is_not_its_own_and_reports_hidden_text(cli, cluster, tmp_path):
+def test_a_batch_keeps_what_is_not_its_own_and_reports_hidden_text(
+    cli, cli_here, cluster, tmp_path
+):
     for name in "jan/a", "jan/b", "feb/a":
         save(tmp_path / f"{name}.png", name)
-    assert cli("read", "jan", "-o", "out", "-f", "pdf").returncode == 0
+    assert cli_here("read", "jan", "-o", "out", "-f", "pdf").returncode == 0
     (tmp_path / "out/b.png.pdf").write_bytes(b"edited")
     before = outputs(tmp_path / "out")
     save(tmp_path / "feb/c.png", fate="hidden")
@@ -187,13 +190,13 @@ def test_the_private_parts_of_ray_that_we_disable_are_still_what_they_were():
     assert '"_temp_dir"' in inspect.getsource(worker.init)
 
 
-def test_a_node_or_the_command_is_killed(cli, cluster, tmp_path):
+def test_a_node_or_the_command_is_killed(cli_here, cluster, tmp_path):
     for number in range(9):
         fate = "crash" if number == 1 else "hang" if number > 2 else None
         save(tmp_path / f"{'first' if number < 3 else 'then'}/{number}.png", f"Page {number}", fate)
     command = "read", "first", "then", "-o", "out", "--ray", cluster.address
     out, faults = tmp_path / "out", cluster.faults
-    assert counts(cli("read", "first", "-o", "out").err) == (3, 0, 0)
+    assert counts(cli_here("read", "first", "-o", "out").err) == (3, 0, 0)
     (out / "1.png.txt").unlink()  # its decoder crashes only in the cluster
     finished = stamps(out)
     cluster.tell("add")

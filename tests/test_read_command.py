@@ -56,8 +56,8 @@ def test_json_from_standard_input(cli, notice):
     assert set(word["chars"][0]) == {"text", "confidence", "polygon"}
 
 
-def test_blank_page_is_a_success(cli):
-    done = cli("read", "-", stdin=encoded(Image.new("L", (300, 200), 255)))
+def test_blank_page_is_a_success(cli_here):
+    done = cli_here("read", "-", stdin=encoded(Image.new("L", (300, 200), 255)))
     assert (done.returncode, done.out, done.err) == (0, "", "")
 
 
@@ -82,17 +82,17 @@ def test_a_folder_is_mirrored_and_bad_files_do_not_stop_it(cli, save, tmp_path, 
     assert contents(tmp_path / "out") == wanted
 
 
-def test_several_texts_are_headed_and_in_natural_order(cli, save):
+def test_several_texts_are_headed_and_in_natural_order(cli_here, save):
     save("in/p10.png", NOTICE[1])
     save("in/p2.png", NOTICE[0])
     wanted = f"==> in/p2.png <==\n{NOTICE[0]}\n\n==> in/p10.png <==\n{NOTICE[1]}\n"
-    assert cli("read", "in").out == wanted
+    assert cli_here("read", "in").out == wanted
 
 
-def test_inputs_with_one_name_get_outputs_of_their_own(cli, save, tmp_path):
+def test_inputs_with_one_name_get_outputs_of_their_own(cli_here, save, tmp_path):
     save("may/scan.png", NOTICE[0])
     save("june/scan.png", NOTICE[1])
-    assert cli("read", "may", "june/scan.png", "-o", "out").returncode == 0
+    assert cli_here("read", "may", "june/scan.png", "-o", "out").returncode == 0
     wanted = {"may/scan.png.txt": f"{NOTICE[0]}\n", "june/scan.png.txt": f"{NOTICE[1]}\n"}
     assert contents(tmp_path / "out") == wanted
 
@@ -104,18 +104,18 @@ def test_the_format_follows_the_extension(cli, save, tmp_path):
     assert [json.loads(row)["source"] for row in rows] == ["a.png", odd.name]
 
 
-def test_overlay_shows_the_text_beside_the_page(cli, save, reader, tmp_path):
-    assert cli("read", save("a.png"), "-o", "seen.png").returncode == 0
+def test_overlay_shows_the_text_beside_the_page(cli_here, save, reader, tmp_path):
+    assert cli_here("read", save("a.png"), "-o", "seen.png").returncode == 0
     picture = Image.open(tmp_path / "seen.png")
     right = picture.crop((picture.width // 2 + 2, 0, *picture.size))
     assert reader.read(right).text.splitlines()[:2] == NOTICE[:2]
 
 
-def test_an_input_is_never_overwritten(cli, save, tmp_path):
+def test_an_input_is_never_overwritten(cli_here, save, tmp_path):
     before = save("a.png").read_bytes()
     (tmp_path / "link.png").symlink_to("a.png")
     for output in "a.png", "link.png":
-        done = cli("read", "a.png", "-o", output)
+        done = cli_here("read", "a.png", "-o", output)
         assert (done.returncode, "overwritten" in done.err) == (2, True)
     assert (tmp_path / "a.png").read_bytes() == before
 
@@ -128,15 +128,15 @@ def test_standard_input_is_never_overwritten(save):
     assert path.read_bytes() == before
 
 
-def test_a_failed_read_leaves_the_old_output(cli, tmp_path):
+def test_a_failed_read_leaves_the_old_output(cli_here, tmp_path):
     (tmp_path / "out.txt").write_text("earlier")
-    done = cli("read", "gone\n.png", "-o", "out.txt")
+    done = cli_here("read", "gone\n.png", "-o", "out.txt")
     assert (done.returncode, done.err) == (1, "inkread: gone\\n.png: No such file or directory\n")
     assert contents(tmp_path) == {"out.txt": "earlier"}
 
 
-def test_an_output_that_cannot_be_written_is_one_line(cli, save):
-    done = cli("read", save("a.png"), "-o", "a.png/out.txt")
+def test_an_output_that_cannot_be_written_is_one_line(cli_here, save):
+    done = cli_here("read", save("a.png"), "-o", "a.png/out.txt")
     assert (done.returncode, done.err.count("\n")) == (1, 1)
     assert "a.png/out.txt: cannot be written" in done.err
 
@@ -154,8 +154,8 @@ def test_an_output_that_cannot_be_written_is_one_line(cli, save):
         ["--ray", "ray://127.0.0.1:1"],
     ],
 )
-def test_wrong_usage(cli, save, options):
-    done = cli("read", save("a.png"), *options)
+def test_wrong_usage(cli_here, save, options):
+    done = cli_here("read", save("a.png"), *options)
     assert (done.returncode, done.out, "Traceback" in done.err) == (2, "", False)
 
 
@@ -164,7 +164,7 @@ def test_long_work_shows_progress_on_a_terminal(save, tmp_path):
     for number in range(4):
         save(f"in/{number}.png")
     screen, terminal = pty.openpty()
-    code = "from inkread import cli; cli.terminal.PATIENCE = 0; cli.main()"
+    code = "from inkread import cli; cli.terminal.BAR_DELAY = 0; cli.main()"
     command = [sys.executable, "-c", code, "read", tmp_path / "in"]
     env = os.environ | {"TERM": "xterm"}
     done = subprocess.run(command, stdout=subprocess.PIPE, stderr=terminal, env=env, check=True)
@@ -172,10 +172,10 @@ def test_long_work_shows_progress_on_a_terminal(save, tmp_path):
     assert done.stdout.decode().count(TEXT) == 4
 
 
-def test_a_pdf_from_standard_input_becomes_searchable(cli, notice):
+def test_a_pdf_from_standard_input_becomes_searchable(cli, cli_here, notice):
     encryption = pikepdf.Encryption(owner="o", user="secret")
     data = pdfs.saved(pdfs.scan(page(["skipped"]), notice), encryption=encryption)
-    refused = cli("read", "-", "-f", "pdf", stdin=data)
+    refused = cli_here("read", "-", "-f", "pdf", stdin=data)
     assert (refused.returncode, refused.out) == (1, "")
     assert refused.err == "inkread: standard input: the PDF is encrypted, and needs its password\n"
     done = cli(
@@ -184,32 +184,32 @@ def test_a_pdf_from_standard_input_becomes_searchable(cli, notice):
     assert pdfs.pdfium(done.stdout, "secret").split() == TEXT.split()
 
 
-def test_a_folder_is_searched_by_content_and_stems_do_not_clash(cli, save, tmp_path, notice):
+def test_a_folder_is_searched_by_content_and_stems_do_not_clash(cli_here, save, tmp_path, notice):
     save("in/scan.png")
     save("in/scan")
     (tmp_path / "in/scan.pdf").write_bytes(pdfs.saved(pdfs.scan(notice)))
     (tmp_path / "in/notes.txt").write_text("BMW and P1 are no pictures")
-    assert cli("read", "in", "-o", "out", "-f", "pdf").returncode == 0
+    assert cli_here("read", "in", "-o", "out", "-f", "pdf").returncode == 0
     found = {path.name: pdfs.pdfium(path).split() for path in (tmp_path / "out").glob("*.pdf")}
     assert found == dict.fromkeys(["scan.pdf", "scan.png.pdf", "scan.pdf.pdf"], TEXT.split())
 
 
 @pytest.mark.parametrize("threads", [1, 2])
-def test_several_images_make_one_pdf(cli, save, tmp_path, threads):
+def test_several_images_make_one_pdf(cli, cli_here, save, tmp_path, threads):
     for number, line in enumerate(NOTICE):
         save(f"in/{number}.png", line)
     (tmp_path / "in/2a.png").write_bytes(b"")
     done = cli("read", "in", "-o", "all.pdf", "--threads", threads)
     assert (done.returncode, done.err) == (1, "inkread: in/2a.png: the file is empty\n")
     assert pdfs.pdfium(tmp_path / "all.pdf").split() == TEXT.split()
-    done = cli("read", "all.pdf", "in", "-o", "more.pdf")
+    done = cli_here("read", "all.pdf", "in", "-o", "more.pdf")
     assert (done.returncode, "give a folder" in done.err) == (2, True)
 
 
 @pytest.mark.parametrize("suffix", ["md", "csv", "xlsx", "docx", "hocr", "xml"])
-def test_several_inputs_share_one_valid_file(cli, save, tmp_path, suffix):
+def test_several_inputs_share_one_valid_file(cli_here, save, tmp_path, suffix):
     first, second = save("=a.png", NOTICE[0]), save("b.png", NOTICE[1])
-    assert cli("read", first.name, second.name, "-o", f"all.{suffix}").returncode == 0
+    assert cli_here("read", first.name, second.name, "-o", f"all.{suffix}").returncode == 0
     data = (tmp_path / f"all.{suffix}").read_bytes()
     if part := {"xlsx": "xl/sharedStrings.xml", "docx": "word/document.xml"}.get(suffix):
         data = zipfile.ZipFile(io.BytesIO(data)).read(part)
@@ -229,7 +229,7 @@ def test_a_terminal_shows_progress_and_is_left_clean(tmp_path, notice):
         notice.save(tmp_path / f"{number}.png")
     screen, terminal = pty.openpty()
     termios.tcsetwinsize(terminal, (24, 80))
-    eager = "from inkread import cli; cli.terminal.PATIENCE = 0; cli.main()"
+    eager = "from inkread import cli; cli.terminal.BAR_DELAY = 0; cli.main()"
     command = [sys.executable, "-c", eager, "read", ".", "-o", "out/", "--threads=1"]
     shown = b""
     with (
@@ -245,12 +245,12 @@ def test_a_terminal_shows_progress_and_is_left_clean(tmp_path, notice):
     assert last.startswith("inkread: 8 read, 0 skipped, 0 failed")
 
 
-def test_a_file_that_fails_midway_leaves_nothing(cli, notice, tmp_path):
+def test_a_file_that_fails_midway_leaves_nothing(cli_here, notice, tmp_path):
     pdf = pdfs.scan(notice, notice)
     pdf.pages[1].Resources.XObject.Im0.write(b"no JPEG", filter=pikepdf.Name.DCTDecode)
     data = pdfs.saved(pdf)
     for options in [], ["-o", "out.txt"], ["-o", "out.pdf"]:
-        done = cli("read", "-", *options, stdin=data)
+        done = cli_here("read", "-", *options, stdin=data)
         assert (done.returncode, done.out, "page 2" in done.err) == (1, "", True)
     assert not list(tmp_path.iterdir())
 

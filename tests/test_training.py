@@ -43,6 +43,12 @@ def no_export(monkeypatch):
     monkeypatch.setattr("inkread.training.run._export", lambda *_: None)
 
 
+@pytest.fixture
+def short_export(monkeypatch):
+    """An export reads its sample of lines up to four times, to compare INT8 with float."""
+    monkeypatch.setattr("inkread.training.tasks.recognizer_task.CALIBRATION_LINES", 40)
+
+
 def arguments(preset, data, output, *changes):
     changes = "device=cpu", "precision=float32", "validations=0", *tasks.SMALL[preset], *changes
     return ["train", preset, "--data", data, "--output", output, *(f"--set={c}" for c in changes)]
@@ -67,17 +73,17 @@ def task_for(preset, data, *changes, device="cpu", old=None):
 @pytest.mark.parametrize("preset", ["scatter-fast", "ctpn-fast"])
 @pytest.mark.usefixtures("no_export")
 def test_a_run_that_is_killed_and_resumed_equals_an_unbroken_one(
-    preset, crops, pages, cli, tmp_path
+    preset, crops, pages, cli_here, tmp_path
 ):
-    changes = "steps=30", "data={synthetic=0.5, augment=1, echo=2}", "freeze_norms=0.8", "seed=3"
+    changes = "steps=12", "data={synthetic=0.5, augment=1, echo=2}", "freeze_norms=0.8", "seed=3"
     data = pages if "ctpn" in preset else crops
     broken = arguments(preset, data, "broken", *changes, "save_seconds=0")
     with subprocess.Popen([sys.executable, "-m", "inkread", *broken], cwd=tmp_path) as process:
         while process.poll() is None and not (tmp_path / "broken/state.pt").exists():
             time.sleep(0.01)
         process.kill()
-    assert 0 < state(tmp_path / "broken")["step"] < 30
-    assert "resuming after step" in cli(*broken, "--set=workers=1").err
+    assert 0 < state(tmp_path / "broken")["step"] < 12
+    assert "resuming after step" in cli_here(*broken, "--set=workers=1").err
     tasks.trained(preset, data, tmp_path / "whole", "validations=0", *changes)
     resumed, whole = state(tmp_path / "broken"), state(tmp_path / "whole")
     torch.testing.assert_close(resumed["network"], whole["network"], rtol=0, atol=0)
@@ -180,12 +186,14 @@ def test_a_workers_error_keeps_its_message():
         next(loader.batches(tasks.unreadable, 0, torch.device("cpu"), 1, 1, print))
 
 
+@pytest.mark.usefixtures("short_export")
 def test_fine_tuning_learns_new_characters_and_keeps_the_old(notice, tmp_path):
     lines = tasks.write_crops(tmp_path / "lines", tasks.codes(40, 0, "凪ゑの25", (3, 5)))
     changes = "steps=30", "batch=6", "optimizer.warmup=3", "optimizer.rates.classifier=50"
     changes += (f"data.fonts=['{font(26).path}']",)  # or the outcome depends on the system's
     notes = tasks.trained("scatter-fast", lines, tmp_path / "tuned", *changes, origin=SHIPPED)
     assert "3 of them new: のゑ凪" in notes[0]
+    assert notes[-1].startswith("exported in INT8")
     old, new = (start.origin(each, "scatter") for each in (SHIPPED, tmp_path / "tuned"))
     assert new.config.alphabet == old.config.alphabet + "のゑ凪"
     assert torch.equal(new.classifier.weight[:-3], old.classifier.weight)
@@ -277,18 +285,19 @@ def test_a_full_disk_is_one_line(crops, tmp_path):
         RunFolder(tmp_path).save(task.network, trainer.state(0))
 
 
+@pytest.mark.usefixtures("short_export")
 def test_minutes_end_a_run_and_no_data_means_synthetic(tmp_path):
     notes = tasks.trained("crnn", None, tmp_path, "minutes=0.01", "data.alphabet=alphanumeric")
     assert notes[0] == "0 labelled lines, 300 to validate on, 100% synthetic; 36 characters"
     assert inkread.Reader(model=tmp_path).recognize([tight("a")])
 
 
-def test_bad_rows_are_named_and_the_rest_is_learnt(cli, tmp_path):
+def test_bad_rows_are_named_and_the_rest_is_learnt(cli_here, tmp_path):
     lines = tasks.write_crops(tmp_path / "lines", tasks.codes(6, 0))
     (lines / "1.png").write_bytes(b"not an image")
     with (lines / "labels.tsv").open("a") as labels:
         labels.write(f"gone.png\t7\n0.png\t{'1' * 40}\n")
-    done = cli(*arguments("scatter-paper", "lines", "model", "steps=8"))
+    done = cli_here(*arguments("scatter-paper", "lines", "model", "steps=8"))
     named = sorted(line.split(": ")[1][-1] for line in done.err.splitlines() if ".tsv:" in line)
     assert (done.returncode, named) == (1, ["2", "7", "8"])
     assert json.loads((tmp_path / "model/manifest.json").read_bytes())["recognizer"]
