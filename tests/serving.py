@@ -37,6 +37,10 @@ class Service:
         form = {"files": {"file": (name, content)}, "data": password and {"password": password}}
         return self.client.post("/v1/read", params=query, headers=headers, **form)
 
+    def write(self, result, file=None, headers=None, **query):
+        files = {"result": ("scan.json", result)} | ({"file": ("scan.png", file)} if file else {})
+        return self.client.post("/v1/write", params=query, headers=headers, files=files)
+
     def stream(self, content, **query):
         return self.client.stream("POST", "/v1/read", params=query, files={"file": content})
 

@@ -1,4 +1,5 @@
 import base64
+import gzip
 import io
 import json
 import re
@@ -9,6 +10,7 @@ import openpyxl
 import pdfs
 import pikepdf
 import pytest
+import results
 import serving
 from drawing import NOTICE, encoded
 from PIL import Image
@@ -30,6 +32,25 @@ def png(notice):
     return encoded(notice)
 
 
+@pytest.fixture(scope="module")
+def stored():
+    return results.written(results.pages([results.text("Total 12.5O")]), "json")
+
+
+def blank_sheet():
+    return encoded(Image.new("L", (results.WIDTH // 5, results.HEIGHT // 5), "white"))
+
+
+def contents(file, format):
+    """Without the time that some formats hold."""
+    if format is Format.XLSX:
+        return list(openpyxl.load_workbook(io.BytesIO(file)).active.values)
+    if format is Format.DOCX:
+        archive = zipfile.ZipFile(io.BytesIO(file))
+        return [*map(archive.read, archive.filelist)]
+    return file
+
+
 def detail(response, status):
     assert response.status_code == status
     assert list(response.json()) == ["detail"]
@@ -43,14 +64,44 @@ def test_every_format_is_what_the_library_writes(service, reader, notice, png, p
     for format in Format:
         inkread.write(document, wanted := io.BytesIO(), format, source=source)
         got = service.read(source, "scan", format=format).content
-        if format is Format.XLSX:  # it holds the time
-            got, wanted = (openpyxl.load_workbook(each) for each in (io.BytesIO(got), wanted))
-            assert list(got.active.values) == list(wanted.active.values)
-        elif format is Format.DOCX:
-            got, wanted = map(zipfile.ZipFile, (io.BytesIO(got), wanted))
-            assert [*map(got.read, got.filelist)] == [*map(wanted.read, wanted.filelist)]
-        else:
-            assert got == wanted.getvalue(), format
+        assert contents(got, format) == contents(wanted.getvalue(), format), format
+
+
+def test_a_corrected_result_is_written_as_convert_writes_it(service, stored):
+    result, source = stored.replace(b'"Total 12.5O"', b'"Total 12.50"', 1), blank_sheet()
+    pages_read = service.metric("pages_total")
+    for format in Format:
+        inkread.convert(result, wanted := io.BytesIO(), format, source=source)
+        got = service.write(result, source, format=format).content
+        assert contents(got, format) == contents(wanted.getvalue(), format), format
+    assert service.metric("pages_total") == pages_read
+    as_text = service.client.post("/v1/write?format=text", files={"result": (None, result)})
+    packed = service.write(gzip.compress(result), format="text")
+    assert as_text.text == packed.text == "Total 12.50\n"
+    assert 'filename="scan.txt"' in packed.headers["content-disposition"]
+
+
+def test_a_malformed_result_gets_one_message(service, stored, png):
+    malformed = [b"", png, b"[]", b"{}", b"[" * 100_000, stored[:-9], gzip.compress(stored)[:-9]]
+    for old, new in [(b":1,", b":2,"), (b":1000", b":-1"), (b"100.0", b"1e9"), (b"[0]", b"[{}]")]:
+        malformed.append(stored.replace(old, new, 1))
+    for result in malformed:
+        assert "\n" not in detail(service.write(result, format="docx"), 422)
+    content = json.loads(stored)
+    content["pages"][0]["lines"][0]["words"][0]["chars"][2]["polygon"] = [[float("nan"), 0]] * 4
+    assert detail(service.write(json.dumps(content), blank_sheet(), format="pdf"), 422)
+    assert "`result`" in detail(service.client.post("/v1/write", files={"file": png}), 422)
+    assert "no such option" in detail(service.write(stored, pages="1"), 422)
+    assert "was read at" in detail(service.write(stored, png, format="pdf"), 422)
+
+
+def test_writing_has_the_limits_of_reading_and_opens_no_path(service, stored, tmp_path):
+    (path := tmp_path / "scan.png").write_bytes(blank_sheet())
+    named = json.dumps(json.loads(stored) | {"source": str(path)})
+    assert "field `file`" in detail(service.write(named, format="pdf"), 422)
+    assert detail(service.write(stored, headers={"Origin": "null"}), 403)
+    assert "2 MB" in detail(service.write(stored + b" " * 1_100_000, bytes(1_100_000)), 413)
+    assert "8 MB, unpacked" in detail(service.write(gzip.compress(stored + b" " * 9**7 * 2)), 422)
 
 
 def test_options_give_what_the_command_gives_and_do_not_stay(service, cli, tmp_path, notice, png):
@@ -149,6 +200,7 @@ def test_a_preview_has_a_picture_for_each_page(service, notice):
     response = service.client.post("/v1/preview?pages=2-", files={"file": tiff})
     lines = [json.loads(line) for line in response.text.splitlines()]
     assert [line["result"]["pages"][0]["number"] for line in lines] == [2, 3]
+    assert [line["count"] for line in lines] == [2, 2]
     pictures = (Image.open(io.BytesIO(base64.b64decode(line["picture"]))) for line in lines)
     assert [picture.size for picture in pictures] == [small.size, notice.size]
 

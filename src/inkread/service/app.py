@@ -16,10 +16,10 @@ from starlette.types import ASGIApp
 from inkread.outputs.formats import Format
 from inkread.outputs.result import one_line
 from inkread.service import access, middleware, uploads
-from inkread.service.handler import ReadHandler
+from inkread.service.handler import JobHandler
 from inkread.service.messages import BUG
 from inkread.service.metrics import Metrics
-from inkread.service.options import Options, Problem, ReadingOptions
+from inkread.service.options import Options, Problem, ReadingOptions, WritingOptions
 from inkread.service.pool import ServicePool
 from inkread.service.replies import PREVIEW_TYPE
 from inkread.service.settings import ServiceSettings
@@ -39,7 +39,7 @@ REFUSALS = {
     408: "The upload is too slow.",
     413: "The upload is too large.",
     415: "The body is not a multipart form.",
-    422: "An option is wrong, or the file cannot be read.",
+    422: "An option is wrong, or the file or result cannot be read.",
     429: "The queue is full. Retry-After says how many seconds to wait.",
     500: "The fault is the service's: a bug, or a full disk.",
 }
@@ -59,17 +59,22 @@ def make_app(settings: ServiceSettings, pool: ServicePool, metrics: Metrics) -> 
         access.check_local(request)
 
     guard = [Depends(has_token if settings.token else is_local)]
-    media_types = (format.spec.media_type for format in Format)
+    media_types = [format.spec.media_type for format in Format]
 
-    @app.post("/v1/read", dependencies=guard, **_openapi(*media_types))
+    @app.post("/v1/read", dependencies=guard, **_openapi(uploads.TO_READ, *media_types))
     async def read(options: Annotated[Options, Query()]) -> Response:
         """Read an image or a PDF. If a streamed reply fails, the connection is broken off."""
-        return ReadHandler(options, pool, settings)
+        return JobHandler(options, pool, settings)
 
-    @app.post("/v1/preview", dependencies=guard, **_openapi(PREVIEW_TYPE))
+    @app.post("/v1/write", dependencies=guard, **_openapi(uploads.TO_WRITE, *media_types))
+    async def write(options: Annotated[WritingOptions, Query()]) -> Response:
+        """Write a stored result, with its corrections. Formats that show the pages need `file`."""
+        return JobHandler(options, pool, settings)
+
+    @app.post("/v1/preview", dependencies=guard, **_openapi(uploads.TO_READ, PREVIEW_TYPE))
     async def preview(options: Annotated[ReadingOptions, Query()]) -> Response:
         """A line per page, with a JPEG `picture` in Base64 and the `result`; or with a `detail`."""
-        return ReadHandler(options, pool, settings)
+        return JobHandler(options, pool, settings)
 
     @app.get("/healthz", responses={503: {"description": "No worker can be started."}})
     async def health() -> Response:
@@ -98,17 +103,20 @@ def _web_page() -> str:
     buttons = []
     for format in sorted(Format, key=lambda each: each.spec.menu_position):
         english, chinese = map(html.escape, format.spec.label)
+        extension = format.spec.extensions[0]
+        pixels = " data-pixels" * (format.spec.needs_source or format is Format.DOCX)
         buttons.append(
-            f'<button value="{format}"><span data-en="{english}" data-zh="{chinese}"></span>'
-            f"<small>{format.spec.extensions[0]}</small></button>"
+            f'<button value="{format}" data-extension="{extension}"{pixels}>'
+            f'<span data-en="{english}" data-zh="{chinese}"></span>'
+            f"<small>{extension}</small></button>"
         )
     page = (STATIC / "index.html").read_text("utf-8")
     return page.replace("<!-- formats -->", "".join(buttons))
 
 
-def _openapi(*media_types: str) -> dict[str, Any]:
+def _openapi(form: uploads.Form, *media_types: str) -> dict[str, Any]:
     result = {"description": "The result.", "content": {each: {} for each in media_types}}
-    return {"responses": _refusals(*REFUSALS) | {200: result}, "openapi_extra": uploads.OPENAPI}
+    return {"responses": _refusals(*REFUSALS) | {200: result}, "openapi_extra": form.openapi}
 
 
 def _refusals(*statuses: int) -> dict[int | str, dict[str, Any]]:

@@ -1,13 +1,14 @@
 """Lets the server's event loop talk to a worker process."""
 
 import asyncio
+from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import IO
 
 from inkread.core.errors import InkreadError
 from inkread.service.jobs import STOP_SIGNALS, run_jobs
-from inkread.service.messages import CHUNK, CRASH, JobEnd, ReadJob, ReplyChunk
+from inkread.service.messages import CHUNK, CRASH, Job, JobEnd, ReplyChunk
 from inkread.service.settings import ServiceSettings
 from inkread.system.supervisor import Supervisor, WorkerCrashError
 
@@ -29,14 +30,15 @@ class AsyncWorker:
         if failure := (end := await self.finish()).failure:
             raise InkreadError("a worker process died as it started" if end is CRASH else failure)
 
-    def begin(self, job: ReadJob, upload: IO[bytes], threads: int) -> None:
+    def begin(self, job: Job, uploads: Mapping[str, IO[bytes]], threads: int) -> None:
         """If the job cannot be sent, `next` finds that the process is gone, or never returns."""
 
         def send() -> None:
-            self.process.send((job, threads))
-            while chunk := upload.read(CHUNK):
-                self.process.send(chunk)
-            self.process.send(b"")
+            self.process.send((job, threads, list(uploads)))
+            for upload in uploads.values():
+                while chunk := upload.read(CHUNK):
+                    self.process.send(chunk)
+                self.process.send(b"")
 
         self.end, self.threads = None, threads
         self._thread.submit(send)

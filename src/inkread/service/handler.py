@@ -2,7 +2,9 @@
 
 import asyncio
 import logging
+from collections.abc import Mapping
 from contextlib import suppress
+from pathlib import PureWindowsPath
 from typing import IO
 
 from fastapi import HTTPException, Request, Response
@@ -10,8 +12,8 @@ from starlette.requests import ClientDisconnect
 from starlette.types import Receive, Scope, Send
 
 from inkread.service import uploads
-from inkread.service.messages import BUG, ReadJob
-from inkread.service.options import ReadingOptions
+from inkread.service.messages import BUG, Job, ReadJob, WriteJob
+from inkread.service.options import ReadingOptions, WritingOptions
 from inkread.service.pool import ServicePool
 from inkread.service.replies import Reply
 from inkread.service.settings import ServiceSettings
@@ -24,11 +26,11 @@ POLL_INTERVAL = 0.5  # seconds
 log = logging.getLogger(__name__)
 
 
-class ReadHandler(Response):
+class JobHandler(Response):
     """Receives the upload itself, as FastAPI would buffer all of it before it could be refused."""
 
     def __init__(
-        self, options: ReadingOptions, pool: ServicePool, settings: ServiceSettings
+        self, options: ReadingOptions | WritingOptions, pool: ServicePool, settings: ServiceSettings
     ) -> None:
         super().__init__()
         self._options, self._pool, self._settings = options, pool, settings
@@ -36,17 +38,24 @@ class ReadHandler(Response):
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         # In HTTP/1.0, a stream that breaks off looks like one that is complete.
         may_stream = scope["http_version"] != "1.0"
+        form = uploads.TO_READ if isinstance(self._options, ReadingOptions) else uploads.TO_WRITE
         with suppress(ClientDisconnect), self._pool.admit(), files.spool() as buffer:
-            async with uploads.received(Request(scope, receive), self._settings) as upload:
-                job = ReadJob(upload.name, upload.password, **self._options.model_dump())
+            async with uploads.received(Request(scope, receive), form, self._settings) as upload:
+                job = self._job(upload)
                 reply = Reply(job, send, buffer, may_stream)
-                await self._answer(job, upload.file, reply, receive)
+                await self._answer(job, upload.files, reply, receive)
+
+    def _job(self, upload: uploads.Upload) -> Job:
+        if isinstance(self._options, ReadingOptions):
+            return ReadJob(upload.name, upload.password, **self._options.model_dump())
+        stem = PureWindowsPath(upload.name or "result").stem
+        return WriteJob(stem, upload.password, **self._options.model_dump())
 
     async def _answer(
-        self, job: ReadJob, upload: IO[bytes], reply: Reply, receive: Receive
+        self, job: Job, given: Mapping[str, IO[bytes]], reply: Reply, receive: Receive
     ) -> None:
         """Once the body is read, the only message left to receive is that the client is gone."""
-        working = asyncio.create_task(self._work(job, upload, reply))
+        working = asyncio.create_task(self._work(job, given, reply))
         sending, disconnect = (
             asyncio.create_task(reply.send_all()),
             asyncio.ensure_future(receive()),
@@ -67,9 +76,9 @@ class ReadHandler(Response):
             for task in working, sending, disconnect:
                 task.cancel()
 
-    async def _work(self, job: ReadJob, upload: IO[bytes], reply: Reply) -> None:
+    async def _work(self, job: Job, given: Mapping[str, IO[bytes]], reply: Reply) -> None:
         try:
-            await self._pool.run(job, upload, reply.append)
+            await self._pool.run(job, given, reply.append)
         except HTTPException as failure:
             reply.end(failure)
         except Exception:

@@ -4,13 +4,15 @@ import logging
 import signal
 from collections.abc import Callable, Iterator
 from functools import cache, partial
+from itertools import chain
 from multiprocessing.connection import Connection
 from typing import TYPE_CHECKING
 
 from inkread.core.errors import InkreadError, OutputError
 from inkread.core.results import Page
+from inkread.outputs.result import one_line
 from inkread.service.memory import MemoryTrimmer
-from inkread.service.messages import BUG, JobEnd, ReadJob
+from inkread.service.messages import BUG, Job, JobEnd, ReadJob, WriteJob
 from inkread.service.settings import ServiceSettings
 from inkread.system import out_of_memory, process
 
@@ -35,8 +37,8 @@ def run_jobs(settings: ServiceSettings, server: Connection) -> None:
     trimmer, end = MemoryTrimmer(), JobEnd()
     while True:
         server.send(end._replace(memory=trimmer.trim()))
-        job, threads = server.recv()
-        end = _run_job(partial(reader_with, threads), job, server)
+        job, threads, fields = server.recv()
+        end = _run_job(partial(reader_with, threads), job, fields, settings, server)
 
 
 def _warm_up(reader: "Reader") -> None:
@@ -48,12 +50,28 @@ def _warm_up(reader: "Reader") -> None:
     reader.read(sample)
 
 
-def _run_job(reader: Callable[[], "Reader"], job: ReadJob, server: Connection) -> JobEnd:
-    from inkread.service.rendering import render_in_chunks  # loads NumPy
+def _uploads(fields: list[str], server: Connection) -> dict[str, bytes]:
+    chunks = {field: iter(server.recv, b"") for field in fields}
+    try:
+        return {field: b"".join(own) for field, own in chunks.items()}
+    except MemoryError:
+        for _ in chain(*chunks.values()):  # the server listens only once it has sent them all
+            pass
+        raise
 
-    count, chunks = 0, iter(server.recv, b"")
 
-    def pages() -> Iterator[Page]:
+def _run_job(
+    reader: Callable[[], "Reader"],
+    job: Job,
+    fields: list[str],
+    settings: ServiceSettings,
+    server: Connection,
+) -> JobEnd:
+    from inkread.service import rendering  # loads NumPy
+
+    count = 0
+
+    def pages(job: ReadJob, upload: bytes) -> Iterator[Page]:
         nonlocal count
         read = reader().with_options(accurate=job.accurate, allow=job.allow).pages
         for page in read(upload, pages=job.pages, password=job.password, force=job.force):
@@ -61,11 +79,13 @@ def _run_job(reader: Callable[[], "Reader"], job: ReadJob, server: Connection) -
             yield page
 
     try:
-        upload = b"".join(chunks)
-        render_in_chunks(job, upload, pages(), server.send)
+        given = _uploads(fields, server)
+        if isinstance(job, WriteJob):
+            result = rendering.unpacked(given.pop("result"), settings)
+            rendering.convert_in_chunks(job, result, given.get("file"), server.send)
+        else:
+            rendering.render_in_chunks(job, given["file"], pages(job, given["file"]), server.send)
     except Exception as error:
-        for _ in chunks:  # the server listens only once it has sent them all
-            pass
         return _failed(error)._replace(pages=count)
     return JobEnd(count)
 
@@ -77,6 +97,7 @@ def _failed(error: Exception) -> JobEnd:
     if isinstance(error, OutputError) and isinstance(error.__cause__, OSError):
         return JobEnd(failure=str(error), status=500)  # our disk, not the client's file
     if isinstance(error, InkreadError):
-        return JobEnd(failure=str(error).replace("--discard-signature", "discard_signature=true"))
+        message = str(error).replace("--discard-signature", "discard_signature=true")
+        return JobEnd(failure=one_line(message.replace("as the source", "in the field `file`")))
     logging.getLogger(__name__).error("a worker failed", exc_info=error)
     return JobEnd(failure=BUG, crashed=True, status=500)

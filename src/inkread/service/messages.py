@@ -1,7 +1,8 @@
 """What the server and a worker send each other.
 
-The server sends a `ReadJob` with the threads for it, the upload in chunks, and an empty chunk. The
-worker answers with any number of `ReplyChunk`s and an `JobEnd`.
+The server sends a job with the threads for it and the names of its uploads. Then it sends each
+upload in chunks, with an empty chunk at its end. The worker answers with any number of
+`ReplyChunk`s and a `JobEnd`.
 """
 
 from dataclasses import dataclass, field
@@ -26,6 +27,20 @@ class ReadJob:
     highlight: bool = True
     accurate: bool = False
     allow: str | None = None
+
+
+@dataclass(frozen=True)
+class WriteJob:
+    """Converts a stored result. `name` has no extension."""
+
+    name: str | None
+    password: str | None = field(repr=False)
+    format: Format
+    discard_signature: bool
+    highlight: bool
+
+
+Job = ReadJob | WriteJob
 
 
 class ReplyChunk(NamedTuple):

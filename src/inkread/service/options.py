@@ -9,13 +9,8 @@ from inkread.core.selection import Selection
 from inkread.outputs.formats import Format
 
 
-class ReadingOptions(BaseModel):
+class _Query(BaseModel):
     model_config = ConfigDict(extra="forbid")  # a misspelt option must fail, not be ignored
-
-    pages: str | None = Field(None, max_length=1000, description="Such as `1-3,7` or `10-`.")
-    force: bool = Field(False, description="Read PDFs from their pixels even where they have text.")
-    accurate: bool = Field(False, description="Detect at a larger scale, and rescore more.")
-    allow: str | None = Field(None, description="Give only these characters and spaces.")
 
     @model_validator(mode="before")
     @classmethod
@@ -23,6 +18,13 @@ class ReadingOptions(BaseModel):
         if "password" in query:
             raise ValueError("send the password as a form field: addresses end up in logs")
         return query
+
+
+class ReadingOptions(_Query):
+    pages: str | None = Field(None, max_length=1000, description="Such as `1-3,7` or `10-`.")
+    force: bool = Field(False, description="Read PDFs from their pixels even where they have text.")
+    accurate: bool = Field(False, description="Detect at a larger scale, and rescore more.")
+    allow: str | None = Field(None, description="Give only these characters and spaces.")
 
     @field_validator("pages")
     @classmethod
@@ -41,12 +43,16 @@ class ReadingOptions(BaseModel):
         return characters
 
 
-class Options(ReadingOptions):
+class WritingOptions(_Query):
     format: Format = Format.JSON
     discard_signature: bool = Field(
         False, description="Make a signed PDF searchable, without its signature."
     )
     highlight: bool = Field(True, description="Mark what may be wrong in Word and Excel files.")
+
+
+class Options(WritingOptions, ReadingOptions):
+    pass
 
 
 class Problem(BaseModel):

@@ -4,7 +4,7 @@ import asyncio
 import logging
 import math
 import time
-from collections.abc import AsyncIterator, Callable, Coroutine, Iterator
+from collections.abc import AsyncIterator, Callable, Coroutine, Iterator, Mapping
 from contextlib import asynccontextmanager, contextmanager
 from typing import IO, Any
 
@@ -12,7 +12,7 @@ from fastapi import HTTPException
 
 from inkread.core.errors import InkreadError
 from inkread.service.async_worker import AsyncWorker
-from inkread.service.messages import ReadJob, ReplyChunk
+from inkread.service.messages import Job, ReplyChunk, WriteJob
 from inkread.service.metrics import ABANDONED, CRASHED, GROWN, Metrics
 from inkread.service.settings import MEGABYTE, ServiceSettings
 
@@ -76,17 +76,18 @@ class ServicePool:
                 self._last_concurrent = time.monotonic()
 
     async def run(
-        self, job: ReadJob, upload: IO[bytes], on_chunk: Callable[[ReplyChunk], None]
+        self, job: Job, uploads: Mapping[str, IO[bytes]], on_chunk: Callable[[ReplyChunk], None]
     ) -> None:
         """Cancelling it stops the work."""
         worker, seconds = await self._acquire(), self._settings.seconds
         try:
-            worker.begin(job, upload, self._threads_for(worker))
+            worker.begin(job, uploads, self._threads_for(worker))
             async with asyncio.timeout(seconds):
                 while isinstance(message := await worker.next(), ReplyChunk):
                     on_chunk(message)
         except TimeoutError:
-            problem = f"reading took over the limit of {seconds:g} s; choose fewer pages"
+            work = "writing" if isinstance(job, WriteJob) else "reading"
+            problem = f"{work} took over the limit of {seconds:g} s; choose fewer pages"
             raise HTTPException(422, problem) from None
         finally:
             self._in_background(self._release(worker))

@@ -14,7 +14,7 @@ from starlette.types import Message, Send
 
 from inkread.outputs.formats import Format
 from inkread.outputs.result import one_line
-from inkread.service.messages import CHUNK, ReadJob, ReplyChunk
+from inkread.service.messages import CHUNK, Job, ReplyChunk
 
 PREVIEW_TYPE = "application/x-ndjson"
 
@@ -24,7 +24,7 @@ log = logging.getLogger(__name__)
 class Reply:
     """Collects the result in `buffer` and sends it from there, so no worker waits for a client."""
 
-    def __init__(self, job: ReadJob, send: Send, buffer: IO[bytes], may_stream: bool) -> None:
+    def __init__(self, job: Job, send: Send, buffer: IO[bytes], may_stream: bool) -> None:
         self._job, self._to_client, self._buffer, self._may_stream = job, send, buffer, may_stream
         self._size = 0
         self._is_streamed = self._is_complete = False

@@ -1,12 +1,13 @@
-"""Receives the form with the file, within limits of size and time."""
+"""Receives the form with the files, within limits of size and time."""
 
 import asyncio
+import io
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from typing import IO, NamedTuple
+from typing import IO, Any, NamedTuple
 
 from fastapi import HTTPException, Request
-from starlette.datastructures import UploadFile
+from starlette.datastructures import FormData, UploadFile
 from starlette.types import Message
 
 from inkread.service.settings import MEGABYTE, ServiceSettings
@@ -14,46 +15,81 @@ from inkread.service.settings import MEGABYTE, ServiceSettings
 # An upload holds a place in the queue, so after a grace period it must keep up a minimum rate.
 GRACE_PERIOD, MIN_RATE = 20, 10_000  # seconds; bytes per second
 FORM = "multipart/form-data"
+MOST_TEXT = 16 * MEGABYTE  # in a field that is no file, since those stay in memory
 FIELDS = {
+    "result": {"type": "string", "format": "binary", "description": "inkread's JSON, or its gzip."},
     "file": {"type": "string", "format": "binary", "description": "An image or a PDF."},
     "password": {"type": "string", "format": "password", "description": "For encrypted PDFs."},
 }
-_SCHEMA = {"type": "object", "properties": FIELDS, "required": ["file"]}
-OPENAPI = {
-    "requestBody": {
-        "required": True,
-        "content": {FORM: {"schema": _SCHEMA | {"additionalProperties": False}}},
-    }
-}
+
+
+class Form(NamedTuple):
+    """The fields of a route that hold files. The first is required."""
+
+    files: tuple[str, ...]
+
+    @property
+    def fields(self) -> tuple[str, ...]:
+        return *self.files, "password"
+
+    @property
+    def openapi(self) -> dict[str, Any]:
+        schema = {"type": "object", "required": [self.files[0]], "additionalProperties": False}
+        schema["properties"] = {name: FIELDS[name] for name in self.fields}
+        return {"requestBody": {"required": True, "content": {FORM: {"schema": schema}}}}
+
+
+TO_READ, TO_WRITE = Form(("file",)), Form(("result", "file"))
 
 
 class Upload(NamedTuple):
-    """`file` is in memory or an unnamed temporary file, so not even a kill leaves it behind."""
+    """`files` are in memory or unnamed temporary files, so not even a kill leaves them behind.
 
-    file: IO[bytes]
+    `name` is that of the image or PDF, or else of the result.
+    """
+
+    files: dict[str, IO[bytes]]
     name: str | None
     password: str | None
 
 
 @asynccontextmanager
-async def received(request: Request, settings: ServiceSettings) -> AsyncIterator[Upload]:
+async def received(
+    request: Request, expected: Form, settings: ServiceSettings
+) -> AsyncIterator[Upload]:
     if not request.headers.get("content-type", "").lower().startswith(FORM):
-        raise HTTPException(415, f"send the file as {FORM}, in the field `file`")
+        raise HTTPException(415, f"send the file as {FORM}, in the field `{expected.files[0]}`")
+    limits = {"max_files": len(expected.files), "max_fields": 8}
+    limits |= {"max_part_size": MOST_TEXT} if expected is TO_WRITE else {}
     try:
-        form = await _limited(request, settings).form(max_files=1, max_fields=8)
+        form = await _limited(request, settings).form(**limits)
     except OSError as error:
         raise HTTPException(413, f"the upload cannot be held: {error.strerror}") from error
     except (ValueError, LookupError) as error:  # the parser's, and an unknown character set's
         raise HTTPException(400, "the form is damaged") from error
     try:
-        file, password = form.get("file"), form.get("password")
-        if not isinstance(file, UploadFile) or isinstance(password, UploadFile):
-            raise HTTPException(422, "the field `file` must hold an uploaded file")
-        if others := sorted(form.keys() - FIELDS.keys()):
-            raise HTTPException(422, f"{others[0]!r} is no field; options belong in the query")
-        yield Upload(file.file, file.filename or None, password or None)
+        yield _upload(form, expected)
     finally:
         await form.close()
+
+
+def _upload(form: FormData, expected: Form) -> Upload:
+    files: dict[str, IO[bytes]] = {}
+    name, password = None, form.get("password")
+    for field in expected.files:
+        if isinstance(value := form.get(field), UploadFile):
+            files[field], name = value.file, value.filename or name
+        elif field == "result" and value:
+            files[field] = io.BytesIO(value.encode(errors="replace"))
+        elif value or field == expected.files[0]:
+            raise HTTPException(422, f"the field `{field}` must hold an uploaded file")
+    if isinstance(password, UploadFile):
+        raise HTTPException(422, "the field `password` must hold text")
+    if others := sorted(form.keys() - set(expected.fields)):
+        raise HTTPException(422, f"{others[0]!r} is no field; options belong in the query")
+    if len(form.getlist(expected.files[0])) > 1:
+        raise HTTPException(422, f"the field `{expected.files[0]}` is given twice")
+    return Upload(files, name, password or None)
 
 
 def _limited(request: Request, settings: ServiceSettings) -> Request:
