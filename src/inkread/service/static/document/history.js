@@ -1,0 +1,50 @@
+// Applies corrections, stores them, and undoes them. Each file has its own history.
+
+import { emit } from "../events.js";
+import * as store from "../files/store.js";
+
+/** @typedef {{ page: Page, span: Span, other: Revision }} Step */
+
+/** @type {Map<number, { undo: Step[], redo: Step[] }>} */
+const histories = new Map();
+
+/** @param {number} file */
+export function historyOf(file) {
+  const history = histories.get(file) ?? { undo: [], redo: [] };
+  histories.set(file, history);
+  return history;
+}
+
+/** @type {(page: Page, span: Span, revision: Revision) => void} */
+export function revise(page, span, revision) {
+  span.now = revision;
+  const key = [page.file, page.index, span.index];
+  store.put("revisions", key, revision === span.read ? null : revision);
+  emit("revise", page, span);
+}
+
+/**
+ * Makes all changes to the span since `before` one step.
+ * @type {(page: Page, span: Span, before: Revision) => void}
+ */
+export function remember(page, span, before) {
+  if (span.now === before) return;
+  const history = historyOf(page.file);
+  history.undo.push({ page, span, other: before });
+  history.redo = [];
+  emit("history");
+}
+
+/**
+ * Returns the step that was taken, if there was one.
+ * @param {number} file
+ * @param {"undo" | "redo"} direction
+ */
+export function travel(file, direction) {
+  const history = historyOf(file);
+  const step = history[direction].pop();
+  if (!step) return;
+  history[direction === "undo" ? "redo" : "undo"].push({ ...step, other: step.span.now });
+  revise(step.page, step.span, step.other);
+  return step;
+}
