@@ -91,7 +91,8 @@ function unusedName(uploaded, extension, taken) {
 /** @param {File[]} outputs */
 async function archive(outputs) {
   const { downloadZip } = await import("../vendor/client-zip.js");
-  return new File([await downloadZip(outputs).blob()], "inkread.zip", { type: "application/zip" });
+  const zip = await downloadZip(outputs, { compress: /^text\/|json|[/+]xml/ }).blob();
+  return new File([zip], "inkread.zip", { type: "application/zip" });
 }
 
 byId("download").onclick = () => download(false);
