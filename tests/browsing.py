@@ -2,6 +2,7 @@
 
 import base64
 import shutil
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
@@ -35,6 +36,11 @@ window.fetch = async (address, request) => {
   }));
 };
 """
+# On a slow machine, a notice could be gone before the test looks at it.
+LASTING_NOTICES = """
+const later = setTimeout;
+window.setTimeout = (work, delay) => (delay >= 2500 ? 0 : later(work, delay));
+"""
 HAND_OVER = """([kind, files]) => {
   const data = new DataTransfer();
   for (const [name, text] of files) data.items.add(new File([Uint8Array.fromBase64(text)], name));
@@ -44,6 +50,13 @@ HAND_OVER = """([kind, files]) => {
 ON_SCREEN = """([x, y]) => {
   const point = new DOMPoint(x, y).matrixTransform(outlines.getScreenCTM());
   return [point.x, point.y];
+}"""
+INK = """(id) => {
+  const canvas = document.getElementById(id), { width, height } = canvas;
+  const { data } = canvas.getContext("2d").getImageData(0, 0, width, height);
+  const dark = [...Array(width * height).keys()].filter((k) => data[4 * k + 3] - data[4 * k] > 127);
+  const [xs, ys] = [dark.map((k) => k % width), dark.map((k) => k / width)];
+  return [Math.min(...xs), Math.min(...ys), Math.max(...xs), Math.max(...ys)];
 }"""
 CLIPBOARD = """async (type) => {
   const [item] = await navigator.clipboard.read({ unsanitized: ["text/html"] });
@@ -73,13 +86,18 @@ def source_of(*pages):
     return drawing.encoded(first, **several if rest else {"compress_level": 1})
 
 
+def context_of(browser, **device):
+    """Tabs in one context share their storage. A spinner that turns would keep a core busy."""
+    permissions = ["clipboard-read", "clipboard-write"]
+    return browser.new_context(permissions=permissions, reduced_motion="reduce", **device)
+
+
 class Tab:
     """Collects in `faults` each script that fails, and each request that the policy blocks."""
 
-    def __init__(self, browser, url, **device):
-        self.url, self.faults = url, []
-        self.page = browser.new_page(permissions=["clipboard-read", "clipboard-write"], **device)
-        self.page.add_init_script(STORED_PREVIEWS)
+    def __init__(self, context, url):
+        self.faults, self.page = [], context.new_page()
+        self.page.add_init_script(STORED_PREVIEWS + LASTING_NOTICES)
         self.page.on("pageerror", lambda error: self.faults.append(error))
         self.page.on("console", lambda line: "Policy" in line.text and self.faults.append(line))
         self.press, self.type = self.page.keyboard.press, self.page.keyboard.insert_text
@@ -149,6 +167,18 @@ class Tab:
     @property
     def sent(self):
         return self.page.evaluate("sent")
+
+
+def running_down(text):
+    """A block of one word, turned clockwise by a quarter."""
+
+    def turned(part, **more):
+        return replace(part, polygon=tuple((700 - y, x) for x, y in part.polygon), **more)
+
+    block = results.text(text)
+    [line], [word] = block.lines, block.lines[0].words
+    word = turned(word, chars=tuple(map(turned, word.chars)))
+    return replace(block, lines=(turned(line, words=(word,)),))
 
 
 def report():

@@ -100,6 +100,13 @@ def layered(text, picture):
     return file.getvalue()
 
 
+def signed(pdf):
+    signature = pikepdf.Dictionary(ByteRange=[0, 1, 2, 3], Contents="signed")
+    field = pdf.make_indirect(pikepdf.Dictionary(FT=pikepdf.Name.Sig, V=signature))
+    pdf.Root.AcroForm = pikepdf.Dictionary(Fields=[field], SigFlags=3)
+    return pdf
+
+
 def saved(pdf, **options):
     file = io.BytesIO()
     pdf.save(file, **options)

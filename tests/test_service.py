@@ -118,10 +118,7 @@ def test_options_give_what_the_command_gives_and_do_not_stay(service, cli, tmp_p
 
 
 def test_a_signature_is_given_up_only_on_request(service):
-    pdf = pdfs.typed()
-    signature = pikepdf.Dictionary(ByteRange=[0, 1, 2, 3], Contents="signed")
-    field = pdf.make_indirect(pikepdf.Dictionary(FT=pikepdf.Name.Sig, V=signature))
-    pdf.Root.AcroForm = pikepdf.Dictionary(Fields=[field], SigFlags=3)
+    pdf = pdfs.signed(pdfs.typed())
     assert "discard_signature=true" in detail(service.read(pdfs.saved(pdf), format="pdf"), 422)
     assert service.read(pdfs.saved(pdf), format="pdf", discard_signature=True).is_success
 

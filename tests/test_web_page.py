@@ -52,16 +52,18 @@ def browser():
 @pytest.fixture(scope="module")
 def tabs(browser, service):
     """The tests share them, as loading the page costs more than most tests do."""
-    return {
-        "wide": Tab(browser, service.url, locale="en-GB", viewport={"width": 1200, "height": 700}),
-        "phone": Tab(browser, service.url, locale="zh-CN", color_scheme="dark", **browsing.PHONE),
+    devices = {
+        "wide": {"locale": "en-GB", "viewport": {"width": 1200, "height": 700}},
+        "phone": {"locale": "zh-CN", "color_scheme": "dark", **browsing.PHONE},
     }
+    return {k: Tab(browsing.context_of(browser, **v), service.url) for k, v in devices.items()}
 
 
 def lent(tab):
     tab.faults.clear()
     tab.page.evaluate("sessionStorage.token = 'secret'; sent.length = 0; stored.clear()")
     yield tab
+    tab.press("Escape")  # closes a dialog
     tab.page.evaluate("import('./static/files/workspace.js').then((files) => files.remove())")
     assert not tab.faults
 
@@ -159,6 +161,15 @@ def test_doubtful_words_are_checked_by_keyboard_beside_their_picture(tab):
     assert "Sales in six towns" in "".join(word.xpath(".//w:t/text()"))
 
 
+@pytest.mark.parametrize(("text", "is_upright"), [("春风吹过小山村", True), ("Sideways", False)])
+def test_a_line_that_runs_down_is_enlarged_to_be_read(tab, text, is_upright):
+    tab.open(results.pages([browsing.running_down(text)]))
+    tab["#text .span"].click()
+    left, top, right, bottom = tab.page.evaluate(browsing.INK, "loupe-picture")
+    sides = right - left, bottom - top
+    assert sides[is_upright] > 3 * sides[not is_upright]
+
+
 @pytest.mark.parametrize("way", ["choose", "drop", "paste"])
 def test_several_files_have_their_own_progress_and_failure(tab, way):
     tab.store("a.png", REPORT[2:])
@@ -231,9 +242,10 @@ def test_zoom_keeps_small_print_sharp_and_the_picture_fits_and_turns(tab):
     assert start[0] == pytest.approx(end[0]) and end[1] > start[1]
 
 
-def test_two_fingers_zoom(phone):
-    phone.open(REPORT[:1])
-    before, (x, y) = zoom(phone), phone.at(500, 300)
+def test_a_phone_starts_at_the_text_and_two_fingers_zoom(phone):
+    phone.open(results.pages([results.text("Far down", y=1200)]))
+    before, (x, y), view = zoom(phone), phone.at(500, 1200), phone["#viewport"].bounding_box()
+    assert 0 < y - view["y"] < view["height"]
     session = phone.page.context.new_cdp_session(phone.page)
     for type, gap in ("touchStart", 20), ("touchMove", 60), ("touchEnd", 0):
         fingers = [{"x": x + side * gap, "y": y, "id": side + 1} for side in (-1, 1) if gap]
@@ -252,6 +264,11 @@ def test_a_drag_takes_the_lines_under_it_and_a_rectangle_only_its_text(tab):
     assert tab.copied() == "Four five"
     tab.drag((100, 240), (700, 240))
     assert tab.copied() == "Four five\nMore of it"
+    tab.page.mouse.click(*tab.at(520, 208))
+    assert tab.copied() == "Other column"
+    tab.drag((700, 600), (800, 700))
+    assert tab.copied() == "Other column"
+    expect(tab["#notice"]).to_have_text("No text")
     tab.button("Select a rectangle").click()
     tab.drag((499, 205), (right.lines[2].words[0].polygon[1][0], 275))
     tab.button("Copy selection").click()
@@ -311,6 +328,8 @@ def test_work_outlives_a_wrong_file_and_a_reload_until_it_is_cleared(tab):
     correct(tab, "Annual", "Yearly report")
     tab.give(**{"wrong.txt": b"plain words"})
     expect(tab["#failure"]).to_contain_text("not an image")
+    with tab.page.expect_file_chooser():
+        tab.button("Choose another file").click()
     tab[".file"].first.click()
     tab.press("PageDown")
     tab.press("PageDown")
@@ -330,14 +349,32 @@ def test_work_outlives_a_wrong_file_and_a_reload_until_it_is_cleared(tab):
     assert tab.page.evaluate(kept) == [[]] * 5
 
 
+def test_another_tab_has_the_same_corrections_and_reads_the_rest(tab, service):
+    tab.open(REPORT[:1], count=3)
+    tab.page.evaluate("import('./static/files/store.js').then((store) => store.entries('files'))")
+    other = Tab(tab.page.context, service.url)
+    try:
+        other.page.get_by_role("textbox", name="token").press("Escape")
+        assert other.sent == ["v1/preview?pages=1-"]
+        correct(other, "Annual", "Yearly report")
+        expect(tab["#text h2"]).to_have_text("Yearly report")
+        assert not other.faults
+    finally:
+        other.page.close()
+    assert tab.download("text")[1].startswith(b"Yearly report\n")
+
+
 def test_work_goes_on_in_a_browser_that_keeps_nothing(browser, service):
-    tab = Tab(browser, "about:blank", locale="en")
+    tab = Tab(browsing.context_of(browser, locale="en"), "about:blank")
     tab.page.add_init_script("IDBObjectStore.prototype.put = () => { throw Error('quota') }")
     tab.page.goto(service.url)
     tab.open(REPORT[:1])
     expect(tab["#unkept-bar"]).to_contain_text("cannot keep your work")
     tab.button("Copy text").click()
     assert (tab.clipboard(), tab.faults) == (FIRST_PAGE, [])
+    tab.page.add_init_script("delete Uint8Array.fromBase64")  # as in an old browser
+    tab.page.reload()
+    expect(tab["body > :visible"]).to_have_text(re.compile("needs .*140 or later"))
     tab.page.context.close()
 
 
@@ -409,6 +446,7 @@ def test_errors_are_in_chinese_and_in_view_on_a_phone(phone, notice):
     unheard_of = {"status": 422, "json": {"detail": "a new kind of fault"}}
     phone.page.route("**/v1/write*", lambda route: route.fulfill(**unheard_of), times=1)
     phone.button("下载").click()
+    expect(phone["#formats .cancel"]).to_be_in_viewport(ratio=1)
     phone["#formats [value=text]"].click()
     is_said("#problem", "无法处理")
     phone.button("English").click()
@@ -461,6 +499,25 @@ def test_a_failure_is_shown_beside_the_pages_before_it(tab, notice):
     tab.give(**{"scan.pdf": serving.damaged_at_the_end(notice)})
     expect(tab["#state-bar"]).to_contain_text(re.compile("Page 3 is damaged.*only 2 of 3 pages"))
     expect(tab["#text"]).to_contain_text(NOTICE[0])
+
+
+def test_a_lost_connection_is_named_and_reading_can_be_tried_again(tab):
+    tab.page.route("**/v1/preview*", lambda route: route.abort(), times=1)
+    tab.give(**{"scan.png": b"any"})
+    expect(tab["#failure"]).to_have_text("The connection to the server was lost.")
+    tab.store("scan.png", REPORT[2:])
+    tab.button("Try again").click()
+    expect(tab["#text"]).to_have_text(LAST_PAGE)
+
+
+def test_a_signature_is_given_up_only_after_a_question(tab):
+    tab.give(**{"deed.pdf": pdfs.saved(pdfs.signed(pdfs.typed()))})
+    tab["#download"].click()
+    tab["#formats [value=pdf]"].click()
+    expect(tab["#asked"]).to_contain_text("deed.pdf is signed")
+    with tab.page.expect_download() as coming:
+        tab.button("Continue").click()
+    assert b"ByteRange" not in Path(coming.value.path()).read_bytes()
 
 
 def test_token_and_password_are_asked_for_once(tab, locked):

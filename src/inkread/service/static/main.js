@@ -16,6 +16,10 @@ import { byId } from "./dom.js";
 import { restore } from "./files/workspace.js";
 import { switchLanguage, translate } from "./shell/language.js";
 
-byId("language").onclick = switchLanguage;
-translate();
-await restore();
+// The newest features that the page uses. Without them, index.html's #unsupported stays.
+if ("fromBase64" in Uint8Array && "highlights" in CSS) {
+  byId("unsupported").remove();
+  byId("language").onclick = switchLanguage;
+  translate();
+  await restore();
+}

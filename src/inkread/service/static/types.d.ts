@@ -141,6 +141,8 @@ interface Events {
   /** Its picture and shapes have been loaded. */
   picture: [];
   revise: [Page, Span];
+  /** Another tab has corrected it. */
+  overtaken: [Span];
   history: [];
   hover: [];
   cursor: [];

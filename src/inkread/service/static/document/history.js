@@ -2,11 +2,23 @@
 
 import { emit } from "../events.js";
 import * as store from "../files/store.js";
+import { files } from "../files/workspace.js";
 
 /** @typedef {{ page: Page, span: Span, other: Revision }} Step */
 
 /** @type {Map<number, { undo: Step[], redo: Step[] }>} */
 const histories = new Map();
+
+// Another tab may have the same file open, and its downloads must hold these corrections too.
+const otherTabs = new BroadcastChannel("inkread corrections");
+otherTabs.onmessage = ({ data: [[id, index, place], revision] }) => {
+  const page = files.find((file) => file.id === id)?.pages[index];
+  const span = page?.spans[place];
+  if (!span) return;
+  emit("overtaken", span);
+  span.now = revision ?? span.read;
+  emit("revise", page, span);
+};
 
 /** @param {number} file */
 export function historyOf(file) {
@@ -17,9 +29,11 @@ export function historyOf(file) {
 
 /** @type {(page: Page, span: Span, revision: Revision) => void} */
 export function revise(page, span, revision) {
-  span.now = revision;
   const key = [page.file, page.index, span.index];
-  store.put("revisions", key, revision === span.read ? null : revision);
+  const stored = revision === span.read ? null : revision;
+  store.put("revisions", key, stored);
+  otherTabs.postMessage([key, stored]);
+  span.now = revision;
   emit("revise", page, span);
 }
 

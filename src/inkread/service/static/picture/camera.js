@@ -2,7 +2,7 @@
 
 import { byId } from "../dom.js";
 import { emit } from "../events.js";
-import { boxOf, mapped, middle } from "./geometry.js";
+import { boxOf, mapped, middle, overlap } from "./geometry.js";
 
 const MARGIN = 12; // CSS pixels around the page
 const MOST_FITTED = 1.5;
@@ -108,13 +108,20 @@ export function rotate() {
   settle();
 }
 
+/** @param {Point[]} outline */
+const inView = (outline) => boxOf(outline.map((point) => mapped(matrix(), point)));
+
+/** Whether any of an outline is in view. @param {Point[]} outline */
+export const shows = (outline) =>
+  overlap(inView(outline), { left: 0, top: 0, right: width, bottom: height });
+
 /**
  * Brings an outline into view, unless it is there.
  * @param {Point[]} outline
  */
 export function reveal(outline) {
   if (!outline.length) return;
-  const box = boxOf(outline.map((point) => mapped(matrix(), point)));
+  const box = inView(outline);
   const [x, y] = middle(box);
   /** @type {(start: number, end: number, size: number) => boolean} */
   const isOut = (start, end, size) =>

@@ -33,6 +33,7 @@ function pointOf({ clientX, clientY }) {
 
 /** @param {[Point, Point]} [corners] */
 function setRectangle(corners) {
+  if (corners && marks.cursor) marks.setCursor();
   if (corners && sheet) marks.setChoice(within(sheet, ...corners));
   rectangle = corners;
   const points = corners ? cornersOf(boxOf(corners)).join(" ") : "";
@@ -133,7 +134,9 @@ viewport.onkeydown = (event) => {
   const { key, shiftKey } = event;
   if (event.ctrlKey || event.metaKey || event.altKey) return;
   const [right, down] = ARROWS[key] ?? [0, 0];
-  const button = { "+": "larger", "=": "larger", "-": "smaller", 0: "fit", r: "rotate" }[key];
+  const button = { "+": "larger", "=": "larger", "-": "smaller", 0: "fit", r: "rotate" }[
+    key.toLowerCase()
+  ];
   if (button) byId(button).click();
   else if (key === "Escape") return setRectangle();
   else if (!right && !down) return;

@@ -54,7 +54,9 @@ on(["picture", "camera"], () => {
 });
 on(["picture"], () => {
   if (!sheet) paint();
-  layer("line-outlines", entire(spans().filter((span) => span.line >= 0)));
+  const lines = entire(spans().filter((span) => span.line >= 0));
+  layer("line-outlines", lines);
+  if (lines.length && !lines.map(outline).some(camera.shows)) camera.reveal(outline(lines[0]));
 });
 on(["picture", "revise"], () => {
   /** @type {(span: Span) => Part[]} */

@@ -28,6 +28,7 @@ on(["files"], () => {
   label(byId("state"), failed ? part : stateOf(current));
   const again = needsPassword(failure) ? "enterPassword" : pages.length ? "readRest" : "retry";
   label(byId("state-action"), [busy ? "stop" : again]);
+  byId("choose-other").hidden = busy || pages.length > 0;
 
   byId("pager").hidden = byId("copy-page").hidden = count < 2;
   byId("last").textContent = `/ ${pages.at(-1)?.number}`;

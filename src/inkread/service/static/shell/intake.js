@@ -37,7 +37,7 @@ async function filesIn(entry) {
   return (await Promise.all(shown.map(filesIn))).flat();
 }
 
-byId("choose").onclick = byId("add").onclick = () => input.click();
+for (const id of ["choose", "choose-other", "add"]) byId(id).onclick = () => input.click();
 input.onchange = () => {
   take([...(input.files ?? [])]);
   input.value = "";

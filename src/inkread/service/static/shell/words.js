@@ -11,6 +11,7 @@ export const WORDS = {
   welcome: ["Read the text in images and PDFs", "识别图片和 PDF 中的文字"],
   ways: ["Drop files here, or paste a screenshot", "把文件拖到这里，或直接粘贴截图"],
   choose: ["Choose files", "选择文件"],
+  chooseOther: ["Choose another file", "选择其他文件"],
   kinds: [
     "Chinese and English · PDF, JPEG, PNG, HEIC and more",
     "中文和英文 · 支持 PDF、JPEG、PNG、HEIC 等",
@@ -73,7 +74,7 @@ export const WORDS = {
   force: ["Ignore the text that a PDF has already", "忽略 PDF 自带的文字"],
   onlyPages: ["Only these pages", "只识别这些页"],
   allow: ["Only these characters", "只识别这些字符"],
-  badPages: ["Give page numbers from 1, such as 1-3, 7", "请输入从 1 开始的页码，例如 1-3、7"],
+  badPages: ["Give page numbers from 1, such as 1-3,\u00a07", "请输入从 1 开始的页码，例如 1-3、7"],
   readAgain: ["Read this file again", "重新识别此文件"],
   applyLater: ["Use for new files", "用于新文件"],
   used: ["Read with", "本文件选项"],

@@ -14,7 +14,11 @@ import { followSelection } from "./selecting.js";
 /** @type {Clip | undefined} What a button is copying, until the browser has taken it. */
 let offered;
 
-const chosenClip = () => clipOf([currentPage()?.blocks ?? []], marks.choice);
+/** The selection or, without one, the line that was clicked or stepped to. */
+function chosenClip() {
+  const line = marks.whole(marks.cursor ? [marks.cursor.span] : []);
+  return clipOf([currentPage()?.blocks ?? []], marks.choice.size ? marks.choice : line);
+}
 
 /** @type {(clip: Clip, done: Message, warning?: Message) => Promise<void>} */
 async function copy(clip, done, warning) {
@@ -37,7 +41,9 @@ async function copy(clip, done, warning) {
 addEventListener("copy", (event) => {
   if (!offered) {
     followSelection();
-    const isOurs = marks.choice.size || pane.contains(getSelection()?.anchorNode ?? null);
+    const isInText = pane.contains(getSelection()?.anchorNode ?? null);
+    const isOurs =
+      marks.choice.size || isInText || closest(document.activeElement, "#viewport, #text");
     if (takesTyping(document.activeElement) || !isOurs) return;
     if (!chosenClip().text) return announce(["noText"]);
     announce(["copiedSelection"]);

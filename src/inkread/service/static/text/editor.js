@@ -64,6 +64,7 @@ export function finish() {
   highlightHits();
 }
 on(["turn"], finish);
+on(["overtaken"], (span) => span === session?.span && finish());
 
 /**
  * Goes to the next or the previous doubtful word of the file, and around at its ends.

@@ -3,7 +3,6 @@
 import { moved } from "../document/revisions.js";
 import { byId } from "../dom.js";
 import { on } from "../events.js";
-import * as camera from "../picture/camera.js";
 import { boxOf, mapped, middle, outlineOf, thickness } from "../picture/geometry.js";
 import { draw, sheet } from "../picture/sheet.js";
 import { label } from "../shell/language.js";
@@ -42,6 +41,18 @@ export function follow(extent) {
   paint();
 }
 
+/**
+ * The turn, in degrees, that makes a line level. Chinese that runs down the page stays a column.
+ * @type {(span: Span, polygon: Point[]) => { rotation: number, isColumn: boolean }}
+ */
+function postureOf(span, polygon) {
+  const [[x, y], [endX, endY]] = [polygon[0], polygon[polygon.length / 2 - 1]];
+  const quarters = Math.round(Math.atan2(endY - y, endX - x) / (Math.PI / 2));
+  const runsDown = (90 * quarters - (sheet?.page.angle ?? 0) + 720) % 360 === 90;
+  const isColumn = runsDown && /\p{sc=Han}/u.test(span.read.text);
+  return { rotation: 90 * (Number(isColumn) - quarters), isColumn };
+}
+
 function paint() {
   if (!subject || !sheet) return;
   const { span, read } = subject;
@@ -49,23 +60,32 @@ function paint() {
   const outline = outlineOf({ ...span, now: span.read }, shape, read);
   canvas.hidden = !outline.length;
   if (canvas.hidden) return;
+  const { rotation, isColumn } = postureOf(span, shape.polygon);
+  if (loupe.classList.contains("column") !== isColumn) {
+    loupe.classList.toggle("column", isColumn);
+    place();
+  }
   const [width, height] = [canvas.clientWidth, canvas.clientHeight];
-  const turned = new DOMMatrix().rotate(camera.rotation);
-  /** @param {Point[]} points */
-  const upright = (points) => boxOf(points.map((point) => mapped(turned, point)));
-  const [part, line] = [upright(outline), upright(shape.polygon)];
-  const fitting = (width - 2 * GAP) / (part.right - part.left);
+  const turned = new DOMMatrix().rotate(rotation);
+  /** @type {(points: Point[]) => Extent} How far they reach along the line. */
+  function reach(points) {
+    const box = boxOf(points.map((point) => mapped(turned, point)));
+    return isColumn ? [box.top, box.bottom] : [box.left, box.right];
+  }
+  const [part, line, room] = [reach(outline), reach(shape.polygon), isColumn ? height : width];
+  const fitting = (room - 2 * GAP) / (part[1] - part[0]);
   const isDoubt = loupe.classList.contains("doubt");
   const natural = (isDoubt ? DOUBT_HEIGHT : LINE_HEIGHT) / (thickness(shape.polygon) || 1);
   const scale = Math.max(Math.min(natural, fitting), natural / 2);
   // As much of the line as fits is shown.
-  const half = Math.min((width / 2 - 2 * GAP) / scale, (line.right - line.left) / 2);
-  const [x, y] = middle(part);
-  const shown = Math.min(Math.max(x, line.left + half), line.right - half);
+  const half = Math.min((room / 2 - 2 * GAP) / scale, (line[1] - line[0]) / 2);
+  const centre = mapped(turned, middle(boxOf(outline)));
+  const axis = Number(isColumn);
+  centre[axis] = Math.min(Math.max(centre[axis], line[0] + half), line[1] - half);
   const matrix = new DOMMatrix()
     .translate(width / 2, height / 2)
     .scale(scale)
-    .translate(-shown, -y)
+    .translate(-centre[0], -centre[1])
     .multiply(turned);
   draw(canvas, [width, height], matrix);
   const context = canvas.getContext("2d");
