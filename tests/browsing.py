@@ -15,7 +15,21 @@ from playwright.sync_api import expect
 from inkread.service import preview
 
 CHROMIUM = shutil.which("chromium")
-FLAGS = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
+# The address bar's pop-ups cost each window a second. Naming them replaces Playwright's own list.
+UNWANTED = (
+    "WebUIOmniboxPopup,WebUIOmniboxAimPopup,AimEnabled,HttpsUpgrades,MediaRouter,"
+    "NetworkTimeServiceQuerying,OptimizationHints,PaintHolding,PreconnectToSearch"
+)
+FLAGS = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-gpu",
+    "--disable-quic",
+    "--disable-software-rasterizer",
+    "--enable-features=NetworkServiceInProcess2",
+    "--in-process-gpu",
+    f"--disable-features={UNWANTED}",
+]
 PHONE = {"viewport": {"width": 340, "height": 640}, "is_mobile": True, "has_touch": True}
 
 # A file whose name is in `stored` gets those lines as its preview. If pages are missing, the reply

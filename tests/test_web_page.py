@@ -45,15 +45,14 @@ def service(tmp_path_factory):
 @pytest.fixture(scope="module")
 def browser():
     with sync_playwright() as playwright:
-        flags = ["--disable-gpu", *browsing.FLAGS]
-        yield playwright.chromium.launch(executable_path=browsing.CHROMIUM, args=flags)
+        yield playwright.chromium.launch(executable_path=browsing.CHROMIUM, args=browsing.FLAGS)
 
 
 @pytest.fixture(scope="module")
 def tabs(browser, service):
     """The tests share them, as loading the page costs more than most tests do."""
     devices = {
-        "wide": {"locale": "en-GB", "viewport": {"width": 1200, "height": 700}},
+        "wide": {"locale": "en-GB", "viewport": {"width": 1100, "height": 600}},
         "phone": {"locale": "zh-CN", "color_scheme": "dark", **browsing.PHONE},
     }
     return {k: Tab(browsing.context_of(browser, **v), service.url) for k, v in devices.items()}
