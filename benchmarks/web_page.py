@@ -1,6 +1,7 @@
 """Times the web page in Chromium with a long PDF, and measures its memory.
 
-The PDF is made here: A4 pages with 50 lines of text. The real service reads it.
+The PDF is made here: A4 pages with 50 lines of text, over a picture of grainy paper at 300 dpi.
+So the browser gets what a scan gives it, but the real service, which reads it, needs no OCR.
 A time runs from the key to the frame after the one that shows its effect. The processor time is
 that of all of Chromium's processes until they are idle, so it includes loading the next page.
 """
@@ -20,14 +21,17 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from statistics import median
 
+import numpy as np
 import pikepdf
 import psutil
+from PIL import Image
 from playwright.sync_api import Page, sync_playwright
 
 import inkread
 
 FLAGS = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
 LINES, WORDS, PAUSE = 50, 11, 0.4  # of a page; of a line; seconds between two keys
+PAPER = 2480, 3508  # pixels
 TIMER = """
 const frame = () => new Promise(requestAnimationFrame);
 addEventListener("keydown", ({ timeStamp }) => {
@@ -40,14 +44,25 @@ addEventListener("keydown", ({ timeStamp }) => {
 """
 
 
+def paper(pdf: pikepdf.Pdf) -> pikepdf.Stream:
+    grain = np.random.default_rng(0).normal(240, 3, PAPER[::-1]).clip(0, 255).astype(np.uint8)
+    Image.fromarray(grain).save(jpeg := io.BytesIO(), "JPEG")
+    names = pikepdf.Name
+    kind = {"Subtype": names.Image, "ColorSpace": names.DeviceGray, "Filter": names.DCTDecode}
+    size = {"Width": PAPER[0], "Height": PAPER[1], "BitsPerComponent": 8}
+    return pdf.make_stream(jpeg.getvalue(), **kind, **size)
+
+
 def book(pages: int) -> bytes:
     prose = (Path(inkread.__file__).parent / "synthesis/corpus/en.txt").read_text("utf-8")
     words, chance, pdf = re.findall("[a-z]+", prose), random.Random(0), pikepdf.new()
     names = pikepdf.Name
     font = pikepdf.Dictionary(Type=names.Font, Subtype=names.Type1, BaseFont=names.Helvetica)
+    resources = pikepdf.Dictionary(Font={"/F": font}, XObject={"/Paper": paper(pdf)})
     for _ in range(pages):
         page = pdf.add_blank_page(page_size=(595, 842))
-        page.Resources = pikepdf.Dictionary(Font=pikepdf.Dictionary(F=font))
+        page.Resources = resources
+        page.contents_add(pdf.make_stream(b"q 595 0 0 842 0 0 cm /Paper Do Q"))
         lines = "".join(f"({' '.join(chance.choices(words, k=WORDS))})'" for _ in range(LINES))
         page.contents_add(pdf.make_stream(f"BT /F 11 Tf 14 TL 70 780 Td {lines} ET".encode()))
     pdf.save(file := io.BytesIO())
