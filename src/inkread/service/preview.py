@@ -22,7 +22,8 @@ from inkread.inputs.pdf.document import PdfFile
 from inkread.outputs import doubts, json_lines
 from inkread.outputs.result import Result
 
-MOST_PIXELS, LONGEST_SIDE = 4_000_000, 16_000  # what a phone still shows as one picture
+MOST_PIXELS = 2_100_000  # enough to fill a screen; decoding them is most of turning a page
+LONGEST_SIDE = 16_000  # what a phone still shows as one picture
 TILE = 1024  # pixels a side
 
 
