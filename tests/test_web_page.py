@@ -309,15 +309,15 @@ def test_search_counts_and_shows_hits_on_all_pages(tab):
 
 
 def test_a_table_is_copied_as_cells(tab):
-    rows = [["Both", None], ["=1+1", "007"], ["<b>", "-5"]]
+    rows = [["Both", None], ["=1+1", "007"], ["<b>", "-5"], ["1-2", "1.5"]]
     tab.open(results.pages([results.table(rows, merged={(0, 0): (1, 2)})]))
     tab.button("Copy table").click()
-    assert tab.clipboard() == "Both\t\n'=1+1\t007\n<b>\t-5"
+    assert tab.clipboard() == "Both\t\n'=1+1\t007\n<b>\t-5\n1-2\t1.5"
     html = tab.clipboard("text/html")
     cells = re.findall("<td(.*?)>(.*?)</td>", html)
-    assert [text for _, text in cells] == ["Both", "=1+1", "007", "&#60;b&#62;", "-5"]
+    assert [text for _, text in cells] == ["Both", "=1+1", "007", "&#60;b&#62;", "-5", "1-2", "1.5"]
     assert 'colspan="2"' in cells[0][0]
-    assert ["mso-number-format" in format for format, _ in cells] == [0, 1, 1, 0, 0]
+    assert ["mso-number-format" in format for format, _ in cells] == [0, 1, 1, 0, 0, 1, 0]
     tab.drag((300, 238), (400, 268))
     assert tab.copied() == "007\n-5"
 

@@ -4,8 +4,8 @@
 
 // As in the CSV writer: what a spreadsheet would run as a formula.
 const FORMULA = /^(?![-+](?:\d[\d,]*\.?\d*%?)?$)\s*[=+\-@＝＋－＠]/;
-// Spreadsheets would drop the leading zeros of these, or round them.
-const IDENTIFIER = /^(?:0\d+|\d{10,})$/;
+// Spreadsheets would drop the leading zeros of these, round them, or take `1-2` as a date.
+const IDENTIFIER = /^(?:0\d+|\d{10,}|\d+[-/eE]\d+)$/;
 // For Excel, and for LibreOffice.
 const AS_TEXT = ` style="mso-number-format:'\\@'" sdnum="1033;0;@"`;
 
