@@ -110,7 +110,7 @@ class HtmlPages:
     def _font(self, script: str, mono: bool = False) -> Font:
         fonts = self._resources.fonts
         while True:
-            font = random.choice(fonts.monospaced) if mono else fonts.pick(script, scene=False)
+            font = random.choice(fonts.of_kind("latin", "mono")) if mono else fonts.pick(script, scene=False)
             if font.kind in TEXT_FACES and not font.caps_only:
                 return font
 

@@ -1,5 +1,6 @@
 """Adds clutter to a line's mask: bolder strokes, parts of neighbouring text, and rules."""
 
+import math
 import random
 from random import randint, uniform
 
@@ -9,7 +10,9 @@ import numpy as np
 from inkread.core.arrays import Array
 from inkread.synthesis.fonts import EM
 from inkread.synthesis.random_values import chance
-from inkread.synthesis.typesetting import TypesetLine
+from inkread.synthesis.typesetting import BASELINE, TypesetLine
+
+Point = tuple[int, int]
 
 
 def add_clutter(ink: TypesetLine, neighbour: TypesetLine | None, scene: bool, cell: bool) -> None:
@@ -26,12 +29,18 @@ def add_clutter(ink: TypesetLine, neighbour: TypesetLine | None, scene: bool, ce
         cv2.line(ink.mask, *ends, random.choice([0, 0, 160]), randint(1, 4), cv2.LINE_AA)
     if scene and ink.text.isascii() and ink.text.isalpha() and len(ink.text) > 4 and chance(0.08):
         _occlude(ink)
+    if not ink.sideways and ink.text and chance(0.05):
+        _mark_span(ink)
     _add_rules(ink, cell)
 
 
 def doodle(height: int, width: int) -> Array:
     """A mask of random lines and boxes, like a false positive of the detector."""
     mask = np.zeros((height, width), np.uint8)
+    if width > 3 * height and chance(0.3):
+        y = randint(height // 4, 3 * height // 4)
+        _rule(mask, (0, y), (width, y + randint(-2, 2)), randint(1, 3), height, dashed=0.8)
+        return mask
     for _ in range(random.choice([0, 0, 4, 7, 12])):
         a, b = ((random.randrange(width), random.randrange(height)) for _ in range(2))
         (cv2.line if chance(0.5) else cv2.rectangle)(mask, a, b, randint(90, 255), randint(1, 5))
@@ -81,18 +90,47 @@ def _add_rows(ink: TypesetLine, neighbour: TypesetLine) -> None:
         mask[bottom + below : bottom + below + count] |= rows[:count]
 
 
+def _mark_span(ink: TypesetLine) -> None:
+    """Strikes through or underlines some characters."""
+    count, em, (left, _, right, bottom) = len(ink.text), ink.em, ink.box
+    first, last = (0, count) if chance(0.3) else sorted(random.sample(range(count + 1), 2))
+    edges = [left, *(ink.centres[1:] + ink.centres[:-1]) / 2, right]
+    levels, beyond = [bottom + em * uniform(-0.1, 0.1)], em * uniform(0, 0.5)
+    if chance(0.55) and last - first > 1 and set(ink.text[first:last]).isdisjoint("-–—一=+"):
+        middle, beyond = (BASELINE - uniform(0.22, 0.42)) * em, 0
+        levels = [middle] if chance(0.85) else [middle - em / 14, middle + em / 14]
+    for y in levels:
+        ends = (int(edges[first] - beyond), int(y)), (int(edges[last] + beyond), int(y))
+        _rule(ink.mask, *ends, randint(1, max(1, em // 16)), em, dashed=0)
+
+
+def _rule(mask: Array, start: Point, end: Point, thickness: int, em: int, dashed: float) -> None:
+    """`dashed` is the probability that it is made of dashes or dots."""
+    parts = np.array([[start, end]], float)
+    if chance(dashed):
+        length, pitch = (
+            max(math.dist(start, end), 1),
+            max(em * uniform(0.12, 0.5), 2 * thickness + 1),
+        )
+        dash = max(pitch * uniform(0.2, 0.75) - thickness, 0)
+        shares = (np.arange(0, length, pitch)[:, None] + (0, dash)) / length
+        parts = start + shares[..., None] * np.subtract(end, start)
+    cv2.polylines(
+        mask, list(parts.astype(np.int32)), False, randint(120, 255), thickness, cv2.LINE_AA
+    )
+
+
 def _add_rules(ink: TypesetLine, cell: bool) -> None:
     mask, em, (left, top, right, bottom) = ink.mask, ink.em, map(int, ink.box)
     thickness = randint(1, max(1, em // 14))
     if chance(0.14):
         y = int(bottom + em * uniform(-0.12, 0.2))
-        ends = (0, y), (mask.shape[1], y + randint(-2, 2))
-        cv2.line(mask, *ends, randint(120, 255), thickness, cv2.LINE_AA)
+        dashed = 0.3 * (y > bottom + 1)  # or it could pass for punctuation
+        _rule(mask, (0, y), (mask.shape[1], y + randint(-2, 2)), thickness, em, dashed)
     if chance(0.5 if cell else 0.04):  # column rules, which must not be read as 1, I or |
         for edge, side in random.sample([(left, -1), (right, 1)], randint(1, 2)):
             x = int(edge + side * em * uniform(0.08, 0.35))
-            ends = (x, 0), (x + randint(-1, 1), len(mask))
-            cv2.line(mask, *ends, randint(120, 255), thickness, cv2.LINE_AA)
+            _rule(mask, (x, 0), (x + randint(-1, 1), len(mask)), thickness, em, dashed=0.25)
     elif chance(0.25 if cell else 0.07):
         gaps = [int(em * uniform(0.12, 0.5)) for _ in range(4)]
         corners = (left - gaps[0], top - gaps[1] // 2), (right + gaps[2], bottom + gaps[3] // 2)

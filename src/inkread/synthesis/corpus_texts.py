@@ -9,10 +9,19 @@ from pathlib import Path
 
 from inkread.core.characters import is_hanzi, is_wide
 from inkread.core.errors import InputError
-from inkread.synthesis import foreign
+from inkread.synthesis import amounts, foreign
 from inkread.synthesis.random_values import chance, letters, weighted
-from inkread.synthesis.templates import BULLETS, CELLS, INSERTS, OPENERS, TEMPLATES
-from inkread.synthesis.texts import FULL_WIDTH, HALF_WIDTH, LEADER, TextSampler, TextUnit
+from inkread.synthesis.templates import BULLETS, CELLS, INSERTS, NOTATION, OPENERS, TEMPLATES
+from inkread.synthesis.texts import (
+    BLANK,
+    FULL_WIDTH,
+    HALF_WIDTH,
+    LEADER,
+    LOWERED,
+    RAISED,
+    TextSampler,
+    TextUnit,
+)
 from inkread.system.files import read_text
 
 BUILT_IN = Path(__file__).with_name("corpus")
@@ -24,14 +33,28 @@ POOLS = {
     "A": string.ascii_uppercase,
     "a": string.ascii_lowercase,
     "X": string.digits * 2 + string.ascii_uppercase,
+    "ⁿ": RAISED[:10] + "¹²³",
+    "ₙ": LOWERED + "₁₂₂₂₃₃₄",
+    "Ⅹ": "ⅠⅡⅢⅣ" * 3 + "ⅤⅥⅦⅧⅨⅩⅪⅫ",
+    "⑩": "①②③④⑤" * 2 + "".join(map(chr, range(ord("①"), ord("⑳") + 1))),
+    "☐": "□□□☑☑☒",
 }
+TOKEN = re.compile(rf"\\.|[WZ{''.join(POOLS)}]")
+LATIN_NOTATION = [each for each in NOTATION if "Z" not in each and not any(map(is_wide, each))]
+KANA = re.compile("[ぁ-ー]")
 
 # The weight of each source for text lines, and for single words or signs.
 MIX: dict[str, tuple[float, float]] = {
-    "zh": (22, 5), "zh_hant": (8, 1), "terms": (8, 20), "rare": (11, 7), "en": (20, 10),
-    "latin": (6, 2), "words": (7, 52), "template": (14, 8), "ascii": (3, 3), "symbols": (2, 0),
+    "zh": (22, 5), "zh_hant": (9, 1), "terms": (8, 20), "rare": (14, 8), "en": (21, 10),
+    "latin": (6, 2), "words": (7, 56), "template": (11, 8), "ascii": (3, 3), "symbols": (2, 0),
     "code": (7, 0), "mixed": (4, 0), "item": (3.5, 0), "contents": (2, 0), "alike": (2, 1),
-    "foreign": (2, 1.2),
+    "foreign": (2, 1.2), "ja": (4.5, 1), "pinyin": (1.5, 0.3), "notation": (9, 2),
+    "annotated": (4, 0), "amount": (2.5, 0), "clauses": (3, 0),
+}  # fmt: skip
+# People write common hanzi by hand, and so few of them in one set of prose that most are random.
+NOTE_MIX: dict[str, float] = {
+    "zh": 22, "zh_hant": 4, "terms": 13, "rare": 9, "common": 28, "en": 11, "words": 3,
+    "template": 8, "amount": 3,
 }  # fmt: skip
 # A model soon memorizes the small built-in corpus, which also covers little of the alphabet.
 BUILT_IN_MIX = MIX | {
@@ -48,30 +71,39 @@ class CorpusSampler(TextSampler):
         self._terms = self._prose.pop("zh_terms").split()
         self._words = self._prose.pop("en_words").split()
         self._hanzi = "".join(filter(is_hanzi, characters))
-        self._symbols = "".join(c for c in characters if not is_hanzi(c))
+        self._common = "".join(filter(_is_common, self._hanzi))
+        self._symbols = KANA.sub("", "".join(c for c in characters if not is_hanzi(c)))
+        self._kana = "".join(KANA.findall(characters))
         self._code = _lines_of_python()
-        with_code = corpus if corpus and (corpus / "code.txt").exists() else BUILT_IN
-        self._other_code = read_corpus(with_code, "code").splitlines()
+        for name in "code", "ja", "pinyin":  # optional
+            own = corpus if corpus and (corpus / f"{name}.txt").exists() else BUILT_IN
+            self._prose[name] = read_corpus(own, name)
+        self._other_code = self._prose.pop("code").splitlines()
         if corpus is None:
             self._words += _more_words(self._prose["en"], self._code)
-            self._hanzi += "".join(filter(_is_common, self._hanzi))
+            self._hanzi += self._common
         alike = re.compile("^[il]|[il]{2}|f[fil]|rn")
         self._alike = list(filter(alike.search, self._words[:30000])) or self._words
         mix = MIX if corpus else BUILT_IN_MIX
         self._mixes = {
             "line": {kind: weights[0] for kind, weights in mix.items()},
             "word": {kind: weights[1] for kind, weights in mix.items()},
-            "cell": {"cell": 1.0},
+            "note": NOTE_MIX,
+            **{unit: {unit: 1.0} for unit in ("cell", "amount", "meter")},
         }
 
     def sample(self, unit: TextUnit, ems: float, plain: bool = False) -> str:
+        whole = unit in ("line", "note")
+
         def make() -> str:
             kind = weighted(self._mixes[unit])
+            if kind == "ja" and not self._kana:
+                kind = "zh"
             if kind == "foreign":
                 return "" if plain else self._foreign(int(ems * 1.3) + 1)
-            return self._of_kind(kind, ems, single=unit != "line")
+            return self._of_kind(kind, ems, single=not whole)
 
-        return self._fitting(make, ems if unit == "line" else min(ems, 4))
+        return self._fitting(make, ems if whole else min(ems, 4))
 
     def passage(self, chinese: bool, ems: int, terse: bool = False) -> str:
         make = self._chinese_passage if chinese and self._hanzi else self._latin_passage
@@ -93,12 +125,28 @@ class CorpusSampler(TextSampler):
         count = int(ems * 1.3) + 1
         pieces = 1 if single and chance(0.9) else int(ems / 3) + 1
         match kind:
-            case "zh" | "zh_hant":
+            case "ja" if chance(0.12):
+                return letters(self._kana, count, count)
+            case "zh" | "zh_hant" | "ja":
                 text = self._span(kind, count + 4).replace("\n", "")
                 return text.translate(TO_HALF_WIDTH) if chance(0.08) else text
-            case "en" | "latin":
+            case "en" | "latin" | "pinyin":
                 text = self._span(kind, count * 2 + 24).replace("\n", " ").partition(" ")[2]
-                return _recase(text.partition(" ")[0] if single else text, 0.14, 0.06)
+                upper = 0.14 * (kind != "pinyin")
+                return _recase(text.partition(" ")[0] if single else text, upper, 0.06)
+            case "amount":
+                return " ".join(amounts.amount() for _ in range(1 if single else pieces))
+            case "meter":
+                return amounts.meter_reading()
+            case "notation":
+                gap = random.choice([" ", " ", "，", ", "])
+                return gap.join(map(self._fill, random.choices(NOTATION, k=pieces)))
+            case "annotated":
+                return self._annotated(count)
+            case "clauses":
+                return self._clauses(count)
+            case "common":
+                return letters(self._common or self.characters, count, count)
             case "cell":
                 return self._fill(random.choice(CELLS))
             case "item":
@@ -154,6 +202,25 @@ class CorpusSampler(TextSampler):
         text = random.choice(["", " ", " "]).join(parts[random.randrange(2) :])
         return SPACED_MARK.sub(r"\1", text)
 
+    def _annotated(self, count: int) -> str:
+        """Prose with notation or amounts in it."""
+        chinese, parts = chance(0.6), []
+        passage = self._chinese_passage if chinese else self._latin_passage
+        templates = NOTATION if chinese else LATIN_NOTATION
+        for _ in range(count // 8 + 1):
+            parts.append(passage(random.randint(2, 7), False))
+            parts.append(amounts.amount() if chance(0.2) else self._fill(random.choice(templates)))
+        return ("" if chinese else " ").join(parts)
+
+    def _clauses(self, count: int) -> str:
+        """Verse with random punctuation, which can only be told by its shape."""
+        script = "zh_hant" if chance(0.7) else "zh"
+        spans = (self._span(script, random.randint(3, 8)) for _ in range(count // 3 + 1))
+        clauses = ("".join(filter(is_hanzi, span)) for span in spans)
+        return "".join(
+            each + random.choice("，，，。。。、、、；：！？") for each in clauses if each
+        )
+
     def _foreign(self, count: int) -> str:
         """Unlabelled words of another script, with a few labelled numbers, Latin words or kanji."""
         if chance(0.35):
@@ -204,12 +271,12 @@ class CorpusSampler(TextSampler):
                 return random.choice(self._terms)[:8]
             return random.choice(POOLS.get(token, token[-1]))
 
-        return re.sub(r"\\.|[9AaXWZ]", replace, template)
+        return TOKEN.sub(replace, template)
 
 
 def read_corpus(corpus: Path, name: str) -> str:
     file = corpus / f"{name}.txt"
-    if not (text := read_text(file).replace(LEADER, " ").strip()):
+    if not (text := read_text(file).replace(LEADER, " ").replace(BLANK, " ").strip()):
         raise InputError(f"{file}: holds no text")
     return text
 

@@ -64,6 +64,28 @@ def arch(ink: TypesetLine, least: float, most: float) -> TypesetLine:
     return replace(ink, mask=mask, box=box, centres=np.zeros(0))
 
 
+def dotted(ink: TypesetLine) -> TypesetLine:
+    """Makes a dot of each pixel of a small line, as a dot-matrix or inkjet printer does."""
+    pitch = 4 if ink.em < 14 else 3
+    grid = np.zeros((pitch * len(ink.mask), pitch * ink.mask.shape[1]), np.uint8)
+    grid[pitch // 2 :: pitch, pitch // 2 :: pitch] = ink.mask
+    if chance(0.15):  # a worn pin
+        grid[random.randint(ink.em, 2 * ink.em) * pitch + pitch // 2] //= 3
+    steps, sigma = np.arange(-2, 3, dtype=np.float32), pitch * uniform(0.2, 0.4)
+    across, down = (np.exp(-0.5 * (steps / (sigma * k)) ** 2) for k in (uniform(1, 1.4), 1))
+    mask = cv2.sepFilter2D(grid, -1, across * uniform(1.2, 2), down)
+    left, top, right, bottom = (side * pitch for side in ink.box)
+    box = left, top, right, bottom
+    return replace(ink, mask=mask, box=box, centres=ink.centres * pitch, em=ink.em * pitch)
+
+
+def mirrored(ink: TypesetLine) -> TypesetLine:
+    """A line that shows through from the back of the sheet. It has no label."""
+    (left, top, right, bottom), width = ink.box, ink.mask.shape[1]
+    box = width - right, top, width - left, bottom
+    return replace(ink, mask=ink.mask[:, ::-1] // 2, text="", centres=np.zeros(0), box=box)
+
+
 def loose_quad(box: InkBox, irregular: bool, level: bool) -> Array:
     """Random corners around `box`, as imprecise as a detector's or a labeller's."""
     left, top, right, bottom = box

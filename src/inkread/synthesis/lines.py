@@ -12,8 +12,9 @@ from inkread.core.characters import is_wide
 from inkread.core.errors import InputError
 from inkread.models.frames import HEIGHT, STRIDE
 from inkread.synthesis.clutter import add_clutter, doodle
-from inkread.synthesis.distortion import arch, cut, loose_quad, wave
-from inkread.synthesis.line_styles import choose_style
+from inkread.synthesis.distortion import arch, cut, dotted, loose_quad, mirrored, wave
+from inkread.synthesis.handwriting import unsteady
+from inkread.synthesis.line_styles import Medium, choose_style
 from inkread.synthesis.random_values import chance, weighted
 from inkread.synthesis.resources import Resources
 from inkread.synthesis.texts import TextUnit
@@ -21,6 +22,7 @@ from inkread.synthesis.typesetting import TypesetLine, typeset
 
 FAVOURED_SHARE = 1 / 3
 STRETCHES = {(0.55, 0.88): 36, (0.88, 1.14): 54, (1.14, 1.6): 10}
+MEDIA: dict[Medium, float] = {"type": 79, "hand": 18, "dots": 2.4, "segments": 0.6}
 # The character limit of each attempt at a line. It falls, so that narrow shapes succeed too.
 ATTEMPTS = (1000,) * 10 + (16, 8, 4, 2) * 5 + (1,) * 300
 
@@ -44,8 +46,9 @@ class Shape:
 
     def holds(self, text: str) -> bool:
         """CTC needs a frame for each character, and a blank between repeated characters."""
-        repeats = sum(a == b for a, b in pairwise(map(str.casefold, text)))
-        return len(text) <= self.longest and len(text) + repeats < self.width // STRIDE
+        spare = self.width // STRIDE - len(text)
+        repeats = (a == b for a, b in pairwise(map(str.casefold, text)))
+        return len(text) <= self.longest and (len(text) < spare or sum(repeats) < spare)
 
 
 # The shapes of text lines, with their sampling weights.
@@ -102,28 +105,54 @@ class _LineRenderer:
             return LineMask(mask, "", np.zeros(0), True, 0.3, False, mask.shape[1] / shape.height)
         stretch = uniform(*weighted(STRETCHES))
         ems = uniform(1.5, 8) if shape.word else max(width / shape.height * 1.22 / stretch, 1)
-        cell = chance(0.02 if shape.word else 0.07 * shape.short)
-        scene = scene and not (cell and chance(0.7))
-        single = shape.word or (shape.short and chance(0.55 if scene else 0.25))
-        unit: TextUnit = "cell" if cell else "word" if single else "line"
+        medium = "type" if self.plain or self.resources.fonts.are_chosen else weighted(MEDIA)
+        unit = self._unit(medium, scene)
+        medium = "type" if medium == "segments" and unit != "meter" else medium
+        if unit in ("cell", "amount", "note") or medium == "dots":
+            scene = scene and chance(0.3 if unit == "cell" else 0.1)
         texts = self.resources.texts
         text = (
             texts.containing(favoured, unit, ems)
             if favoured
             else texts.sample(unit, ems, self.plain)
         )
-        if single and text.isascii():  # a whole word, so that its spelling helps
+        if unit in ("amount", "meter"):  # whole, so that its form helps
+            ems = len(text) + 1
+        elif unit == "note":
+            ems = min(ems, 4) if shape.word else ems
+            if (shape.word or shape.short) and chance(0.45 if shape.word else 0.12):
+                most = 1
+            elif chance(0.12):
+                text = texts.pattern(["Z："]) + text
+        elif unit != "line" and text.isascii():  # a whole word, so that its spelling helps
             ems = 9 if shape.word else max(ems, 6.5)
-        ink = self._set(text[:most], ems, scene)
+        ink = self._set(text[:most], ems, scene, medium)
         if ink is None:
             return None
-        return self._cut_out(ink if self.plain else self._distort(ink, scene, cell), stretch, scene)
+        ink = ink if self.plain else self._distort(ink, scene, unit in ("cell", "amount"))
+        line = self._cut_out(ink, stretch, scene)
+        return line if not line or medium == "type" else replace(line, severity=line.severity * 0.6)
 
-    def _set(self, text: str, ems: float, scene: bool) -> TypesetLine | None:
-        style = choose_style(self.resources, text, scene, self.plain)
+    def _unit(self, medium: Medium, scene: bool) -> TextUnit:
+        shape = self.shape
+        if medium == "hand":
+            return "note"
+        if medium == "segments" and not shape.long:
+            return "meter"
+        if chance(0.02 if shape.word else 0.08 * shape.short):
+            return "cell"
+        if not shape.long and chance(0.01 if shape.word else 0.07):
+            return "amount"
+        return "word" if shape.word or (shape.short and chance(0.55 if scene else 0.25)) else "line"
+
+    def _set(self, text: str, ems: float, scene: bool, medium: Medium) -> TypesetLine | None:
+        style = choose_style(self.resources, text, scene, self.plain, medium)
         ink = typeset(self.resources, text, style, ems) if style else None
         if ink is None:
             return None
+        ink = unsteady(ink) if medium == "hand" else dotted(ink) if medium == "dots" else ink
+        if medium == "hand" and ink.box[3] - ink.box[1] >= 0.5 * ink.em:
+            return ink  # handwriting has no common height
         if ink.box[3] - ink.box[1] < 0.5 * ink.em or any(map(is_wide, ink.text)) or chance(0.3):
             ink.box = ink.box_at_least(0.75, 0.1)
         return ink
@@ -132,6 +161,8 @@ class _LineRenderer:
         shape, bare = self.shape, replace(ink, mask=ink.mask.copy())
         add_clutter(ink, self.previous, scene, cell)
         self.previous = bare
+        if not scene and len(ink.text) > 5 and not ink.sideways and chance(0.004):
+            return mirrored(ink)
         if scene and (shape.word or shape.short) and chance(0.12):
             ink = wave(ink)
         if shape.word and chance(0.3):

@@ -53,6 +53,7 @@ class Painter:
         image = sometimes(0.15 * scene, text_effects.panels, image, paper, gap)
         image = sometimes(0.06 * scene, text_effects.glow, image, masks, second)
         image = sometimes(0.08, text_effects.show_through, image, others, ink)
+        image = sometimes(0.05 - 0.03 * scene, text_effects.watermark, image, others, ink)
         image = sometimes(0.15 * scene, text_effects.shadow, image, masks)
         image = sometimes(0.08 * scene, text_effects.raised, image, masks, edge)
         image = sometimes(0.07 * scene, text_effects.rim, image, masks, ink)
@@ -63,7 +64,8 @@ class Painter:
         masks = sometimes(0.16, text_effects.worn, masks)
         masks = sometimes(0.03, text_effects.dot_matrix, masks)
         image = sometimes(0.1 * scene, text_effects.bevel, image.lerp_(ink, masks), masks)
-        return sometimes(0.03, text_effects.stamped, image, others).clamp_(0, 1)
+        stamps = 0.09 * (1 - scene) * (1 - inverse) * (luminance(flat_ink) < 0.35)
+        return sometimes(stamps, text_effects.stamped, image, others).clamp_(0, 1)
 
     def recolour(self, images: Tensor) -> Tensor:
         """Colour augmentation for real crops."""

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from inkread.core.errors import InputError
-from inkread.synthesis import foreign
+from inkread.synthesis import foreign, strokes
 from inkread.synthesis.backgrounds import Backgrounds
 from inkread.synthesis.corpus_texts import CorpusSampler
 from inkread.synthesis.fonts import Fonts
@@ -40,5 +40,6 @@ class Resources:
         else:
             unread = foreign.unread(alphabet, self.fonts.drawable)
             self.texts = CorpusSampler(self.drawable, unread, assets / "corpus" if assets else None)
+        self.strokes = strokes.load(sorted(assets.glob("strokes*.json.xz")) if assets else [])
         in_assets = [assets / "backgrounds"] if assets else []
         self.backgrounds = Backgrounds([*backgrounds, *in_assets])

@@ -1,5 +1,6 @@
 """Effects on text and its background. Each returns a changed version of its first argument."""
 
+import math
 import random
 
 import torch
@@ -38,7 +39,14 @@ def glow(image: Tensor, masks: Tensor, light: Tensor) -> Tensor:
 
 
 def show_through(image: Tensor, other_masks: Tensor, ink: Tensor) -> Tensor:
-    return torch.lerp(image, ink, other_masks.flip(3) * uniform(image, 0, 0.22))
+    back = other_masks.flip(3).roll(random.randint(-12, 12), 2)
+    return torch.lerp(image, ink, back * uniform(image, 0, 0.3))
+
+
+def watermark(image: Tensor, other_masks: Tensor, ink: Tensor) -> Tensor:
+    slope = uniform(image, 0.3, 0.9) * (2 * bernoulli(image, 0.8) - 1)
+    marks = _turned(other_masks, slope, uniform(image, 0.45, 1.3))
+    return torch.lerp(image, ink, marks * uniform(image, 0.12, 0.42))
 
 
 def shadow(image: Tensor, masks: Tensor) -> Tensor:
@@ -81,7 +89,32 @@ def bevel(image: Tensor, masks: Tensor) -> Tensor:
 
 
 def stamped(image: Tensor, other_masks: Tensor) -> Tensor:
-    stamp = other_masks.flip(2).roll(random.randint(4, 20), 2) * (noise_map(image, 64) > 0.55)
-    red = colour(uniform(image, 0.3, 0.5), uniform(image, 0, 0.3))
-    red[:, 0].fill_(1)
-    return image * (1 - (1 - red) * stamp * uniform(image, 0.3, 0.9))
+    """Part of a round seal, mostly red: its rim, the text along it, and the star in its middle."""
+    height, width = image.shape[2:]
+    radius = height * uniform(image, 1.2, 3)
+    x = torch.arange(width, device=image.device) - uniform(image, 0, min(width, 10 * height))
+    y = torch.arange(height, device=image.device)[:, None] - height / 2
+    y = y - radius * uniform(image, -0.9, 0.9)
+    out, angle = torch.hypot(x, y) / radius, torch.atan2(y, x)
+    rim = ((uniform(image, 0.015, 0.035) - (out - 0.97).abs()) * radius + 0.5).clamp(0, 1)
+    point = (((angle * 5 / math.tau + uniform(image)) % 1) - 0.5).abs() * 2
+    star = ((0.3 / (1 + 1.6 * point) - out) * radius + 0.5).clamp(0, 1)
+    along = (angle * uniform(image, 2, 3.5) * height / width * 2 + 1) % 2 - 1
+    grid = torch.stack([along, (0.74 - out) * 5.5], -1)[:, 0]
+    text = functional.grid_sample(other_masks, grid, align_corners=False)
+    stamp = (rim + star + 1.3 * text).clamp(max=1) * (1.3 - 0.7 * noise_map(image, 6)).clamp(max=1)
+    red = colour(uniform(image, 0.12, 0.4), uniform(image, 0, 0.25))
+    red[:, 0].copy_(uniform(image, 0.8, 1)[:, 0])
+    ink = torch.lerp(red, red.flip(1) * 0.8 + 0.2, bernoulli(image, 0.15))
+    return image * (1 - (1 - ink) * stamp * uniform(image, 0.5, 1))
+
+
+def _turned(masks: Tensor, angle: Tensor, scale: Tensor) -> Tensor:
+    """Rows of the masks' text that rise at `angle`, repeated with gaps."""
+    height, width = masks.shape[2:]
+    x = torch.arange(width, device=masks.device) - uniform(masks, 0, width)
+    y = torch.arange(height, device=masks.device)[:, None]
+    along = (x * angle.cos() - y * angle.sin()) * scale % min(width, 4 * height)
+    across = (x * angle.sin() + y * angle.cos()) * scale % (height * uniform(masks, 1.3, 4))
+    grid = torch.stack([2 * along / width - 1, 2 * across / height - 1], -1)[:, 0]
+    return functional.grid_sample(masks, grid, align_corners=False)

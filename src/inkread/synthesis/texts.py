@@ -16,6 +16,10 @@ from inkread.synthesis.random_values import chance, letters
 # a label with all of them crowds out the page number.
 LEADER = "\t"
 ROW_OF_DOTS = re.compile(r" ?(?:(?:[.·] ?){8,}|(?:… ?){4,})")
+# Likewise, an underlined blank of any length is drawn for BLANK and labelled "_".
+BLANK = "\v"
+ROW_OF_UNDERSCORES = re.compile("_{3,}")
+RAISED, LOWERED = "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻", "₀₁₂₃₄₅₆₇₈₉"
 FULL_WIDTH, HALF_WIDTH = "，：；（）？！～￥", ",:;()?!~¥"
 PLAIN_LETTERS = {  # for full-width letters and digits
     code: code - 0xFEE0
@@ -23,7 +27,7 @@ PLAIN_LETTERS = {  # for full-width letters and digits
     for code in range(*span)
 }
 
-TextUnit = Literal["line", "word", "cell"]
+TextUnit = Literal["line", "word", "cell", "amount", "meter", "note"]  # a note is handwritten
 
 
 class TextSampler(ABC):
@@ -119,9 +123,10 @@ class UserTextSampler(TextSampler):
         reach = int(ems * 2.6) + 24
         before = self._text[max(at - reach, 0) : at].rpartition("\n")[2]
         after = self._text[at : at + reach].partition("\n")[0]
-        if unit != "line" or (len(before + after) > 2 * ems and len(before) > ems / 2):
+        whole = unit in ("line", "note")
+        if not whole or (len(before + after) > 2 * ems and len(before) > ems / 2):
             before = before.rpartition(" ")[2]
             if len(before) > ems and any(map(is_wide, before)):  # Chinese has no spaces
                 before = before[len(before) - random.randint(0, int(ems / 2)) :]
         text = (before + after).strip()
-        return text if unit == "line" else text.partition(" ")[0]
+        return text if whole else text.partition(" ")[0]

@@ -1,23 +1,26 @@
 """Loads a task's batches onto the device, in order, starting at any step."""
 
 from collections.abc import Callable, Generator
-from itertools import count
+from itertools import chain, count
 
 import cv2
 import torch
 from torch.utils.data import DataLoader, Dataset
 
 from inkread.core.errors import InputError
+from inkread.training.distributed import ProcessGroup
+from inkread.training.settings import Settings
 from inkread.training.tasks.task import ON_HOST, Batch, Tensors, Warn
 
 ECHO_SPACING = 64  # steps between two uses of a sample
+MAPPED_AT_ONCE = 2048
 
 
-class _Steps(Dataset[Batch | InputError]):
-    def __init__(self, make: Callable[[int], Batch]) -> None:
+class _Steps[Result](Dataset[Result | InputError]):
+    def __init__(self, make: Callable[[int], Result]) -> None:
         self._make = make
 
-    def __getitem__(self, step: int) -> Batch | InputError:
+    def __getitem__(self, step: int) -> Result | InputError:
         try:
             return self._make(step)
         except InputError as error:  # DataLoader would put a traceback in a raised error's message
@@ -26,6 +29,29 @@ class _Steps(Dataset[Batch | InputError]):
 
 def _use_one_thread(_worker: int = 0) -> None:
     cv2.setNumThreads(1)
+
+
+def worker_count(settings: Settings, group: ProcessGroup) -> int:
+    if settings.workers is not None:
+        return settings.workers
+    return max(group.cores - 2, 1) if group.device.type == "cuda" else 0  # a CPU is needed to train
+
+
+def mapped[Result](
+    make: Callable[[int], Result], count: int, workers: int
+) -> list[Result | InputError]:
+    """`make` for each number below `count`, spread over the workers."""
+    if workers:
+        _use_one_thread()
+    loader = DataLoader(
+        _Steps(make),
+        batch_size=MAPPED_AT_ONCE,
+        sampler=range(count),
+        num_workers=workers if count > MAPPED_AT_ONCE else 0,
+        collate_fn=list,
+        worker_init_fn=_use_one_thread,
+    )
+    return list(chain.from_iterable(loader))
 
 
 def batches(

@@ -43,9 +43,7 @@ def run(
 
     if (done := progress()) >= 1:
         return
-    workers = settings.workers
-    if workers is None:  # on a CPU, the network needs the cores more
-        workers = max(group.cores - 2, 1) if group.device.type == "cuda" else 0
+    workers = loader.worker_count(settings, group)
     batches = loader.batches(
         task.batch, trainer.step, group.device, workers, task.echo, report.problem
     )

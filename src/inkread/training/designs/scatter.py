@@ -10,7 +10,7 @@ from inkread.core.characters import is_hanzi
 from inkread.models.frames import HANZI, HEIGHT, SIDEWAYS, STRIDE, UPSIDE_DOWN, WORD_INPUT
 from inkread.recognition.recognizer import SKIM, Effort
 from inkread.synthesis.lines import LINE_SHAPES, Shape
-from inkread.synthesis.texts import PLAIN_LETTERS, ROW_OF_DOTS
+from inkread.synthesis.texts import PLAIN_LETTERS, ROW_OF_DOTS, ROW_OF_UNDERSCORES
 from inkread.training.designs import TrainingDesign
 from inkread.training.designs.scatter_network import Scatter, ScatterConfig, scatter_graphs
 from inkread.training.models.trunk import Encoding, join
@@ -58,7 +58,8 @@ class ScatterTask(RecognizerTask):
 
     def normalize(self, label: str) -> str:
         """Also applies the conventions that the shipped model was trained with."""
-        return super().normalize(ROW_OF_DOTS.sub(" ... ", label.translate(PLAIN_LETTERS)))
+        label = ROW_OF_UNDERSCORES.sub("_", label.translate(PLAIN_LETTERS))
+        return super().normalize(ROW_OF_DOTS.sub(" ... ", label))
 
     def weights(self, step: int) -> dict[str, float]:
         boost = 1 if self.inputs.old else 1 + ALIGNMENT_BOOST * 0.5 ** (step / BOOST_HALF_LIFE)

@@ -20,13 +20,15 @@ from inkread.synthesis.lines import LineMask, Shape, draw_lines
 from inkread.synthesis.random_values import chance, seed_all
 from inkread.synthesis.resources import Resources
 from inkread.synthesis.texts import FULL_WIDTH, HALF_WIDTH
-from inkread.training.tasks.line_rows import LineSource, loaded
+from inkread.training import loader
+from inkread.training.tasks.line_rows import LineSource, SingleCharacters
 from inkread.training.tasks.task import ON_HOST, Batch, RandomStream, TaskInputs, first_readable
 
 ANY = 0.0, math.inf
 OTHER_WIDTH = dict(zip(FULL_WIDTH + HALF_WIDTH, HALF_WIDTH + FULL_WIDTH, strict=True))
 _BatchLine = tuple[LineMask, LineSource | None, bool]  # with its source, and whether to augment it
 CROP_SEVERITY = 0.3  # a real crop has damage of its own
+PACKED_SHARE = 0.7  # of the crops of single characters, in shapes that would pad them
 
 
 class Bucket(NamedTuple):
@@ -90,6 +92,7 @@ class LineBatches:
         self._rank, self._processes = inputs.group.rank, inputs.group.world_size
         self._added, self._lenient = added, lenient
         self._classes = {character: k for k, character in enumerate(alphabet, 1)}
+        self._characters = SingleCharacters(rows)
         shares = _shares(buckets, rows, inputs)
         self.usable = int(shares.any(0).sum())
         if rows and not self.usable:
@@ -115,6 +118,8 @@ class LineBatches:
             lines = [self._augmented(line) for line in drawn]
         for pick in picks:
             row, image = first_readable(partial(self._load, plan), plan.weights, pick, problems)
+            if not plan.bucket.stretched and chance(PACKED_SHARE):
+                row, image = self._characters.packed(row, image, shape.width / shape.height)
             damaged = chance(data.augment)
             fitted = _fitted(image, len(row.text), plan.bucket, damaged)
             line = LineMask(fitted, row.text, np.zeros(0), True, CROP_SEVERITY, False)
@@ -192,22 +197,27 @@ class LineBatches:
 def _shares(buckets: Sequence[Bucket], rows: list[LineSource], inputs: TaskInputs) -> Array:
     """(buckets, rows): each row's weight, shared among the buckets that suit it."""
     shares = np.zeros((len(buckets), len(rows)))
-    measured = any(bucket.aspects != ANY for bucket in buckets)
-    for index, row in enumerate(rows):
-        aspects = [1.0]
-        if measured:
-            images = (line.image for _, line in loaded([row], inputs.warn))
-            aspects = [image.shape[1] / image.shape[0] for image in images]
-        for aspect in aspects:
-            fitting = [k for k, bucket in enumerate(buckets) if bucket.shape.holds(row.text)]
-            near = [k for k in fitting if buckets[k].aspects[0] <= aspect <= buckets[k].aspects[1]]
-            # Narrow print may need a wider bucket than its shape asks for.
-            if suited := near or [k for k in fitting if aspect < buckets[k].aspects[0]][:1]:
-                shares[suited, index] = row.weight / len(suited)
-            else:
-                count = len(row.text)
-                inputs.warn(f"{row.place}: {count} characters are more than this network reads")
+    workers = loader.worker_count(inputs.settings, inputs.group)
+    found = loader.mapped(partial(_suited, buckets, rows), len(rows), workers)
+    for index, (row, suited) in enumerate(zip(rows, found, strict=True)):
+        if isinstance(suited, InputError):
+            inputs.warn(str(suited))
+        else:
+            shares[suited, index] = row.weight / len(suited)
     return shares
+
+
+def _suited(buckets: Sequence[Bucket], rows: list[LineSource], index: int) -> list[int]:
+    row, aspect = rows[index], 1.0
+    if any(bucket.aspects != ANY for bucket in buckets):
+        height, width = row.load().shape[:2]
+        aspect = width / height
+    fitting = [k for k, bucket in enumerate(buckets) if bucket.shape.holds(row.text)]
+    near = [k for k in fitting if buckets[k].aspects[0] <= aspect <= buckets[k].aspects[1]]
+    # Narrow print may need a wider bucket than its shape asks for.
+    if suited := near or [k for k in fitting if aspect < buckets[k].aspects[0]][:1]:
+        return suited
+    raise InputError(f"{row.place}: {len(row.text)} characters are more than this network reads")
 
 
 def _fitted(image: Rgb, characters: int, bucket: Bucket, damaged: bool) -> Rgb:
