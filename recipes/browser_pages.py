@@ -28,7 +28,7 @@ from inkread.synthesis.line_styles import CODE
 from inkread.synthesis.pages import Drawing
 from inkread.synthesis.random_values import chance, seed_all, weighted
 from inkread.synthesis.resources import Resources
-from inkread.synthesis.texts import LEADER, ROW_OF_DOTS
+from inkread.synthesis.texts import LEADER, ROW_OF_DOTS, ROW_OF_UNDERSCORES
 from inkread.synthesis.typesetting import MINUS
 
 WIDTH, HEIGHT, PAGES_AT_ONCE = 1024, 1280, 12
@@ -89,14 +89,9 @@ class HtmlPages:
     def _text(self, ems: float) -> str:
         texts = self._resources.texts
         text = texts.sample("line", ems, plain=True)
-        if chance(0.5):
-            passages = (texts.passage(chance(0.3), int(ems) + 4) for _ in range(8))
-            text = max(passages, key=_marks) if chance(0.5) else next(passages)
-        if chance(0.15):
-            text = text.replace("，", ", ").replace("（", " (").replace("）", ") ")
-        if chance(0.5):
-            text = re.sub(r'"(\w)', r"“\1", text).replace('"', "”").replace("'", "’")
-            text = text.replace(" - ", random.choice([" – ", " — ", "—"]))
+        if chance(0.3):
+            text = texts.passage(chance(0.3), int(ems) + 4)
+        text = ROW_OF_UNDERSCORES.sub(" ", text)
         if LEADER in text:
             return text[-int(2 * ems) :]
         count = int(np.searchsorted(np.cumsum([usual_width(c) for c in text]), ems)) + 1
@@ -110,17 +105,16 @@ class HtmlPages:
     def _font(self, script: str, mono: bool = False) -> Font:
         fonts = self._resources.fonts
         while True:
-            font = random.choice(fonts.of_kind("latin", "mono")) if mono else fonts.pick(script, scene=False)
+            font = (
+                random.choice(fonts.of_kind("latin", "mono"))
+                if mono
+                else fonts.pick(script, scene=False)
+            )
             if font.kind in TEXT_FACES and not font.caps_only:
                 return font
 
     def _family(self, font: Font) -> str:
         return self.used.setdefault(font, f"f{len(self.used)}")
-
-
-def _marks(text: str) -> int:
-    """Counts distinct quotes and dashes. Ordinary prose has too few to learn their shapes."""
-    return len(set(text).intersection("'\"“”‘’–—「」『』（）()；;"))
 
 
 def drawings(resources: Resources) -> Iterator[Drawing]:

@@ -26,6 +26,8 @@ from inkread.system.files import read_text
 
 BUILT_IN = Path(__file__).with_name("corpus")
 TO_HALF_WIDTH = str.maketrans(FULL_WIDTH, HALF_WIDTH)
+TO_STRAIGHT = str.maketrans("“”‘’", "\"\"''")
+LOOK_ALIKE_MARKS = frozenset("'\"“”‘’–—「」『』（）()；;")
 CLOSING_MARKS = "，。、；：！？”）》"
 SPACED_MARK = re.compile(" ?([，。、；：！？（）《》]) ?")  # its glyph includes the space
 POOLS = {
@@ -45,11 +47,11 @@ KANA = re.compile("[ぁ-ー]")
 
 # The weight of each source for text lines, and for single words or signs.
 MIX: dict[str, tuple[float, float]] = {
-    "zh": (22, 5), "zh_hant": (9, 1), "terms": (8, 20), "rare": (14, 8), "en": (21, 10),
+    "zh": (20, 5), "zh_hant": (9, 1), "terms": (8, 20), "rare": (14, 8), "en": (17, 10),
     "latin": (6, 2), "words": (7, 56), "template": (11, 8), "ascii": (3, 3), "symbols": (2, 0),
     "code": (7, 0), "mixed": (4, 0), "item": (3.5, 0), "contents": (2, 0), "alike": (2, 1),
     "foreign": (2, 1.2), "ja": (4.5, 1), "pinyin": (1.5, 0.3), "notation": (9, 2),
-    "annotated": (4, 0), "amount": (2.5, 0), "clauses": (3, 0),
+    "annotated": (4, 0), "amount": (2.5, 0), "clauses": (3, 0), "marks": (12, 0),
 }  # fmt: skip
 # People write common hanzi by hand, and so few of them in one set of prose that most are random.
 NOTE_MIX: dict[str, float] = {
@@ -145,6 +147,8 @@ class CorpusSampler(TextSampler):
                 return self._annotated(count)
             case "clauses":
                 return self._clauses(count)
+            case "marks":
+                return self._rich_in_marks(count)
             case "common":
                 return letters(self._common or self.characters, count, count)
             case "cell":
@@ -211,6 +215,20 @@ class CorpusSampler(TextSampler):
             parts.append(passage(random.randint(2, 7), False))
             parts.append(amounts.amount() if chance(0.2) else self._fill(random.choice(templates)))
         return ("" if chinese else " ").join(parts)
+
+    def _rich_in_marks(self, count: int) -> str:
+        """Prose with quotes, dashes and brackets of every style, which it seldom has many of."""
+        passage = self._chinese_passage if chance(0.45) else self._latin_passage
+        passages = (passage(count, False) for _ in range(12))
+        text = max(passages, key=lambda each: len(LOOK_ALIKE_MARKS.intersection(each)))
+        if chance(0.25):
+            text = text.replace("，", ", ").replace("（", " (").replace("）", ") ")
+        elif chance(0.15):
+            text = text.translate(TO_HALF_WIDTH)
+        if chance(0.5):
+            text = re.sub(r'"(\w)', r"“\1", text).replace('"', "”").replace("'", "’")
+            return text.replace(" - ", random.choice([" – ", " — ", "—"]))
+        return text.translate(TO_STRAIGHT) if chance(0.4) else text
 
     def _clauses(self, count: int) -> str:
         """Verse with random punctuation, which can only be told by its shape."""

@@ -111,7 +111,7 @@ class Fonts:
         if not len(able):
             return None
         weights = (self._weights[able, 1] + 1e-9).cumsum()
-        return self._fonts[able[weights.searchsorted(random.random() * weights[-1])]]
+        return self._fonts[int(able[weights.searchsorted(random.random() * weights[-1])])]
 
     def has(self, font: Font, character: str) -> bool:
         return bool(font.covers[self._columns[character]])

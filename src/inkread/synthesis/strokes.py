@@ -38,7 +38,7 @@ def load(files: Sequence[Path]) -> Strokes:
 def _even(stroke: list[list[int]]) -> Array:
     points = np.array([complex(x / UNITS - 0.5, (TOP - y) / UNITS - 0.5) for x, y in stroke])
     along = np.concatenate([[0], np.abs(np.diff(points)).cumsum()])
-    return np.interp(np.arange(POINTS) * (along[-1] / (POINTS - 1)), along, points)
+    return np.asarray(np.interp(np.arange(POINTS) * (along[-1] / (POINTS - 1)), along, points))
 
 
 def write(strokes: Array, haste: float, width: float) -> GlyphBitmap | None:
@@ -75,7 +75,7 @@ def _displaced(strokes: Array, haste: float) -> Array:
     own, halves = noise[:count], noise[count:]
     centres = strokes.mean(1, keepdims=True)
     around = strokes - centres
-    points = strokes + around * own[:, :1] * 0.1 + around.conj() * own[:, 1:2] * 0.03
+    points: Array = strokes + around * own[:, :1] * 0.1 + around.conj() * own[:, 1:2] * 0.03
     points += own[:, 2:] * (0.012 + 0.1 / (count + 5))
     # Components follow each other in stroke order, so a half is often a component.
     split = int(count * uniform(0.25, 0.7))
