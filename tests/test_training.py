@@ -132,6 +132,14 @@ def test_a_softmax_over_the_contenders_is_close_to_the_whole_one(sharpness):
     torch.testing.assert_close(part, whole, atol=0.3, rtol=0)
 
 
+def test_a_softmax_over_the_contenders_has_a_fixed_shape_on_a_device():
+    classifier, embeddings = torch.nn.Linear(16, 5000, device="meta"), torch.empty(2, 6, 16)
+    labels = torch.empty(2, 6, dtype=torch.int64, device="meta")
+    batch = {"classes": labels, "others": labels}
+    sampled = sample_classes(classifier, [embeddings.to("meta")], batch, 200)
+    assert sampled.rows.shape == (800, 16)
+
+
 @pytest.mark.parametrize("preset", [*tasks.SMALL, "tuning"])
 def test_the_replayed_part_of_a_step_never_waits_for_the_device(preset, crops, pages):
     """On the meta device, reading a value or mixing in a host tensor is an error."""

@@ -22,7 +22,7 @@ from inkread.synthesis.typesetting import TypesetLine, typeset
 
 FAVOURED_SHARE = 1 / 3
 STRETCHES = {(0.55, 0.88): 36, (0.88, 1.14): 54, (1.14, 1.6): 10}
-MEDIA: dict[Medium, float] = {"type": 79, "hand": 18, "dots": 2.4, "segments": 0.6}
+MEDIA: dict[Medium, float] = {"type": 77, "hand": 20, "dots": 2.4, "segments": 0.6}
 # The character limit of each attempt at a line. It falls, so that narrow shapes succeed too.
 ATTEMPTS = (1000,) * 10 + (16, 8, 4, 2) * 5 + (1,) * 300
 
@@ -103,9 +103,9 @@ class _LineRenderer:
         if not self.plain and not shape.long and chance(0.025 if shape.short else 0.006):
             mask = doodle(shape.height, shape.width if shape.word else min(width, shape.width))
             return LineMask(mask, "", np.zeros(0), True, 0.3, False, mask.shape[1] / shape.height)
-        stretch = uniform(*weighted(STRETCHES))
-        ems = uniform(1.5, 8) if shape.word else max(width / shape.height * 1.22 / stretch, 1)
         medium = "type" if self.plain or self.resources.fonts.are_chosen else weighted(MEDIA)
+        stretch = uniform(0.8, 1.3) if medium == "hand" else uniform(*weighted(STRETCHES))
+        ems = uniform(1.5, 8) if shape.word else max(width / shape.height * 1.22 / stretch, 1)
         unit = self._unit(medium, scene)
         medium = "type" if medium == "segments" and unit != "meter" else medium
         if unit in ("cell", "amount", "note") or medium == "dots":

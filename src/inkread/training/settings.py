@@ -114,8 +114,8 @@ def resolve(preset: str, layers: Sequence[TomlTable] = (), *, tuning: bool = Fal
         raise TrainingError("setting design: the preset decides it")
     if unknown := sorted(settings.loss.keys() - base["loss"].keys()):
         raise TrainingError(f"setting loss.{unknown[0]}: {preset} has {', '.join(base['loss'])}")
-    if settings.contenders and ("contenders" not in base or settings.device != "cpu"):
-        raise TrainingError("setting contenders: it is for scatter-fast on a CPU")
+    if settings.contenders and "contenders" not in base:
+        raise TrainingError("setting contenders: it is for scatter-fast")
     if not any(settings.loss.values()):
         raise TrainingError("setting loss: every weight is 0")
     return settings

@@ -22,6 +22,7 @@ from inkread.synthesis.resources import Resources
 from inkread.synthesis.texts import FULL_WIDTH, HALF_WIDTH
 from inkread.training import loader
 from inkread.training.tasks.line_rows import LineSource, SingleCharacters
+from inkread.training.tasks.sampled_softmax import room_on_gpu
 from inkread.training.tasks.task import ON_HOST, Batch, RandomStream, TaskInputs, first_readable
 
 ANY = 0.0, math.inf
@@ -171,6 +172,11 @@ class LineBatches:
             replayed = not row and self._is_replayed(text)
             appearance = line.scene, line.severity, damaged, line.sideways
             meta.append(LineMeta(width, len(text), flipped, *appearance, exact, replayed))
+        room = room_on_gpu(self._settings.contenders * (self._settings.device != "cpu"))
+        if 0 < room < len(np.union1d(classes, others)):
+            raise InputError(
+                "setting contenders: a batch has more classes than it allows; raise it"
+            )
         columns = dict(zip(LineMeta._fields, np.array(meta, np.float32).T.copy(), strict=True))
         labels = {"classes": classes, "others": others, "slots": slots, "centres": centres}
         lengths = {ON_HOST: columns["length"].astype(np.int64)}
