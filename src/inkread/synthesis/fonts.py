@@ -36,7 +36,7 @@ KIND_WEIGHTS = {  # in print, and in scenes
     "mono": (0.6, 0.2),
     "round": (0.2, 1),
     "pixel": (0.25, 0.15),
-    "hand": (0.12, 0.6),
+    "hand": (0.06, 0.4),
     "display": (0.03, 1),
     "wild": (0, 0.25),
     "segment": (0, 0),  # only for meters
