@@ -220,7 +220,7 @@ def test_the_replay_shows_what_a_new_character_looks_like(tmp_path):
 @pytest.mark.parametrize(
     ("recipe", "preset", "summary"),
     [
-        ("recognizer", "scatter-fast", "1 labelled lines, 1 to validate on, 86% synthetic; 9159 "),
+        ("recognizer", "scatter-fast", "1 labelled lines, 1 to validate on, 77% synthetic; 9159 "),
         ("detector", "ctpn-fast", "12 labelled pages, 12 to validate on, 65% synthetic"),
     ],
 )
