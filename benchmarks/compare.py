@@ -22,7 +22,7 @@ from engines import ENGINES, Engine
 from inkread import InkreadError, datasets
 from inkread.cli.terminal import as_table
 from inkread.evaluation import metrics
-from inkread.evaluation.report import SUMMARY_HEADINGS, summary_row
+from inkread.evaluation.report import summaries
 from inkread.evaluation.scoring import Score
 
 
@@ -62,18 +62,14 @@ def compare(
 
     each = {name: seconds[name] / score.images for name, score in scores.items() if score.images}
     first = next(iter(each.values()), 0)
+    if not each:
+        return f"{dataset.name}: no image could be read"
+    headings, *summary = summaries([scores[name] for name in each])[0]
     rows = [
-        [
-            *summary_row(scores[name]),
-            _recall(scores[name]),
-            f"{1000 * taken:.1f}",
-            f"{taken / first:.1f}x",
-        ]
-        for name, taken in each.items()
+        [*row, _recall(scores[name]), f"{1000 * taken:.1f}", f"{taken / first:.1f}x"]
+        for row, (name, taken) in zip(summary, each.items(), strict=True)
     ]
-    return as_table(
-        [[dataset.name, *SUMMARY_HEADINGS[1:], "Chars found", "ms each", "Time"], *rows]
-    )
+    return as_table([[dataset.name, *headings[1:], "Chars found", "ms each", "Time"], *rows])
 
 
 def _recall(score: Score) -> str:
