@@ -220,7 +220,7 @@ def test_the_replay_shows_what_a_new_character_looks_like(tmp_path):
 @pytest.mark.parametrize(
     ("recipe", "preset", "summary"),
     [
-        ("recognizer", "scatter-fast", "1 labelled lines, 1 to validate on, 77% synthetic; 9159 "),
+        ("recognizer", "scatter-fast", "1 labelled lines, 1 to validate on, 77% synthetic; 10920 "),
         ("detector", "ctpn-fast", "12 labelled pages, 12 to validate on, 65% synthetic"),
     ],
 )
@@ -229,7 +229,7 @@ def test_the_recipes_train_all_of_the_shipped_networks(recipe, preset, summary, 
     chosen = settings.resolve(
         preset, [settings.read(file), {"batch": 2, "device": "cpu"}], tuning=True
     )
-    lines = tasks.write_crops(tmp_path, [(tight(text), text) for text in ("中文", "のに")])
+    lines = tasks.write_crops(tmp_path, [(tight(text), text) for text in ("中文", "한글")])
     data = datasets.load(pages if recipe == "detector" else lines)
     old, group = start.origin(SHIPPED, chosen.design), ProcessGroup(torch.device("cpu"))
     task = designs.get(chosen.design).task(TaskInputs(chosen, [data], [], old, group, print))

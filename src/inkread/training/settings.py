@@ -31,6 +31,7 @@ class Section(BaseModel):
 
 class DataSettings(Section):
     alphabet: Literal["data", "shipped", "alphanumeric"] = "data"
+    characters: str = ""
     grow: bool = True
     synthetic: Share = 0.0
     augment: Share = 1.0

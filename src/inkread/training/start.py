@@ -37,6 +37,7 @@ def alphabet(settings: Settings, old: TorchModel | None, texts: Iterable[str]) -
         known = ALPHANUMERIC
     elif settings.data.alphabet == "shipped" or not found:
         known = model_folder.load(None, "recognizer").alphabet
+    found.update(settings.data.characters.replace("\n", ""))
     return known + "".join(sorted(found.difference(known)))
 
 

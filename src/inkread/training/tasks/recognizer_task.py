@@ -58,7 +58,9 @@ class RecognizerTask(Task):
             )
         if old and replays:
             self.teacher = old.requires_grad_(False).eval().to(inputs.group.device)
-        added = AddedCharacters(self.added, self.added + self._look_alikes(), replays)
+        # A long run meets the characters of the setting often enough in its ordinary text.
+        scarce = (each for each in self.added if replays or each not in settings.data.characters)
+        added = AddedCharacters(self.added, "".join(scarce) + self._look_alikes(), replays)
         self.batch = batches = LineBatches(
             inputs, self.buckets(), self.rows, alphabet, self._resources, added, self.lenient
         )
