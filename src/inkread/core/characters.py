@@ -21,5 +21,10 @@ def usual_width(character: str) -> float:
     return 0.85 if character in "mwMW@%—…" else 0.68 if character.isupper() else 0.56
 
 
+def is_kana(character: str) -> bool:
+    """Hiragana or katakana, with the long vowel mark but without the middle dot."""
+    return "ぁ" <= character <= "ー" and character != "・"
+
+
 def is_hanzi(character: str) -> bool:
     return "\u3400" <= character <= "\u9fff" or character >= "\U00020000"

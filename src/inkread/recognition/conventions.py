@@ -1,35 +1,59 @@
-"""Counts the variants that a page uses, to break ties: quotes, punctuation width, hanzi script."""
+"""Counts the variants that a page uses, to break ties: quotes, separators, script and others."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable
 from functools import cache
 
-from inkread.core.characters import is_hanzi, is_wide
+from inkread.core.characters import is_hanzi, is_kana, is_wide
 
 STRENGTH, MIN_FACTOR = 1.0, 0.01  # STRENGTH is the exponent on the ratio of the two counts
+MIN_SEPARATOR_FACTOR = 0.1  # a page of 43,120 and 39,775 may hold 1.236 too
+FEWEST_KANA, STRAY_KANA = 3, 0.05  # on a Japanese page; the factor on a kana of any other page
 
 Variant = tuple[str, bool]  # a pair of variants, and which of the two this is
 
 _ANYWHERE = {"'": "‘’", '"': "“”", "¥": "￥", "(": "（", ")": "）"}
 _AFTER_HANZI = {",": "，", ":": "：", ";": "；", "?": "？", "!": "！", ".": "。"}
+_LAST_SEPARATOR = re.compile(r"(?<=\d)([.,])(\d{1,3})(?![.,]?\d)")
+_KANA = re.compile("[ぁ-ヺ]")
 
 
 class Conventions:
     def __init__(self, texts: Iterable[str]) -> None:
         page = "\n".join(texts)
         counts = Counter(filter(None, map(_variant, f" {page}", page)))
+        counts.update(_separator_variants(page))
+        # Japanese mixes simplified and traditional forms. Without a page, any script may come.
+        self.is_japanese = len(_KANA.findall(page)) >= FEWEST_KANA
+        self._kana_factor = 1.0 if self.is_japanese or not page else STRAY_KANA
         self._factors = {
             (kind, not which): max(((counts[kind, not which] + 1) / count) ** STRENGTH, MIN_FACTOR)
             for (kind, which), count in counts.items()
-            if count > counts[kind, not which] + 1
+            if count > counts[kind, not which] + 1 and not (kind == "hanzi" and self.is_japanese)
         }
 
     def factor(self, previous: str, addition: str) -> float:
         """The factor on the odds of `addition`, after the character `previous`."""
-        factor = 1.0
+        factor = self._kana_factor ** sum(map(is_kana, addition))
         for variant in filter(None, map(_variant, previous + addition, addition)):
             factor *= self._factors.get(variant, 1)
         return factor
+
+    def line_factor(self, text: str) -> float:
+        """The factor on the odds of a line, for the separators of its numbers."""
+        factor = 1.0
+        for variant in _separator_variants(text):
+            factor *= max(self._factors.get(variant, 1), MIN_SEPARATOR_FACTOR)
+        return factor
+
+
+def _separator_variants(text: str) -> list[Variant]:
+    """Whether each number's last separator is a comma, before three digits or before fewer."""
+    return [
+        ("thousands" if len(digits) == 3 else "decimals", separator == ",")
+        for separator, digits in _LAST_SEPARATOR.findall(text)
+    ]
 
 
 def _variant(previous: str, character: str) -> Variant | None:

@@ -16,6 +16,7 @@ from inkread.recognition.classifier import MIN_PROBABILITY, TopClasses
 BEAM = 16
 CONFIDENT = 0.95  # a frame with this probability is not searched for alternatives
 MIN_RELATIVE_PROBABILITY = 0.03  # of a segment's hypothesis, against its best one
+THOROUGH_CONFIDENT, THOROUGH_RELATIVE_PROBABILITY = 1 - MIN_PROBABILITY, MIN_PROBABILITY
 
 Classes = tuple[int, ...]
 
@@ -63,22 +64,27 @@ def _greedy(top: TopClasses) -> tuple[Array, Array, Array, Array]:
     return label, support, written & (label != before), written & (label != after)
 
 
-def segments(top: TopClasses) -> Iterator[dict[Classes, float]]:
+def segments(top: TopClasses, *, thorough: bool = False) -> Iterator[dict[Classes, float]]:
     """Splits a line into segments, and gives the hypotheses of each with their probabilities.
 
     Only segments around uncertain frames are searched, each by itself. That is fast, and the
-    alternatives in one place do not push those of another place out of the beam.
+    alternatives in one place do not push those of another place out of the beam. A `thorough` search keeps
+    every alternative that the classifier gives.
     """
+    confident = THOROUGH_CONFIDENT if thorough else CONFIDENT
+    least = THOROUGH_RELATIVE_PROBABILITY if thorough else MIN_RELATIVE_PROBABILITY
     labels, support, starts, _ = _greedy(top)
     # A segment starts one frame before an uncertain one. Its last frame keeps its best class.
-    searched = np.convolve(support < CONFIDENT, np.ones(4))[1 : len(labels) + 1] > 0
+    searched = np.convolve(support < confident, np.ones(4))[1 : len(labels) + 1] > 0
     bounds = [0, *(np.flatnonzero(np.diff(searched)) + 1).tolist(), len(labels)]
     for start, stop in pairwise(bounds):
         if searched[start]:
             options = _options(TopClasses(*(part[start:stop] for part in top)))
             if stop < len(labels):
                 options[-1] = [(int(labels[stop - 1]), float(support[stop - 1]))]
-            yield _prefix_beam_search(int(labels[start - 1]) if start else BLANK, options)
+            found = _prefix_beam_search(int(labels[start - 1]) if start else BLANK, options)
+            floor = least * max(found.values())
+            yield {prefix: p for prefix, p in found.items() if p >= floor}
         else:
             prefix = labels[start:stop][starts[start:stop]]
             yield {tuple(prefix.tolist()): float(support[start:stop].prod())}
@@ -107,8 +113,7 @@ def _prefix_beam_search(before: int, frames: list[list[tuple[int, float]]]) -> d
     totals: dict[Classes, float] = defaultdict(float)
     for (prefix, _), probability in beam:
         totals[prefix] += probability
-    floor = MIN_RELATIVE_PROBABILITY * max(totals.values())
-    return {prefix: probability for prefix, probability in totals.items() if probability >= floor}
+    return totals
 
 
 def likelihoods(table: Array, texts: Sequence[Sequence[int]]) -> Array:

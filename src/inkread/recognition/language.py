@@ -1,4 +1,4 @@
-"""A prior for ordinary text: character n-grams, case, and matching quotes and brackets."""
+"""A prior for ordinary text: character n-grams, case, brackets, and the forms of numbers."""
 
 import math
 import re
@@ -8,10 +8,11 @@ import cv2
 import numpy as np
 
 from inkread.core.arrays import Array, Rgb
-from inkread.core.characters import is_hanzi, is_wide
+from inkread.core.characters import is_hanzi, is_kana, is_wide
 from inkread.core.imaging import resize
 from inkread.models import ngrams
 from inkread.models.frames import HEIGHT
+from inkread.recognition import numbers
 from inkread.recognition.beam import Hypotheses, Prior
 from inkread.recognition.conventions import Conventions
 
@@ -23,32 +24,46 @@ USUAL_COST, USUAL_WIDE_COST = 2.8, 6.0
 # Caps on the cost of one character, so that an unusual name or symbol is not overruled.
 MAX_SURPRISAL, MAX_PUNCTUATION_SURPRISAL = 3.5, 2.0
 ODD_CASE, ODD_DIGIT, MISMATCH = 3.0, 3.5, 7.0
+ODD_SCRIPT = 5.0  # of a hanzi such as 一 or 力 within katakana, or of such a kana beside none
 
-LOOK_ALIKES = str.maketrans("I10", "llo")
+LOOK_ALIKES = str.maketrans("I10×¥￥", "lloxyy")
 MARKS, STROKES = re.compile(r"[\W_]"), re.compile(r"[|!/]")
 NEAR_DIGIT = re.compile(r"\d[.,:/ -]?[\dA-Z]$|\d[.,:/ -] ?$|[A-Z]\d$|[.,] \d$")
 DIGIT_LOOK_ALIKE = re.compile(r"\d[OoIl]$|[OoIl]\d$")
 CASE_CHANGE = re.compile(r"[a-z][A-Z]$|[A-Z]{2}[a-rt-z]$")
 MISMATCHED = re.compile(
     r"""\([^()（）]*）|（[^()（）]*\)|“[^“”"]*"|"[^“”"]*”|„[^„“”"]*"|`[^`']*'|‘[^‘’']*'|’[^’']*'|'[^’']*’"""
-    r"|「[^「」『』]*』|『[^「」『』]*」"
+    r"|「[^「」『』]*』|『[^「」『』]*」|[(（\[][^()（）\[\]〔〕]*〕|〔[^()（）\[\]〔〕]*[)）\]]"
+)
+# The n-grams have seldom or never seen these, so they would always prefer a look-alike.
+SYMBOLS = re.compile("[‰℃㎡□☑☒⊗〔〕¹²³⁰-₉Ⅰ-ⅻ①-⑳āēīōūǎěǐǒǔǖǘǚǜ]")
+FIGURES = re.compile(r"[\d., ]*")
+KANA_LIKE = "一二八力口工夕卜"
+MIXED_SCRIPT = re.compile(
+    f"[ァ-ー][{KANA_LIKE}]|[{KANA_LIKE}](?=[ァ-ー])|(?<![ぁ-ー])(?:ー|[ニハカロエタト](?![ァ-ー]))"
 )
 
 
 class LanguagePrior(Prior):
-    """The `Prior` for one crop."""
+    """The `Prior` for one crop. `draft` is its first reading."""
 
-    def __init__(self, crop: Rgb, conventions: Conventions) -> None:
+    def __init__(self, crop: Rgb, conventions: Conventions, draft: str = "") -> None:
         self._crop, self._conventions = crop, conventions
+        self._has_odd_number = numbers.is_odd(draft)
+        self._is_japanese = conventions.is_japanese or sum(map(is_kana, draft)) > 1
 
     def candidates(self, hypotheses: Hypotheses) -> Hypotheses:
         """If the crop is legible, keeps only the hypotheses that look like the best one."""
         if len(hypotheses) == 1:
             return hypotheses
         best = max(hypotheses, key=hypotheses.__getitem__)
+        if symbols := SYMBOLS.findall(best):
+            hypotheses = {t: p for t, p in hypotheses.items() if SYMBOLS.findall(t) == symbols}
         shapes = _shapes(best)
         alike = {text: p for text, p in hypotheses.items() if _shapes(text) & shapes}
         if hypotheses[best] >= LEGIBLE:
+            if self._has_odd_number and FIGURES.fullmatch(best):
+                return alike
             spaces = best.count(" ")
             return {text: p for text, p in alike.items() if text.count(" ") == spaces}
         return alike if len(alike) == len(hypotheses) or self._is_sharp else hypotheses
@@ -65,10 +80,13 @@ class LanguagePrior(Prior):
         return _quantiles(np.abs(np.diff(grey)), 0.99)[0] > SHARP * (lightest - darkest)
 
     def extension_factor(self, before: str, addition: str) -> float:
-        return _ngram_factor(before, addition) * self._conventions.factor(before[-1], addition)
+        usual = self._conventions.factor(before[-1], addition)
+        return usual * _ngram_factor(before, addition, self._is_japanese)
 
     def line_factor(self, text: str) -> float:
-        return math.exp(-WEIGHT * MISMATCH * len(MISMATCHED.findall(text)))
+        cost = MISMATCH * len(MISMATCHED.findall(text))
+        cost += ODD_SCRIPT * len(MIXED_SCRIPT.findall(text))
+        return math.exp(-WEIGHT * cost) * numbers.factor(text) * self._conventions.line_factor(text)
 
 
 def _quantiles(values: Array, *shares: float) -> list[int]:
@@ -83,20 +101,26 @@ def _shapes(text: str) -> set[str]:
     """The text without what is hard to see: case, look-alikes, punctuation and spaces.
 
     Hanzi that the network confuses differ by a stroke or so, and count as look-alikes too.
+    So do kana.
     """
-    plain = "".join("字" if is_hanzi(c) else c for c in text.translate(LOOK_ALIKES))
+    plain = "".join("字" if _is_cjk(c) else c for c in text.translate(LOOK_ALIKES))
     return {MARKS.sub("", each.lower()) for each in (plain, STROKES.sub("l", plain))}
 
 
 @lru_cache(20_000)
-def _ngram_factor(before: str, addition: str) -> float:
+def _ngram_factor(before: str, addition: str, japanese: bool) -> float:
+    """The model knows no Japanese, so there it has no say on kanji and kana."""
     model, context, text = ngrams.shipped(), _context(before), before + addition
     surprisal = 0.0
     for index, character in enumerate(ngrams.folded(addition), len(before)):
         context, cost = model.step(context, character)
-        if cost is not None:
+        if cost is not None and not (japanese and _is_cjk(character)):
             surprisal += _surprisal(text[max(index - 2, 0) : index + 1], cost)
     return math.exp(-WEIGHT * surprisal)
+
+
+def _is_cjk(character: str) -> bool:
+    return is_hanzi(character) or is_kana(character)
 
 
 @lru_cache(1000)

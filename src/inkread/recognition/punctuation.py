@@ -15,9 +15,13 @@ from inkread.recognition.crops import cut
 
 BULLET = re.compile(r"^[·•。] ?(?=\w.*\w)")  # traditional fonts centre their full stop
 # A full-width mark fills only half of its cell, and the other half looks like a space.
-BUILT_IN_SPACE = re.compile("(?<=[，。、；！？（）《》「」]) | (?=[，。、；：！？（）《》「」])")
+BUILT_IN_SPACE = re.compile(
+    "(?<=[，。、；！？（）《》「」〔〕]) | (?=[，。、；：！？（）《》「」〔〕])"
+)
 # A date or a telephone number, unlike a range, has hyphens however long they are.
 HYPHENATED = re.compile(r"\d+(?:[-–]\d+){2,}|\d\d–\d\d(?= \d\d:\d\d)")
+DOUBLE_HYPHEN = re.compile("-–|–-")
+TIMES = re.compile(r"✗(?= ?\d)(?:(?<=\d✗)|(?<=\d ✗)|(?=.*=))")  # a cross is no operator
 NARROW_STOP = re.compile("(?<=[\u3400-\u9fff])[,:;?!]")
 WIDE_STOPS = str.maketrans(",:;?!", "，：；？！")
 REAL_GAP = 1.9  # heights between the centres on either side of a space
@@ -34,6 +38,7 @@ def normalized(page: Pyramid, line: PlacedText) -> PlacedText:
             if stub.search(transcript.text) and _leader_continues(page, band, onwards):
                 transcript = transcript.edited(stub.sub("", transcript.text))
         text = HYPHENATED.sub(lambda number: number[0].replace("–", "-"), transcript.text)
+        text = TIMES.sub("×", DOUBLE_HYPHEN.sub("--", text))
         transcript = transcript.edited(_with_wide_end(BULLET.sub("• ", text)))
 
     def space(match: re.Match[str]) -> str:
@@ -56,7 +61,7 @@ def _with_vertical_stops(transcript: Transcript) -> Transcript:
     if "“" in transcript.text:
         return transcript
     stops = re.sub(
-        f"(?<=[\u3400-\u9fff{UNREAD}])[°”’]",
+        f"(?<=[ぁ-ー\u3400-\u9fff{UNREAD}])[°”’]",
         lambda m: "。" if m[0] == "°" else "，",
         transcript.text,
     )

@@ -12,6 +12,7 @@ from inkread.core.errors import ModelError
 from inkread.core.geometry import Band
 from inkread.core.transcript import Transcript
 from inkread.models.model_folder import Model
+from inkread.recognition import numbers
 from inkread.recognition.beam import Prior
 from inkread.recognition.borrowed_probe import BorrowedProbe
 from inkread.recognition.conventions import Conventions
@@ -157,9 +158,12 @@ class Recognizer:
             return [draft.transcript for draft in drafts]
         conventions, lines = Conventions(page), {}
         for draft in drafts:
-            if draft.transcript.probability < SEARCH_BELOW:
-                prior = self._prior or LanguagePrior(draft.crop, conventions)
+            text = draft.transcript.text
+            if draft.transcript.probability < SEARCH_BELOW or numbers.is_odd(text):
+                prior = self._prior or LanguagePrior(draft.crop, conventions, text)
                 lines[draft] = rescorer.first_pass(draft.crop, draft.encoded, prior)
+        printed = (draft for draft in lines if draft.effort.skim or draft.effort.augment)
+        rescorer.number_passes([lines[draft] for draft in printed])
         rescorer.second_pass(
             [lines[one] for one in lines if one.transcript.probability < one.effort.rescore_below]
         )

@@ -15,7 +15,7 @@ from inkread.core.imaging import resize
 from inkread.core.transcript import Transcript
 from inkread.models.frames import WIDEST_ASPECT, WORD_INPUT
 from inkread.models.model_folder import Model
-from inkread.recognition import beam, ctc
+from inkread.recognition import beam, ctc, numbers
 from inkread.recognition.attention import MAX_LENGTH, Decoder
 from inkread.recognition.augmentation import high_contrast, widened, with_margin
 from inkread.recognition.beam import Hypotheses, Prior
@@ -24,6 +24,7 @@ from inkread.recognition.encoder import Encoded, Encoder
 from inkread.runtime import Runtime
 
 MAX_SCORED = 4  # hypotheses that the decoder scores besides its own
+NUMBER_WIDENING = 1.2
 NUMBER = re.compile(r"\d\D?\d")
 
 Augmentation = Callable[[Rgb], Rgb]
@@ -61,13 +62,22 @@ class UncertainLine:
     @property
     def best(self) -> Transcript:
         """The best hypothesis. Character positions always come from the first pass."""
-        return self.encoded.transcript.revised(*next(iter(self.hypotheses.items())))
+        hypotheses = self.hypotheses
+        text = numbers.chosen(hypotheses)
+        best = self.encoded.transcript.revised(text, hypotheses[text])
+        return numbers.doubted(best, hypotheses)
 
 
 class Rescorer:
     def __init__(
-        self, model: Model, trunk: Encoder, classifier: Classifier, runtime: Runtime
+        self,
+        model: Model,
+        trunk: Encoder,
+        skimmer: Encoder | None,
+        classifier: Classifier,
+        runtime: Runtime,
     ) -> None:
+        self._encoders = [trunk, skimmer] if skimmer else [trunk]
         self._rectifier = runtime.open(model.networks["rectifier"])
         self._decoder = Decoder(model, classifier.probabilities, runtime)
         self._trunk, self._classifier, self._runtime = trunk, classifier, runtime
@@ -90,6 +100,14 @@ class Rescorer:
         results = self._as_words([line.crop for line in words])
         self._runtime.map(lambda job: add(*job), zip(words, results, strict=True))
 
+    def number_passes(self, lines: Sequence[UncertainLine]) -> None:
+        """Reads print with a doubtful number again, widened, with both trunks."""
+        doubtful = [line for line in lines if numbers.are_doubtful(line.hypotheses)]
+        crops = [widened(line.crop, NUMBER_WIDENING) for line in doubtful]
+        for encoder in self._encoders if crops else ():
+            for line, encoded in zip(doubtful, encoder.read(crops), strict=True):
+                line.add_pass(self._segments(encoded))
+
     def augmented_passes(self, lines: Sequence[UncertainLine]) -> None:
         """Reads each line again with another width, margin and contrast."""
         words = [line for line in lines if line.is_word]
@@ -105,7 +123,8 @@ class Rescorer:
         return self._trunk.read_rectified(self._runtime.each(self._rectifier, words))
 
     def _segments(self, encoded: Encoded) -> Iterable[Hypotheses]:
-        for segment in ctc.segments(encoded.top) if encoded.top else ():
+        thorough = numbers.is_odd(encoded.transcript.text)
+        for segment in ctc.segments(encoded.top, thorough=thorough) if encoded.top else ():
             yield {self._classifier.text(classes): p for classes, p in segment.items()}
 
     def _decode(self, line: UncertainLine, encoded: Encoded) -> None:

@@ -26,7 +26,7 @@ class ScatterReader(LineReader):
 
         self._trunk = encoder("")
         self._skimmer = encoder("skimmer_") if "skimmer_visual" in model.networks else None
-        self.rescorer = Rescorer(model, self._trunk, classifier, runtime)
+        self.rescorer = Rescorer(model, self._trunk, self._skimmer, classifier, runtime)
         super().__init__(runtime, self._trunk.networks)
 
     def read(self, crops: Sequence[Rgb], skim: Sequence[bool]) -> list[Encoded]:

@@ -10,16 +10,16 @@ from operator import itemgetter
 import numpy as np
 
 from inkread.core.arrays import Array
-from inkread.core.characters import UNREAD, is_hanzi, is_wide, usual_width
+from inkread.core.characters import UNREAD, is_hanzi, is_kana, is_wide, usual_width
 from inkread.core.transcript import Transcript, UnreadRun
 from inkread.recognition.probe import MIN_PEAK
 
 WRITING = 3.0  # logit from which a crop is surely writing
 EXTRA_LOGIT = 6.0  # added to the logit that a run needs, if all of it was read as something
 EM_FRAMES = 6
-CONFIDENT_HANZI = 0.9  # a hanzi with this confidence stays, unless it is a look-alike
-# Hanzi that kana and hangul are read as.
-LOOK_ALIKES = "一二三八十七卜力刀口工夕夂乜匕厶又才千于干丁人入匚了个乂儿丿丨丶叶从号早旦丕叫"
+CONFIDENT_HANZI = 0.9  # a hanzi or kana with this confidence stays, unless it is a look-alike
+# What hangul is read as, and kana by a model without them.
+LOOK_ALIKES = "一二三八十七卜力刀口工夕夂乜匕厶又才千于干丁人入匚了个乂儿丿丨丶叶从号早旦丕叫ーロトフス"
 # CTC gives no space, or only one, for a word that it leaves out with the spaces around it.
 MISSING_SPACE = re.compile(rf"(?<=[\w,.;:!?)])(?={UNREAD})|(?<={UNREAD})(?=[\w(])")
 FALSE_SPACE = re.compile(rf"(?<={UNREAD}) (?=[,.;:!?)])|(?<=\() (?={UNREAD})")
@@ -54,7 +54,8 @@ def verified(transcript: Transcript, frame: float) -> Transcript:
     occupied = [
         (centre - em / 2, centre + em / 2)
         for character, confidence, centre in transcript.characters()
-        if confidence >= CONFIDENT_HANZI and is_hanzi(character) and character not in LOOK_ALIKES
+        if confidence >= CONFIDENT_HANZI and character not in LOOK_ALIKES
+        if is_hanzi(character) or is_kana(character)
         if any(run.start <= centre <= run.end for run in transcript.unread)
     ]
     runs = outside(transcript.unread, occupied, em / 2) if occupied else transcript.unread
