@@ -142,10 +142,14 @@ def main() -> None:
         for text, read, marked in outcomes(page, cells[: options.count - done]):
             counts[dpi][read == text, marked] += 1
             if options.errors and read != text:
-                print(f"page {index}, {face.name}, {dpi} dpi: {text} as {read!r}", "marked" * marked)
+                print(
+                    f"page {index}, {face.name}, {dpi} dpi: {text} as {read!r}", "marked" * marked
+                )
     rows = [summary(f"{dpi} dpi", own) for dpi, own in counts.items()]
     rows.append(summary("All", sum(counts.values(), Counter())))
-    print(as_table([["", "Amounts", "Exact", "Wrong and marked", "Exact but marked"], *rows]), end="")
+    print(
+        as_table([["", "Amounts", "Exact", "Wrong and marked", "Exact but marked"], *rows]), end=""
+    )
 
 
 if __name__ == "__main__":

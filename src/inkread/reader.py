@@ -1,4 +1,4 @@
-"""The path of a page: decode, detect, draft, orient, rescore, filter, arrange."""
+"""The path of a page: decode, detect, draft, orient, separate, rescore, filter, arrange."""
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
@@ -16,7 +16,7 @@ from inkread.core.arrays import Rgb
 from inkread.core.errors import InputError
 from inkread.core.geometry import Band, as_polygon
 from inkread.core.imaging import Pyramid, is_blank
-from inkread.core.results import Document, Page, Reading, Region
+from inkread.core.results import Document, Line, Page, Reading, Region
 from inkread.core.selection import Pages, Selection
 from inkread.core.transcript import EmbeddedText, PlacedText, Transcript
 from inkread.detection.detector import open_detector
@@ -25,7 +25,10 @@ from inkread.inputs.decoded_page import DecodedPage, DecodeOptions
 from inkread.joining.linking import linked
 from inkread.layout import evidence, orientation, sideways, sifting, tight
 from inkread.layout.arranging.arrangement import arrange
+from inkread.layout.arranging.blocks import watermark_block
 from inkread.layout.boxes import Frame
+from inkread.layout.overprint import crossing
+from inkread.layout.overprint.separation import Layers, Separator
 from inkread.layout.rows import rows
 from inkread.layout.words import build_line, embedded_line
 from inkread.models import model_folder
@@ -39,7 +42,8 @@ from inkread.system.cores import usable_cores
 from inkread.system.ordered_map import in_order
 
 CROPS_AT_ONCE, MAX_PAGES_AT_ONCE, FEW_SAMPLES = 256, 4, 24
-_UPRIGHT = {90: cv2.ROTATE_90_COUNTERCLOCKWISE, 180: cv2.ROTATE_180, 270: cv2.ROTATE_90_CLOCKWISE}
+_TURNS = {90: cv2.ROTATE_90_CLOCKWISE, 180: cv2.ROTATE_180, 270: cv2.ROTATE_90_COUNTERCLOCKWISE}
+Drafts = dict[Band, Draft]
 
 
 class Reader:
@@ -142,7 +146,7 @@ class Reader:
         page = Pyramid(inputs.first_page(image))
         regions = [
             Region(as_polygon(band.outline, page.width, page.height), round(band.score, 3))
-            for band in self._detector.detect(page, self._accurate)
+            for band in self._detect(page)
         ]
         frame = Frame.along((region.polygon for region in regions), 0)
         if sum(frame.crosses(region.polygon) for region in regions) > 2 / 3 * len(regions):
@@ -163,37 +167,62 @@ class Reader:
         return readings
 
     def _read_page(self, decoded: DecodedPage) -> Page:
-        page = Pyramid(decoded.pixels)
-        width, height = page.width, page.height
-        angle, placed = self._find_text(page, decoded.embedded)
+        width, height = decoded.pixels.shape[1::-1]
+        angle, layers = self._find_text(Pyramid(decoded.pixels), decoded.embedded)
+        page = layers.page
+
+        def built(placed: list[PlacedText]) -> list[Line]:
+            return [build_line(band, text, width, height) for band, text in placed]
+
         lines = [embedded_line(each, width, height) for each in decoded.embedded]
-        lines += [build_line(band, text, width, height) for band, text in placed]
+        lines, watermark = crossing.divided(lines + built(layers.body))
+        seals = [(outline, built(own)) for outline, own in layers.seals]
         blocks = []
         if lines:
             shown = page if decoded.with_text is None else Pyramid(decoded.with_text)
             read = partial(self._read_bands, page)
             found = evidence.gather(page, lines, angle, read, self._only_allowed, shown)
-            blocks = arrange(page, found, angle, self._layout)
+            blocks = arrange(page, found, angle, self._layout, seals)
+        blocks += watermark_block(watermark + built(layers.watermark))
         metadata = decoded.number, decoded.dpi, decoded.text_replaced, decoded.hidden_text
         return Page(width, height, angle, tuple(blocks), *metadata)
 
     def _find_text(
         self, page: Pyramid, embedded: Sequence[EmbeddedText]
-    ) -> tuple[int, list[PlacedText]]:
+    ) -> tuple[int, Layers[list[PlacedText]]]:
         """The page's angle, and the lines read from its pixels, apart from the `embedded` text."""
         known = [each.band for each in embedded]
         if is_blank(page.pixels):
-            return orientation.page_angle([], embedded), []
+            return orientation.page_angle([], embedded), Layers(page, [], [], [])
         self._recognizer.prepare()
         self._layout.prepare()
-        drafts = self._detect_and_draft(page, known)
-        votes = (_first_reading(*each) for each in drafts if _is_promising(*each))
+        drafts = self._draft(page, self._detect(page), known)
+        votes = (_first_reading(*each) for each in drafts.items() if _is_promising(*each))
         angle = orientation.page_angle(votes, embedded)
         back = orientation.turning_back(angle, page.width, page.height)
+        upright = _turned(page, -angle)
         if angle:  # start again, so that a turned page gives what the upright one does
-            page = Pyramid(cast(Rgb, cv2.rotate(page.pixels, _UPRIGHT[angle])))
             known = [band.mapped(cv2.invertAffineTransform(back)) for band in known]
-            drafts = self._detect_and_draft(page, known)
+            drafts = self._draft(upright, self._detect(upright), known)
+        read = partial(self._recognizer.read, effort=recognizer.SINGLE_PASS)
+        separator = Separator(self._detect, partial(self._draft, known=known), read)
+        layers = separator.layers(upright, drafts, known)
+        body = self._body_lines(layers.page, layers.body, known)
+
+        def on_page(lines: list[PlacedText]) -> list[PlacedText]:
+            limited = (PlacedText(b.mapped(back), self._only_allowed(text)) for b, text in lines)
+            return [line for line in limited if line.transcript.text]
+
+        def aside(own: Drafts) -> list[PlacedText]:
+            return on_page(sifting.sift(self._finish(own), known or [line.band for line in body]))
+
+        if layers.seals and not (known or on_page(body)):  # the seal is what the user wants read
+            return angle, Layers(page, on_page(self._body_lines(upright, drafts, known)), [], [])
+        seals = [(cv2.transform(o[None], back)[0], aside(own)) for o, own in layers.seals]
+        page = _turned(layers.page, angle) if seals else page
+        return angle, Layers(page, on_page(body), aside(layers.watermark), seals)
+
+    def _body_lines(self, page: Pyramid, drafts: Drafts, known: list[Band]) -> list[PlacedText]:
         lines = sifting.sift(self._finish(drafts), known)
         lines = sideways.realigned(lines, partial(self._read_bands, page))
         whole = tight.whole_band([line.band for line in lines], page.width, page.height)
@@ -201,9 +230,7 @@ class Reader:
             for reading in self._finish(self._draft(page, [whole])):
                 lines = tight.choose(reading, lines)
         lines = [punctuation.normalized(page, line) for line in lines]
-        lines += _illegible(drafts, [line.band for line in lines])
-        limited = (PlacedText(band.mapped(back), self._only_allowed(text)) for band, text in lines)
-        return angle, [line for line in limited if line.transcript.text]
+        return lines + _illegible(drafts, [line.band for line in lines])
 
     def _only_allowed(self, transcript: Transcript) -> Transcript:
         """Applies `allow`. It comes last: other characters also help to find and orient text."""
@@ -218,25 +245,30 @@ class Reader:
         """Loading the skimmer pays off for a whole OCR layer, but not for a few font samples."""
         return self._read_bands(page, bands, Effort(skim=len(bands) > FEW_SAMPLES))
 
-    def _detect_and_draft(self, page: Pyramid, known: list[Band]) -> list[tuple[Band, Draft]]:
-        bands = self._detector.detect(page, self._accurate)
-        return self._draft(page, sifting.unknown(bands, known))
+    def _detect(self, page: Pyramid) -> list[Band]:
+        return self._detector.detect(page, self._accurate)
 
-    def _draft(self, page: Pyramid, bands: list[Band]) -> list[tuple[Band, Draft]]:
-        """The first reading of each band. A band whose text is upside down is reversed."""
+    def _draft(self, page: Pyramid, bands: list[Band], known: Sequence[Band] = ()) -> Drafts:
+        """The first reading of each band that is not `known`. One upside down is reversed."""
+        bands = sifting.unknown(bands, known)
         efforts = [recognizer.ACCURATE] * len(bands) if self._accurate else choose_efforts(bands)
         drafts = self._recognizer.draft([cut(page, band) for band in bands], efforts)
-        return [
-            (band.reversed() if draft.flipped else band, draft)
+        return {
+            band.reversed() if draft.flipped else band: draft
             for band, draft in zip(bands, drafts, strict=True)
-        ]
+        }
 
-    def _finish(self, drafts: list[tuple[Band, Draft]]) -> list[PlacedText]:
+    def _finish(self, drafts: Drafts) -> list[PlacedText]:
         """Rescores the drafts that may be text, and marks their unread runs."""
-        drafts = [each for each in drafts if _is_promising(*each)]
-        page_text = (draft.transcript.text for _, draft in drafts)
-        finished = self._recognizer.finish([draft for _, draft in drafts], page_text)
-        return list(map(PlacedText, (band for band, _ in drafts), map(unread.marked, finished)))
+        drafts = {band: draft for band, draft in drafts.items() if _is_promising(band, draft)}
+        page_text = (draft.transcript.text for draft in drafts.values())
+        finished = self._recognizer.finish([*drafts.values()], page_text)
+        return list(map(PlacedText, drafts, map(unread.marked, finished)))
+
+
+def _turned(page: Pyramid, angle: int) -> Pyramid:
+    """Turned clockwise by a multiple of 90 degrees."""
+    return Pyramid(cast(Rgb, cv2.rotate(page.pixels, _TURNS[angle % 360]))) if angle else page
 
 
 def _first_reading(band: Band, draft: Draft) -> PlacedText:
@@ -247,12 +279,12 @@ def _is_promising(band: Band, draft: Draft) -> bool:
     return sifting.is_promising(_first_reading(band, draft), reread=draft.effort.rescore_below > 0)
 
 
-def _illegible(drafts: list[tuple[Band, Draft]], kept: list[Band]) -> list[PlacedText]:
+def _illegible(drafts: Drafts, kept: list[Band]) -> list[PlacedText]:
     """A mark for each line that the detector and the probe take for writing, but has no text."""
     given = set(kept)
     dropped = [
         PlacedText(band.reversed() if draft.flipped else band, draft.transcript)
-        for band, draft in drafts
+        for band, draft in drafts.items()
         if band not in given
     ]
     return [

@@ -15,7 +15,7 @@ Variant = tuple[str, bool]  # a pair of variants, and which of the two this is
 
 _ANYWHERE = {"'": "‘’", '"': "“”", "¥": "￥", "(": "（", ")": "）"}
 _AFTER_HANZI = {",": "，", ":": "：", ";": "；", "?": "？", "!": "！", ".": "。"}
-_LAST_SEPARATOR = re.compile(r"(?<=\d)([.,])(\d{1,3})(?![.,]?\d)")
+_SEPARATOR = re.compile(r"(?<=\d)([.,])(\d{1,3})(?!\d)")
 _KANA = re.compile("[ぁ-ヺ]")
 
 
@@ -49,10 +49,10 @@ class Conventions:
 
 
 def _separator_variants(text: str) -> list[Variant]:
-    """Whether each number's last separator is a comma, before three digits or before fewer."""
+    """Whether each separator in a number is a comma, before three digits or before fewer."""
     return [
         ("thousands" if len(digits) == 3 else "decimals", separator == ",")
-        for separator, digits in _LAST_SEPARATOR.findall(text)
+        for separator, digits in _SEPARATOR.findall(text)
     ]
 
 

@@ -11,10 +11,12 @@ UNUSUAL, UNLIKELY = 0.15, 0.01
 CLOSE_CALL = 0.1  # the share of a line's probability that other readings of a number may have
 DOUBTFUL = 0.5  # the most confidence that a doubtful separator keeps
 
-_NUMBER = re.compile(r"\d+(?:[.,]\d+)+")
+_NUMBER = re.compile(r"\d+(?:(?:[.,]|,\.|\.,)\d+)+")
 _SEPARATOR = re.compile("[.,]")
 # The digits of an amount with at least two separators, of which some may be wrong or missing.
-_LIKE_AMOUNT = re.compile(r"(?=.*[.,]\d{3}|\d{3,},)[1-9]\d{0,2}(?:[.,]?\d{3})+(?:[.,]?\d\d|[.,]\d)?")
+_LIKE_AMOUNT = re.compile(
+    r"(?=.*[.,]\d{3}|\d{3,},)[1-9]\d{0,2}(?:[.,]?\d{3})+(?:[.,]?\d\d|[.,]\d)?"
+)
 _AMOUNT = re.compile(
     r"\d{1,3}(?:,\d{3})+(?:\.\d+)?|\d{1,3}(?:\.\d{3})+(?:,\d+)?"
     r"|\d\d?(?:,\d\d)+,\d{3}(?:\.\d+)?"  # India
@@ -93,7 +95,7 @@ def _malformed(text: str) -> Iterator[re.Match[str]]:
         digits = number[0]
         if (
             len(_separators(number)) > 1
-            and _LIKE_AMOUNT.fullmatch(digits)
+            and (_LIKE_AMOUNT.fullmatch(digits) or ",." in digits or ".," in digits)
             and not (_AMOUNT.fullmatch(digits) or _ADDRESS.fullmatch(digits))
         ):
             yield number

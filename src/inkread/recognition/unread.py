@@ -19,7 +19,9 @@ EXTRA_LOGIT = 6.0  # added to the logit that a run needs, if all of it was read 
 EM_FRAMES = 6
 CONFIDENT_HANZI = 0.9  # a hanzi or kana with this confidence stays, unless it is a look-alike
 # What hangul is read as, and kana by a model without them.
-LOOK_ALIKES = "一二三八十七卜力刀口工夕夂乜匕厶又才千于干丁人入匚了个乂儿丿丨丶叶从号早旦丕叫ーロトフス"
+LOOK_ALIKES = (
+    "一二三八十七卜力刀口工夕夂乜匕厶又才千于干丁人入匚了个乂儿丿丨丶叶从号早旦丕叫ーロトフス"
+)
 # CTC gives no space, or only one, for a word that it leaves out with the spaces around it.
 MISSING_SPACE = re.compile(rf"(?<=[\w,.;:!?)])(?={UNREAD})|(?<={UNREAD})(?=[\w(])")
 FALSE_SPACE = re.compile(rf"(?<={UNREAD}) (?=[,.;:!?)])|(?<=\() (?={UNREAD})")

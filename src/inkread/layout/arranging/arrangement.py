@@ -5,9 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from inkread.core.arrays import Array
 from inkread.core.geometry import as_polygon
 from inkread.core.imaging import Pyramid
-from inkread.core.results import Block, Polygon
+from inkread.core.results import Block, Line, Polygon
 from inkread.layout.arranging import blocks, figures, ruled, turned, windows
 from inkread.layout.arranging.groups import Group
 from inkread.layout.boxes import Box, Frame, Piece, hull, lines_of, usual_size
@@ -21,21 +22,53 @@ MARGIN = 0.3  # sizes around a figure or a formula
 Placed = tuple[Box, list[Block]]
 
 
-def arrange(page: Pyramid, evidence: Evidence, angle: int, predict: Predict) -> list[Block]:
-    """`angle` is how far the content of `page` is turned. Each piece ends up in one block."""
+def arrange(
+    page: Pyramid,
+    evidence: Evidence,
+    angle: int,
+    predict: Predict,
+    seals: Sequence[tuple[Array, list[Line]]] = (),
+) -> list[Block]:
+    """`angle` is how far the content of `page` is turned. Each piece ends up in one block.
+
+    Each of `seals` is an outline on the page and its lines, and becomes a figure. That
+    follows the text which it covers.
+    """
     pieces = evidence.pieces
     insets: list[Placed] = []
     for passage, turn in turned.passages(evidence):
         own = gather(page, lines_of(passage), angle + turn)._replace(pictures=[])
-        insets.append((hull(passage), _in_order(page, own, own.pieces, [], predict)))
+        insets.append((hull(passage), _flat(_in_order(page, own, own.pieces, [], predict))))
         taken = set(passage)
         pieces = [piece for piece in pieces if piece not in taken]
-    return _in_order(page, evidence, pieces, insets, predict)
+    placed = _in_order(page, evidence, pieces, insets, predict)
+    for outline, lines in seals:
+        box = _box_around(outline, evidence)
+        own_pieces = [*map(evidence.frame.piece, lines)]
+        block = blocks.seal_block(own_pieces, _outline(box, evidence.frame, page))
+        beneath = [k for k, (other, _) in enumerate(placed) if _overlap(box, other)]
+        place = max(beneath) + 1 if beneath else _place_of(box, [other for other, _ in placed])
+        placed.insert(place, (box, [block]))
+    return _flat(placed)
+
+
+def _flat(placed: list[Placed]) -> list[Block]:
+    return [block for _, own in placed for block in own]
+
+
+def _box_around(outline: Array, evidence: Evidence) -> Box:
+    corners = np.array([evidence.frame.point(complex(*point)) for point in outline])
+    x, y = corners.real, corners.imag
+    return Box(x.min(), x.max(), (y.min() + y.max()) / 2, np.ptp(y), usual_size(evidence.pieces))
+
+
+def _overlap(one: Box, other: Box) -> bool:
+    return one.is_above_or_below(other) and one.top < other.bottom and other.top < one.bottom
 
 
 def _in_order(
     page: Pyramid, evidence: Evidence, pieces: list[Piece], insets: list[Placed], predict: Predict
-) -> list[Block]:
+) -> list[Placed]:
     """`insets` are laid out already, and only need their place."""
     frame = evidence.frame
     placed: list[Placed] = []
@@ -52,7 +85,7 @@ def _in_order(
             insets.append((box, [Block("figure", "", (), polygon=_outline(box, frame, page))]))
     for inset in sorted(insets, key=lambda inset: (inset[0].top, inset[0].left)):
         placed.insert(_place_of(inset[0], [box for box, _ in placed]), inset)
-    return [block for _, own in placed for block in own]
+    return placed
 
 
 def _grouped(pieces: list[Piece], evidence: Evidence, predict: Predict) -> list[Group]:

@@ -5,7 +5,7 @@ from itertools import pairwise
 from statistics import median
 
 from inkread.core.characters import is_wide
-from inkread.core.results import Block, Kind, Line
+from inkread.core.results import Block, Kind, Line, Polygon
 from inkread.layout import wording
 from inkread.layout.arranging import cells, ranks
 from inkread.layout.arranging.groups import Group
@@ -47,6 +47,17 @@ def of(groups: Sequence[Group]) -> Iterator[Block]:
         else:
             yield Block("paragraph", *flowed)
         open_items = []
+
+
+def watermark_block(lines: list[Line]) -> list[Block]:
+    """A watermark is page furniture, as a running head is. It has no block if it has no lines."""
+    text = " ".join(line.text for line in lines)
+    return [Block("running_head", text, tuple(lines))] if lines else []
+
+
+def seal_block(pieces: Sequence[Piece], outline: Polygon) -> Block:
+    lines = lines_of(piece for row in rows(pieces) for piece in row)
+    return Block("figure", " ".join(line.text for line in lines), lines, polygon=outline)
 
 
 def _flowed(by_row: list[list[Piece]]) -> tuple[str, tuple[Line, ...]]:

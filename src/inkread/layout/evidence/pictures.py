@@ -17,6 +17,7 @@ from inkread.layout.boxes import Box, Frame, Piece, usual_size
 from inkread.layout.evidence import rectangles
 from inkread.layout.evidence.ink import FEWEST_ON_SHEET, Ink
 from inkread.layout.evidence.rectangles import areas, around, common, sides, sums
+from inkread.layout.overprint.seals import roundness
 
 USUAL_PIXELS, SMALLEST_SIZE = 160_000, 4  # of the copy, and of the text in it
 PAPER_TOLERANCE, LEAST_PAPER = 30, 0.4  # grey levels; of the image's border
@@ -256,10 +257,7 @@ def _seals(ink: Ink, paper: Array) -> Iterator[Array]:
     for outline in _outlines(coloured):
         x, y, width, height = cv2.boundingRect(outline)
         if min(width, height) >= max(ink.pixels(SMALLEST_SEAL), FLATTEST_SEAL * max(width, height)):
-            hull = cv2.convexHull(outline)[:, 0]
-            radii = np.hypot(*((hull + 0.5 - (x, y)) / (width, height) * 2 - 1).T)
-            filled = cv2.contourArea(hull) / (math.pi / 4 * (width - 1) * (height - 1))
-            if min(filled, 1 / radii.max()) >= ROUNDNESS:
+            if roundness(cv2.convexHull(outline)[:, 0]) >= ROUNDNESS:
                 yield np.array([x - 1, y - 1, x + width + 1, y + height + 1])
 
 
