@@ -4,6 +4,7 @@ import unicodedata
 from functools import cache
 
 UNREAD = "\ufffd"  # the mark that replaces a run of writing that could not be read
+BLANK = "____"  # an underlined blank between the lines of a block, of any length
 
 
 @cache

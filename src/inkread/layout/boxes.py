@@ -11,11 +11,11 @@ from typing import NamedTuple
 import numpy as np
 
 from inkread.core.arrays import Array
-from inkread.core.characters import is_wide
+from inkread.core.characters import BLANK, is_wide
 from inkread.core.geometry import centre_line, middle_line
 from inkread.core.results import Line, Polygon
 from inkread.layout.warp import Warp
-from inkread.layout.wording import is_wordy
+from inkread.layout.wording import is_wordy, spaced
 from inkread.layout.words import part_of
 
 # The detector's box hugs the ink, so it is higher for some characters than for others.
@@ -54,16 +54,24 @@ class Box:
     def is_above_or_below(self, other: "Box") -> bool:
         return self.left < other.right and other.left < self.right
 
+    def meets(self, other: "Box") -> bool:
+        return self.is_above_or_below(other) and self.top < other.bottom and other.top < self.bottom
+
     def y_at(self, x: float) -> float:
         return self.y + self.slope * (min(max(x, self.left), self.right) - self.x)
 
 
 class Span(NamedTuple):
-    """The characters `line.chars[start:stop]`, or all if `stop` is None."""
+    """The characters `line.chars[start:stop]`, or all if `stop` is None.
+
+    An underlined blank may stand on either side of them.
+    """
 
     line: Line
     start: int = 0
     stop: int | None = None
+    follows_blank: bool = False
+    precedes_blank: bool = False
 
     def as_line(self) -> Line:
         whole = self.stop is None or self.stop - self.start == len(self.line.chars)
@@ -190,13 +198,28 @@ def joined(pieces: Sequence[Piece]) -> Piece:
 
 def lines_of(pieces: Iterable[Piece]) -> tuple[Line, ...]:
     """Parts of a line that end up side by side are a line again."""
+    return tuple(span.as_line() for span in _whole_spans(pieces))
+
+
+def row_of(pieces: Iterable[Piece]) -> tuple[str, tuple[Line, ...]]:
+    """The text of pieces side by side, with their blanks, and their lines."""
+    spans = _whole_spans(pieces)
+    lines = tuple(span.as_line() for span in spans)
+    texts: list[str] = []
+    for span, line in zip(spans, lines, strict=True):
+        texts += [BLANK] * span.follows_blank + [line.text] + [BLANK] * span.precedes_blank
+    return spaced(texts), lines
+
+
+def _whole_spans(pieces: Iterable[Piece]) -> list[Span]:
     spans: list[Span] = []
     for span in (span for piece in pieces for span in piece.spans):
-        if spans and spans[-1].line is span.line and spans[-1].stop == span.start:
-            spans[-1] = spans[-1]._replace(stop=span.stop)
+        goes_on = spans and spans[-1].line is span.line and spans[-1].stop == span.start
+        if goes_on and not (spans[-1].precedes_blank or span.follows_blank):
+            spans[-1] = spans[-1]._replace(stop=span.stop, precedes_blank=span.precedes_blank)
         else:
             spans.append(span)
-    return tuple(span.as_line() for span in spans)
+    return spans
 
 
 def hull(boxes: Sequence[Box]) -> Box:

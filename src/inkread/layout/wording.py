@@ -1,9 +1,10 @@
 """What a text's own characters say about its place in the layout."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from itertools import pairwise
 
-from inkread.core.characters import is_wide, usual_width
+from inkread.core.characters import BLANK, is_wide, usual_width
 from inkread.models import ngrams
 
 BULLETS = "•●○◦■□▪◆◇►▶➢✓√★☆※·"
@@ -48,6 +49,16 @@ def first_word_width(text: str) -> float:
     """What would have had to fit on the line above. Chinese takes a following mark with it."""
     word = text[:2] if is_wide(text[0]) else re.split("[ \u2e80-\uffff]", text, maxsplit=1)[0]
     return sum(map(usual_width, word))
+
+
+def spaced(texts: Sequence[str]) -> str:
+    """Joins the texts of a row. A blank has no space beside Chinese, or before a stop."""
+    parts = list(texts[:1])
+    for before, text in pairwise(texts):
+        beside = text[0] if before == BLANK else before[-1] if text == BLANK else " "
+        is_tight = is_wide(beside) or beside == "_" or (before == BLANK and beside in ".,;?!)")
+        parts.append(text if is_tight else f" {text}")
+    return "".join(parts)
 
 
 def unwrapped(lines: Iterable[str]) -> str:

@@ -25,7 +25,7 @@ def merge(text: str, lines: Sequence[LineEdit]) -> str:
         return text
     merged: list[str] = []
     for line, piece in zip(lines, _pieces(text, [line.as_read for line in lines]), strict=True):
-        own = piece.strip()
+        own = _without_blanks(piece.strip(), line.as_read)
         # Its last word goes on in the next line, and has lost the hyphen in `text`.
         healed = (
             bool(own) and line is not lines[-1] and piece[-1] != "-" and piece == piece.rstrip()
@@ -41,6 +41,14 @@ def merge(text: str, lines: Sequence[LineEdit]) -> str:
             line.text = " ".join(own.split()) + hyphen
         merged.append(piece)
     return text if "".join(merged) == text else "".join(merged).rstrip()
+
+
+def _without_blanks(own: str, as_read: str) -> str:
+    """The layout writes underlined blanks between the lines. A line may have some of its own."""
+    if "_" not in own or not (bare := own.strip("_ ")):
+        return own
+    lead, tail = as_read.removesuffix(as_read.lstrip("_ ")), as_read[len(as_read.rstrip("_ ")) :]
+    return lead + bare + tail if lead + bare + tail in own else own
 
 
 def _differ_in_spaces(own: str, line: LineEdit) -> bool:

@@ -46,7 +46,7 @@ def arrange(
         box = _box_around(outline, evidence)
         own_pieces = [*map(evidence.frame.piece, lines)]
         block = blocks.seal_block(own_pieces, _outline(box, evidence.frame, page))
-        beneath = [k for k, (other, _) in enumerate(placed) if _overlap(box, other)]
+        beneath = [k for k, (other, _) in enumerate(placed) if box.meets(other)]
         place = max(beneath) + 1 if beneath else _place_of(box, [other for other, _ in placed])
         placed.insert(place, (box, [block]))
     return _flat(placed)
@@ -60,10 +60,6 @@ def _box_around(outline: Array, evidence: Evidence) -> Box:
     corners = np.array([evidence.frame.point(complex(*point)) for point in outline])
     x, y = corners.real, corners.imag
     return Box(x.min(), x.max(), (y.min() + y.max()) / 2, np.ptp(y), usual_size(evidence.pieces))
-
-
-def _overlap(one: Box, other: Box) -> bool:
-    return one.is_above_or_below(other) and one.top < other.bottom and other.top < one.bottom
 
 
 def _in_order(

@@ -9,7 +9,7 @@ from inkread.core.results import Block, Kind, Line, Polygon
 from inkread.layout import wording
 from inkread.layout.arranging import cells, ranks
 from inkread.layout.arranging.groups import Group
-from inkread.layout.boxes import Piece, lines_of, usual_size
+from inkread.layout.boxes import Piece, lines_of, row_of, usual_size
 from inkread.layout.rows import rows
 from inkread.models.relations import PieceKind
 
@@ -61,9 +61,8 @@ def seal_block(pieces: Sequence[Piece], outline: Polygon) -> Block:
 
 
 def _flowed(by_row: list[list[Piece]]) -> tuple[str, tuple[Line, ...]]:
-    lines = [lines_of(row) for row in by_row]
-    text = wording.unwrapped(" ".join(line.text for line in row) for row in lines)
-    return text, tuple(line for row in lines for line in row)
+    texts, lines = zip(*map(row_of, by_row), strict=True)
+    return wording.unwrapped(texts), tuple(line for row in lines for line in row)
 
 
 def _is_spread(by_row: list[list[Piece]]) -> bool:

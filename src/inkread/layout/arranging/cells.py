@@ -7,7 +7,7 @@ from typing import NamedTuple
 from inkread.core.characters import is_hanzi
 from inkread.core.results import Block, Cell, Line, Table
 from inkread.layout import wording
-from inkread.layout.boxes import Piece, joined, lines_of
+from inkread.layout.boxes import Piece, joined, row_of
 from inkread.layout.rows import rows
 
 LONG = 9
@@ -81,8 +81,7 @@ def _cell(slot: Slot) -> Cell:
     lines: list[Line] = []
     room = 0.0
     for piece in map(joined, rows(slot.pieces)):
-        own = lines_of([piece])
-        text = " ".join(line.text for line in own)
+        text, own = row_of([piece])
         needed = wording.first_word_width(text) + PADDING
         if paragraphs and room < needed * piece.size and _goes_on(paragraphs[-1][-1], text):
             paragraphs[-1].append(text)

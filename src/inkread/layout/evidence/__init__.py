@@ -7,15 +7,16 @@ from typing import NamedTuple
 import numpy as np
 
 from inkread.core.arrays import Array
+from inkread.core.geometry import Band
 from inkread.core.imaging import Pyramid
 from inkread.core.results import Line
 from inkread.core.transcript import Transcript
 from inkread.layout.boxes import Box, Frame, Piece
-from inkread.layout.evidence import appearance, pictures, rules, seams, strays, vertical
+from inkread.layout.evidence import appearance, blanks, pictures, rules, seams, strays, vertical
 from inkread.layout.evidence.cutting import cut
 from inkread.layout.evidence.flattening import flattened
 from inkread.layout.evidence.ink import Ink
-from inkread.layout.words import build_line
+from inkread.layout.words import build_line, part_of
 
 FEWEST_LINES = 3  # fewer make no list or table
 FEWEST_IN_PHOTO = 24  # pieces, for a busy image to count as a document
@@ -55,15 +56,32 @@ def gather(
     if paper and rules.are_cut_off(found, paper):
         found = rules.find(Ink(page, frame, pieces, margin=math.inf))
     stacks = vertical.stacks(down, frame, level, found)
-    marks = strays.find(paper, frame, found, level, read, stacks) if paper and read else []
+    dashes = strays.lone_dashes(level)
+    marks = strays.find(paper, frame, found, level, read, stacks + dashes) if paper and read else []
     missed = [
         frame.piece(build_line(band, kept, page.width, page.height))
         for band, transcript in marks
         if (kept := limited(transcript)).text
     ]
+    replaced = {dash for dash in dashes if any(mark.meets(dash) for mark in missed)}
+    level = [piece for piece in level if piece not in replaced]
     level += vertical.unstacked(stacks, missed, frame)
     down = [piece for piece in down if piece not in stacks]
-    pieces = cut(level, frame, found, ink) + vertical.divided(down, frame, found)
+    pieces = cut(level, frame, found, ink)
+
+    def read_stop(band: Band) -> Piece | None:
+        band = Band(frame.to_page(band.edges))
+        for reading in map(limited, read([band])) if read else ():
+            if blanks.STOP.fullmatch(reading.text):
+                line = build_line(band, reading, page.width, page.height)
+                return frame.piece(part_of(line, len(line.chars) - 1, len(line.chars)))
+        return None
+
+    if read and not ink and (few := Ink(page, frame, level + down)).is_paper:
+        paper = few  # too few lines for a table, but they may have blanks
+    if read and paper:
+        pieces = blanks.attached(pieces, frame, found, paper, read_stop)
+    pieces += vertical.divided(down, frame, found)
     if ink and not paper and len(pieces) < FEWEST_IN_PHOTO:
         return Evidence(frame, pieces, found, [], np.zeros((len(pieces), 8), np.float32), True)
     looks = appearance.measure(with_text or page, frame, pieces)

@@ -16,6 +16,9 @@ MOST_OUTLINES = 20  # for each blot that may be found
 BAND_STEP = 0.45  # between the samples of the ground
 HIGHEST, WIDEST = 1.4, 5
 LETTER_GAP, ACCENT_GAP = 0.45, 0.2  # between the parts of one blot
+FLAT, SHORTEST_STROKE = 0.55, 0.45  # the most height and the least width of a part of 三
+
+Sides = tuple[int, int, int, int]  # left, top, right and bottom
 
 
 class Blots(NamedTuple):
@@ -41,7 +44,7 @@ def find(ink: Ink, most: int, uncovered: Sequence[Box] = ()) -> Blots:
     boxes = map(cv2.boundingRect, outlines if len(outlines) <= MOST_OUTLINES * most else [])
     # A rule beside the characters stays out of their blot.
     small = [box for box in boxes if max(box[2:]) < HIGHEST * unit and box[2] * box[3] > 1]
-    joined = _joined(small, unit)
+    joined = _stacked(_joined(small, unit), unit)
     found = [
         (left, top, right, bottom, cv2.mean(marked[top:bottom, left:right])[0] / 255)
         for left, top, right, bottom in (joined if len(joined) <= most else [])
@@ -81,9 +84,9 @@ def _depth(grey: Array, ink: Ink, dark: bool) -> Array:
     return cv2.morphologyEx(grey, cv2.MORPH_BLACKHAT if dark else cv2.MORPH_TOPHAT, square)
 
 
-def _joined(boxes: list[Sequence[int]], unit: float) -> list[tuple[int, int, int, int]]:
+def _joined(boxes: list[Sequence[int]], unit: float) -> list[Sides]:
     """Characters side by side as one box. Takes x, y, width and height; gives the sides."""
-    blots: list[tuple[int, int, int, int]] = []
+    blots: list[Sides] = []
     latest: dict[int, int] = {}  # the blot that last reached into each row of pixels
     margin = round(ACCENT_GAP * unit)
     for x, y, width, height in sorted(map(tuple, boxes)):
@@ -97,6 +100,21 @@ def _joined(boxes: list[Sequence[int]], unit: float) -> list[tuple[int, int, int
             blots.append((x, y, x + width, y + height))
         latest.update(dict.fromkeys(range(y, y + height), index))
     return blots
+
+
+def _stacked(blots: list[Sides], unit: float) -> list[Sides]:
+    """The strokes of 二 and 三 as one box. Dashes in the rows of a table are farther apart."""
+    flat = [b for b in blots if b[3] - b[1] < FLAT * unit and b[2] - b[0] > SHORTEST_STROKE * unit]
+    stacks: list[Sides] = []
+    for left, top, right, bottom in sorted(flat, key=lambda sides: sides[1]):
+        for k in range(len(stacks) - 1, -1, -1):
+            x0, y0, x1, _ = stacks[k]
+            if bottom - y0 < unit and x0 < (left + right) / 2 < x1:
+                stacks[k] = min(left, x0), y0, max(right, x1), bottom
+                break
+        else:
+            stacks.append((left, top, right, bottom))
+    return sorted({*blots}.difference(flat).union(stacks))
 
 
 def _stands_clear(ink: Ink, left: int, top: int, right: int, bottom: int) -> bool:

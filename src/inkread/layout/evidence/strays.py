@@ -12,7 +12,7 @@ import numpy as np
 from inkread.core.arrays import Array
 from inkread.core.geometry import Band
 from inkread.core.transcript import PlacedText, Transcript
-from inkread.layout.boxes import Frame, Piece
+from inkread.layout.boxes import Frame, Piece, usual_size
 from inkread.layout.evidence import blots
 from inkread.layout.evidence.blots import Blots
 from inkread.layout.evidence.ink import Ink
@@ -24,15 +24,22 @@ ReadCrops = Callable[[Sequence[Band]], list[Transcript]]
 
 SURE, LIKELY, POSSIBLE = 0.85, 0.55, 0.25  # probabilities of a reading
 MOST_PER_LINE = 4  # more blots than this are a picture or noise
-SAME_ROW, ROW_REACH = 0.35, 45
+SAME_ROW, ROW_REACH, DRIFT = 0.35, 45, 0.008  # the last is the slope that a row may keep
 BULLET_REACH, COLUMN_REACH, TABLE_REACH = 3.4, 7, 25
 LONGEST_CELL, LONGEST_NUMBER = 12, 24  # the second in characters
 CELL_GAP, DOT_PITCH = 0.7, 1.7  # the least beside a cell's text; the most within a leader
-LOWEST, X_HEIGHT = 0.35, 0.62  # of a character, and of a small letter
+LOWEST, X_HEIGHT = 0.28, 0.62  # of a character, and of a small letter
+HANZI_WIDTH = 0.7  # the least of 一
 ONE_PITCH = 0.45  # of a row of the digit 1, which is a plain bar in some fonts
 _BARS = re.compile(r"[Il|]+")
 _NUMERIC = re.compile(r"(?:RM)?\W*\d[\d\W]*元?")
-_SIGNS = re.compile(r"[-–—+±×*†‡$€£¥￥%✓√]+")
+_SIGNS = re.compile(r"[-–—+±×*†‡$€£¥￥%✓√/○△□☑☒↑↓]+|[(（][-–+±][)）]")
+_DASH, _NUMERAL = re.compile("[-–—_一]"), re.compile("[二三四五六七八九十]")
+
+
+def lone_dashes(pieces: Sequence[Piece]) -> list[Piece]:
+    """Those that were read as a dash. The detector gives them any size, so they are sought again."""
+    return [p for p in pieces if _DASH.fullmatch(p.text) and not p.spans[0].line.embedded]
 
 
 def find(
@@ -41,10 +48,11 @@ def find(
     rules: Rules,
     pieces: Sequence[Piece],
     read: ReadCrops,
-    stacks: Sequence[Piece] = (),
+    again: Sequence[Piece] = (),
 ) -> list[PlacedText]:
-    """`stacks` are columns of cells that were taken for lines. They are searched too."""
-    found = blots.find(ink, MOST_PER_LINE * len(pieces), stacks)
+    """`again` is text that is searched like paper, such as cells that were taken for a line."""
+    found = blots.find(ink, MOST_PER_LINE * (len(pieces) + len(again)), again)
+    pieces = [piece for piece in pieces if piece not in again]
     if not pieces or not len(found.y):
         return []
     around = _Surroundings(found, pieces, rules)
@@ -52,20 +60,28 @@ def find(
     large = height > 0.5  # enough for a bold 6 or 8, which is as dark as a bullet, but narrower
     dot = (found.fill > 0.6) & (np.abs(np.log(width / height)) < np.where(large, 0.22, 0.5))
     dot &= (height > 0.11) & (height < 1.12)
-    dash = (height < 0.25) & (width >= 1.45 * height) & (width > 0.2) & (width < 1.4)
+    dash = (height < 0.25) & (width >= 1.3 * height) & (width > 0.2) & (width < 1.4)
     letter = (height > LOWEST) & (height < 1.25)
     gap, leads = around.gap, around.leads
 
     among_numbers = around.has_column(around.is_number)
     empty = among_numbers & around.is_beside_cell
     empty |= around.is_beside_number & around.has_column(around.is_cell, TABLE_REACH)
-    empty |= around.in_table(dash) & ~leads
+    empty |= around.in_table(dash, dash | letter) & ~leads
     empty &= dash & (gap > CELL_GAP) & around.is_alone
     bullet = (dot | dash) & ~empty & leads & (gap > np.where(large, 0.15, 0.3))
-    marks = [_mark(around.band(k, frame), "-") for k in np.flatnonzero(empty).tolist()]
+    wide = empty & (width > HANZI_WIDTH)
+    is_one = wide & around.has_column(around.is_numeral, TABLE_REACH)
+    if unsure := np.flatnonzero(wide & ~is_one & ~among_numbers).tolist():
+        readings = read([around.band(k, frame) for k in unsure])
+        is_one[unsure] = [each.text == "一" and each.probability >= LIKELY for each in readings]
+    marks = [
+        _mark(around.band(k, frame), "一" if is_one[k] else "-")
+        for k in np.flatnonzero(empty).tolist()
+    ]
     marks += [_mark(around.band(k, frame), text) for k, text in _bullets(found, bullet, around)]
 
-    in_table = around.in_table(letter)
+    in_table = around.in_table(letter, dash | letter)
     doubtful = (height > 0.55) & (around.is_item | around.is_stacked())
     doubtful |= (gap > CELL_GAP) & (in_table | around.has_column(around.is_cell))
     doubtful &= letter & ~bullet & (gap > np.where(leads, 0.15, CELL_GAP)) & (gap < np.inf)
@@ -85,6 +101,7 @@ def _is_credible(reading: Transcript, in_table: bool) -> bool:
     """Any smudge resembles one character, but not several."""
     least = (LIKELY if len(reading.text) == 1 else POSSIBLE) if in_table else SURE
     is_sign = in_table and bool(_SIGNS.fullmatch(reading.text))
+    least = POSSIBLE if is_sign and reading.text in "±×" else least  # no smudge resembles these
     return reading.probability >= least and (is_sign or any(map(str.isalnum, reading.text)))
 
 
@@ -98,12 +115,16 @@ class _Surroundings:
         self._found, self._pieces, count = found, pieces, len(found.y)
         boxes = np.array([(each.left, each.right, each.y, each.size) for each in pieces])
         left, right, y, size = boxes.T
+        if (is_sign := np.array([not any(map(str.isalnum, p.text)) for p in pieces])).any():
+            size[is_sign] = usual_size(pieces)
         self._left, self._right, self._y, self._size = left, right, y, size
         own = np.array([found.left, found.y, found.right, found.y])
-        half = SAME_ROW * size
+        half = (SAME_ROW + DRIFT * ROW_REACH) * size
         rows = np.array([left - ROW_REACH * size, y - half, right + ROW_REACH * size, y + half])
         blot, piece = meeting(own, rows)
         gaps = np.maximum(left[piece] - found.right[blot], found.left[blot] - right[piece])
+        in_row = np.abs(y[piece] - found.y[blot]) <= SAME_ROW * size[piece] + DRIFT * gaps.clip(0)
+        blot, piece, gaps = blot[in_row], piece[in_row], gaps[in_row]
         self.gap, pair = nearest(count, blot, gaps / size[piece])
         self._mate = mate = np.append(piece, 0)[pair]
         self.size = size[mate]
@@ -120,10 +141,11 @@ class _Surroundings:
         self._blot, self._piece = meeting(own, np.array([left - size, y - reach, right, y + reach]))
         self._apart = np.abs(y[self._piece] - found.y[self._blot]) / size[self._piece]
         self.is_cell = right - left < LONGEST_CELL * size
-        self.is_number, items = np.zeros((2, len(pieces)), bool)
+        self.is_number, self.is_numeral, items = np.zeros((3, len(pieces)), bool)
         for k in np.unique(self._piece).tolist():
             text = pieces[k].spans[0].line.text
             self.is_number[k], items[k] = _is_numeric(text), bool(MARKER.match(text))
+            self.is_numeral[k] = bool(_NUMERAL.fullmatch(text))
         aligned = np.abs(left[self._piece] - found.left[self._blot]) < 0.6 * size[self._piece]
         self.is_item = self._count(items[self._piece] & aligned, COLUMN_REACH) > 0
 
@@ -142,10 +164,10 @@ class _Surroundings:
     def is_stacked(self) -> Array:
         return np.bincount(self._stacked[0], minlength=len(self.gap)) > 0
 
-    def in_table(self, kind: Array) -> Array:
-        """Which blots of a kind have a column of cells, or of their like, as well as a row."""
+    def in_table(self, kind: Array, marks: Array) -> Array:
+        """Which blots of a kind have a column of cells, or of other `marks`, as well as a row."""
         one, other = self._stacked
-        alike = np.bincount(one, kind[other] & (self.gap[other] > CELL_GAP), len(kind))
+        alike = np.bincount(one, marks[other] & (self.gap[other] > CELL_GAP), len(kind))
         cells = self._in_column(self.is_cell, COLUMN_REACH)
         headed = self.has_column(self.is_cell, TABLE_REACH)
         column = (cells + alike >= 2) & (headed | (self._row_cells > 1))

@@ -17,6 +17,7 @@ CONTRAST, LIGHT_PAPER, DARK_INK = 30, 150, 0.72  # grey levels; the last is a sh
 SMALLEST, LARGEST, FLATTEST, ROUNDNESS = 3, 18, 0.4, 0.9
 LEAST_INKED, MOST_INKED = 0.12, 0.7  # of a seal; an empty ring has less, and a badge more
 LEAST_FILLED, LEAST_BENEATH = 0.92, 0.004  # of a stamp's rectangle: by its frame; by dark text
+SOLID, MOST_SOLID = 0.15, 0.35  # of a seal's side, for a patch such as its star; of its ink
 MOST_TEXT = 0.7  # the height of a line, over that of a seal which it touches
 LEAST_OUTSIDE = 0.3  # the area of a line's coloured ink
 MOST_GAIN = 0.3
@@ -139,6 +140,10 @@ def _outlines(rgb: Array, mask: Array, channel: int, unit: float) -> Iterator[tu
         inside = cv2.fillConvexPoly(np.zeros((height, width), np.uint8), hull - (x, y), 1) > 0
         inked, levels = mask[own][inside] > 0, rgb[own][inside][:, channel]
         if not LEAST_INKED < inked.mean() < MOST_INKED:
+            continue
+        square = np.ones((max(round(SOLID * short), 3),) * 2, np.uint8)
+        solid = cv2.morphologyEx(mask[own], cv2.MORPH_OPEN, square)
+        if cv2.countNonZero(solid) > MOST_SOLID * inked.sum():
             continue
         paper = np.median(levels[~inked])
         covers_text = bool(np.mean(levels < DARK_INK * paper) > LEAST_BENEATH)

@@ -5,6 +5,7 @@ from dataclasses import replace
 from itertools import pairwise
 from typing import IO
 
+from inkread.core.characters import BLANK
 from inkread.core.results import Block, Cell
 from inkread.joining.passages import Passage, joined
 from inkread.joining.upright import Extent, around
@@ -139,7 +140,7 @@ class WordDocument:
         block, (first, page) = passage.block, passage.parts[0]
         rows = page.rows(first.lines)
         is_level = bool(rows) and not page.quarter_turns(first.lines)
-        if block.kind == "row" and is_level and len(block.lines) > 1:
+        if block.kind == "row" and is_level and len(block.lines) > 1 and BLANK not in block.text:
             paragraph = self._row(passage)
         elif block.kind == "item":
             paragraph = self._item(block)
