@@ -7,6 +7,7 @@ import numpy as np
 
 from inkread.core.geometry import Band, coverage
 from inkread.core.imaging import Pyramid
+from inkread.detection import dots
 from inkread.detection.passes import Window, detection_pass
 from inkread.models.model_folder import Model
 from inkread.runtime import Runtime
@@ -60,6 +61,8 @@ class Detector:
         scale = first_scale(width, height, THOROUGH_AREA if thorough else DEFAULT_AREA)
         first = self._run_pass(page, whole, scale)
         found = first + self._small_print_pass(page, first, scale)
+        if thicker := dots.joined(page, [each.band for each in first]):
+            found += self._run_pass(thicker, whole, scale)
         latest = first
         while min(width, height) * scale > 1.5 * LARGE and _may_be_huge(latest):
             scale /= ZOOM_OUT

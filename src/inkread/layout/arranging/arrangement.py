@@ -9,7 +9,7 @@ from inkread.core.arrays import Array
 from inkread.core.geometry import as_polygon
 from inkread.core.imaging import Pyramid
 from inkread.core.results import Block, Line, Polygon
-from inkread.layout.arranging import blocks, figures, ruled, turned, windows
+from inkread.layout.arranging import annotated, blocks, figures, ruled, turned, windows
 from inkread.layout.arranging.groups import Group
 from inkread.layout.boxes import Box, Frame, Piece, hull, lines_of, usual_size
 from inkread.layout.evidence import Evidence, gather
@@ -41,6 +41,9 @@ def arrange(
         insets.append((hull(passage), _flat(_in_order(page, own, own.pieces, [], predict))))
         taken = set(passage)
         pieces = [piece for piece in pieces if piece not in taken]
+    for pair in annotated.pairs(pieces, evidence.rules):
+        insets.append((hull([*pair[0], *pair[1]]), [*map(blocks.row_block, pair)]))
+        pieces = [piece for piece in pieces if piece not in pair[0] and piece not in pair[1]]
     placed = _in_order(page, evidence, pieces, insets, predict)
     for outline, lines in seals:
         box = _box_around(outline, evidence)

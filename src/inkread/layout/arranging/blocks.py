@@ -49,6 +49,11 @@ def of(groups: Sequence[Group]) -> Iterator[Block]:
         open_items = []
 
 
+def row_block(pieces: list[Piece]) -> Block:
+    """A row of text as a paragraph of its own."""
+    return Block("paragraph", *row_of(pieces))
+
+
 def watermark_block(lines: list[Line]) -> list[Block]:
     """A watermark is page furniture, as a running head is. It has no block if it has no lines."""
     text = " ".join(line.text for line in lines)

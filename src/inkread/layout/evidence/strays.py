@@ -60,7 +60,7 @@ def find(
     large = height > 0.5  # enough for a bold 6 or 8, which is as dark as a bullet, but narrower
     dot = (found.fill > 0.6) & (np.abs(np.log(width / height)) < np.where(large, 0.22, 0.5))
     dot &= (height > 0.11) & (height < 1.12)
-    dash = (height < 0.25) & (width >= 1.3 * height) & (width > 0.2) & (width < 1.4)
+    dash = (height < 0.25) & (width >= 1.4 * height) & (width > 0.2) & (width < 1.4)
     letter = (height > LOWEST) & (height < 1.25)
     gap, leads = around.gap, around.leads
 

@@ -18,10 +18,11 @@ from inkread.layout.overprint.passes import slant
 
 ReadCrops = Callable[[Sequence[Rgb]], list[Transcript]]
 
-CLEAR, LEGIBLE, LEGIBLE_MIRRORED, ILLEGIBLE = 0.95, 0.9, 0.85, 0.6  # legibilities
+CLEAR, LEGIBLE, ILLEGIBLE = 0.95, 0.9, 0.6  # legibilities
+LEGIBLE_MIRRORED, LEGIBLE_LEVEL = 0.85, 0.7
 SLANTED, LEVEL = math.radians(8), math.radians(3)
 SHORTEST_BODY, SHORTEST_MIRRORED, SHORTEST_WATERMARK = 5, 3, 1.2
-LEAST_BODY = 30  # the length of all lines beneath a watermark
+LEAST_BODY, NEAR = 30, 3  # the length of all lines beneath a watermark; its distance from them
 SAMPLES, MIRRORED_SAMPLES = 6, 3  # lines that are measured, and that are read in a mirror
 DARK_BODY = 0.4
 PALE, FAINT = 0.6, 0.25  # of the body's darkness
@@ -64,8 +65,10 @@ class PaleInk(NamedTuple):
 
     def made(self, line: Sighting, covered: float) -> bool:
         """Whether a line that the erased page lacks is this ink. The body covers a share of it."""
-        is_pale = _measured(line.crop)[0] < self.limit
-        return is_pale or covered > CROSSED or self.runs_along(line.band)
+        band, crop, transcript = line
+        if self.is_watermark and slant(band, self.direction) < LEVEL and len(transcript.text) > 2:
+            return transcript.legibility < LEGIBLE_LEVEL
+        return covered > CROSSED or self.runs_along(band) or _measured(crop)[0] < self.limit
 
     def runs_along(self, band: Band) -> bool:
         """Whether this is a watermark, and the band slants as it does."""
@@ -82,6 +85,7 @@ def find(lines: Sequence[Sighting], read: ReadCrops) -> PaleInk | None:
     unclear = [line for line in ranked if _is_unclear(line)]
     if sum(line.band.length / line.band.height for line in body) < LEAST_BODY:
         slanted = []  # the design of a label or a poster
+    slanted = _among(slanted, body)
     if not (slanted or unclear):
         return None
     dark, paper = max(_measured(line.crop) for line in body[:: len(body) // SAMPLES + 1])
@@ -99,6 +103,19 @@ def find(lines: Sequence[Sighting], read: ReadCrops) -> PaleInk | None:
             limit = min(HEADROOM * usual + 0.04, (usual + dark) / 2)
             return PaleInk(suspects is slanted, limit, direction, body[0].band.height)
     return None
+
+
+def _among(lines: list[Sighting], body: list[Sighting]) -> list[Sighting]:
+    """Those that reach into the rectangle around the body, or nearly."""
+    if not lines:
+        return []
+    corners, margin = np.vstack([each.band.outline for each in body]), NEAR * body[0].band.height
+    low, high = corners.min(0) - margin, corners.max(0) + margin
+    return [
+        line
+        for line in lines
+        if ((low < line.band.outline) & (line.band.outline < high)).all(1).any()
+    ]
 
 
 def _is_body(line: Sighting) -> bool:
