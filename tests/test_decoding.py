@@ -114,9 +114,41 @@ def test_a_page_keeps_to_its_forms():
     assert chosen(*radical, crop=SHARP, page=["這個軟體會檢查網路連線與設定"]) == "軟"
 
 
+def test_a_traditional_name_stays_on_a_simplified_page():
+    page = ["这个软件会检查网络连线与设定，并记录错误"] * 9
+    assert chosen("陈", {"暉": 0.95, "晖": 0.05}, page=page) == "陈暉"
+
+
+@pytest.mark.parametrize(
+    ("segments", "wanted"),
+    [
+        (["伝統", {"芸": 0.55, "的": 0.45}, "能"], "伝統芸能"),
+        (["ありがと", {"う": 0.55, "了": 0.45}], "ありがとう"),
+        (["コ", {"一": 0.6, "ー": 0.4}, "ヒー"], "コーヒー"),
+        (["努", {"カ": 0.6, "力": 0.4}, "する"], "努力する"),
+    ],
+)
+def test_japanese_is_not_made_chinese(segments, wanted):
+    assert chosen(*segments, page=["これは日本語の文です"]) == wanted
+
+
+def test_a_doubtful_kana_on_a_chinese_page_is_its_hanzi():
+    assert chosen("出", {"ロ": 0.7, "口": 0.3}, page=["商品出口报关单"]) == "出口"
+
+
+@pytest.mark.parametrize(
+    ("before", "symbol", "rival"), [("坡度3", "‰", "%"), ("10", "⁹", "9"), ("国发", "〔", "（")]
+)
+def test_language_does_not_prefer_a_symbols_look_alike(before, symbol, rival):
+    assert chosen(before, {symbol: 0.55, rival: 0.45}) == before + symbol
+
+
 @pytest.mark.parametrize(
     ("text", "wanted"),
     [
+        ("8.29✗100=", "8.29×100="),
+        ("✗ 3 wrong", "✗ 3 wrong"),
+        ("大阪 ・ 関西の 『旅』", "大阪・関西の『旅』"),
         ("·第一项", "• 第一项"),
         ("列夫·托尔斯泰", "列夫·托尔斯泰"),
         ("到 testing ，再到 stable 。", "到 testing，再到 stable。"),

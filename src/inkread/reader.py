@@ -19,12 +19,11 @@ from inkread.core.imaging import Pyramid, is_blank
 from inkread.core.results import Document, Line, Page, Reading, Region
 from inkread.core.selection import Pages, Selection
 from inkread.core.transcript import EmbeddedText, PlacedText, Transcript
-from inkread.detection import dashes
 from inkread.detection.detector import open_detector
 from inkread.inputs import Source
 from inkread.inputs.decoded_page import DecodedPage, DecodeOptions
 from inkread.joining.linking import linked
-from inkread.layout import evidence, orientation, pinyin, sideways, sifting, tight
+from inkread.layout import dashes, evidence, orientation, pinyin, sideways, sifting, tight
 from inkread.layout.arranging.arrangement import arrange
 from inkread.layout.arranging.blocks import watermark_block
 from inkread.layout.boxes import Frame
@@ -208,7 +207,10 @@ class Reader:
         read = partial(self._recognizer.read, effort=recognizer.SINGLE_PASS)
         separator = Separator(self._detect, partial(self._draft, known=known), read)
         layers = separator.layers(upright, drafts, known)
-        mended = self._with_dashes(layers.page, self._with_pinyin(layers.page, layers.body, known))
+        draft = partial(self._draft, layers.page, known=known)
+        mended = dashes.extended(
+            layers.page, pinyin.in_rows(layers.page, layers.body, draft), draft
+        )
         body = self._body_lines(layers.page, mended, known)
 
         def on_page(lines: list[PlacedText]) -> list[PlacedText]:
@@ -223,36 +225,6 @@ class Reader:
         seals = [(cv2.transform(o[None], back)[0], aside(own)) for o, own in layers.seals]
         page = _turned(layers.page, angle) if seals else page
         return angle, Layers(page, on_page(body), aside(layers.watermark), seals)
-
-    def _with_pinyin(self, page: Pyramid, drafts: Drafts, known: list[Band]) -> Drafts:
-        """Whole rows of pinyin and of its hanzi replace the scraps that the detector gave."""
-        rows: Drafts = {}
-        for above, below in pinyin.candidates(page, [_first_reading(*d) for d in drafts.items()]):
-            sounds = self._draft(page, [above], known)
-            if any(pinyin.is_pinyin(draft.transcript.text) for draft in sounds.values()):
-                base = self._draft(page, [below], known)
-                if any(pinyin.is_chinese(draft.transcript.text) for draft in base.values()):
-                    rows |= sounds | base
-        return {band: drafts[band] for band in sifting.unknown([*drafts], [*rows])} | rows
-
-    def _with_dashes(self, page: Pyramid, drafts: Drafts) -> Drafts:
-        """Lines grow to take in a minus or a 一 that the detector left out."""
-        ends = [
-            (band, onwards)
-            for band, draft in drafts.items()
-            for onwards, pattern in enumerate(dashes.MAY_LACK)
-            if not band.vertical and pattern.search(draft.transcript.text)
-        ]
-        drafts = dict(drafts)
-        for index, longer in dashes.extensions(page, ends):
-            band, onwards = ends[index]
-            if band not in drafts:
-                continue
-            for new, draft in self._draft(page, [longer]).items():
-                if dashes.is_added(drafts[band].transcript, draft.transcript, bool(onwards)):
-                    del drafts[band]
-                    drafts[new] = draft
-        return drafts
 
     def _body_lines(self, page: Pyramid, drafts: Drafts, known: list[Band]) -> list[PlacedText]:
         lines = sifting.sift(self._finish(drafts), known)

@@ -27,5 +27,9 @@ def is_kana(character: str) -> bool:
     return "ぁ" <= character <= "ー" and character != "・"
 
 
+def is_hanzi_or_kana(character: str) -> bool:
+    return is_hanzi(character) or is_kana(character)
+
+
 def is_hanzi(character: str) -> bool:
     return "\u3400" <= character <= "\u9fff" or character >= "\U00020000"

@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 from rapidfuzz.distance import Levenshtein
 
-from inkread.core.arrays import Array
+from inkread.core.arrays import Array, Rgb
 from inkread.core.characters import UNREAD
 from inkread.core.geometry import Band
 
@@ -35,6 +35,12 @@ class Transcript:
     sideways: float = 0.0  # logit
     writing: float = 0.0  # logit, that the crop is writing of any kind and not a picture
     unread: tuple[UnreadRun, ...] = ()  # after `unread.marked`, one for each mark in `text`
+
+    @classmethod
+    def of(cls, text: str, probability: float) -> "Transcript":
+        """For a text that was told by its shape, and not read. It fills the crop evenly."""
+        centres = (np.arange(len(text)) + 0.5) / len(text)
+        return cls(text, probability, np.full(len(text), probability), centres)
 
     @cached_property
     def legibility(self) -> float:
@@ -94,6 +100,17 @@ class Transcript:
         return replace(
             self, text=text, confidences=self.confidences[kept], centres=self.centres[kept]
         )
+
+
+class AnyDraft(Protocol):
+    """The first reading of a crop, as the layout sees it. If `flipped`, the crop was turned."""
+
+    @property
+    def crop(self) -> Rgb: ...
+    @property
+    def flipped(self) -> bool: ...
+    @property
+    def transcript(self) -> Transcript: ...
 
 
 class PlacedText(NamedTuple):

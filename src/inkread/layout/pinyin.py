@@ -7,7 +7,7 @@ projecting the ink. Distances are in heights of the hanzi.
 import cmath
 import math
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
 
 import cv2
@@ -18,7 +18,8 @@ from inkread.core.arrays import Array
 from inkread.core.characters import is_hanzi
 from inkread.core.geometry import Band, shapes_of
 from inkread.core.imaging import Pyramid
-from inkread.core.transcript import PlacedText
+from inkread.core.transcript import AnyDraft, PlacedText
+from inkread.layout import sifting
 
 SPACED, FEWEST_SPACED = 1.2, 3  # the step between hanzi; their number
 GARBLED, FEWEST_GARBLED = 0.5, 2  # the probability of a column; their number
@@ -35,15 +36,31 @@ Pair = tuple[Band, Band]
 
 
 def is_pinyin(text: str) -> bool:
-    letters = len(_LETTER.findall(text))
-    return bool(_TONE.search(text)) and letters > 0.8 * len(text.replace(" ", ""))
+    if not _TONE.search(text):
+        return False
+    return len(_LETTER.findall(text)) > 0.8 * len(text.replace(" ", ""))
 
 
 def is_chinese(text: str) -> bool:
     return 2 * sum(map(is_hanzi, text)) > len(text.replace(" ", ""))
 
 
-def candidates(page: Pyramid, lines: Sequence[PlacedText]) -> Iterator[Pair]:
+def in_rows[Draft: AnyDraft](
+    page: Pyramid, drafts: dict[Band, Draft], read: Callable[[list[Band]], dict[Band, Draft]]
+) -> dict[Band, Draft]:
+    """Replaces the detector's scraps with whole rows of pinyin and of its hanzi."""
+    rows: dict[Band, Draft] = {}
+    lines = [PlacedText(band, draft.transcript) for band, draft in drafts.items()]
+    for above, below in _candidates(page, lines):
+        sounds = read([above])
+        if any(is_pinyin(draft.transcript.text) for draft in sounds.values()):
+            base = read([below])
+            if any(is_chinese(draft.transcript.text) for draft in base.values()):
+                rows |= sounds | base
+    return {band: drafts[band] for band in sifting.unknown([*drafts], [*rows])} | rows
+
+
+def _candidates(page: Pyramid, lines: Sequence[PlacedText]) -> Iterator[Pair]:
     """The bands of each small row and of the larger one below it. Reading must confirm them."""
     garbled = [b for b, read in lines if b.vertical and read.probability < GARBLED]
     clues = [
@@ -58,7 +75,7 @@ def candidates(page: Pyramid, lines: Sequence[PlacedText]) -> Iterator[Pair]:
     bands = [line.band for line in lines]
     shapes = shapes_of([band.outline for band in bands])
     height = max(band.height for band in clues)
-    around = shapely.buffer(shapes_of([band.outline for band in clues]), REACH * height, 1)
+    around = shapely.buffer(shapes_of([band.outline for band in clues]), REACH * height, quad_segs=1)
     for region in shapely.get_parts(shapely.union_all(around)):
         own = [bands[k] for k in np.flatnonzero(shapely.intersects(shapes, region))]
         yield from _pairs(page, own, height)

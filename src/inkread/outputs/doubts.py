@@ -4,7 +4,7 @@ import unicodedata
 from collections.abc import Iterator
 from itertools import groupby
 
-from inkread.core.characters import is_hanzi
+from inkread.core.characters import is_hanzi_or_kana
 from inkread.core.results import Block, Cell, Char, Line, Word
 
 LEAST_SURE_WORD = 0.7
@@ -45,7 +45,7 @@ def _doubted(line: Line, in_cell: bool) -> list[Word | Char]:
 def _pieces(line: Line) -> Iterator[Word | Char]:
     """A run of Chinese is one word, so its characters are doubted one by one."""
     for word in line.words:
-        yield from word.chars if any(map(is_hanzi, word.text)) else [word]
+        yield from word.chars if any(map(is_hanzi_or_kana, word.text)) else [word]
 
 
 def _is_mark(text: str) -> bool:

@@ -1,5 +1,6 @@
 """Counts the variants that a page uses, to break ties: quotes, separators, script and others."""
 
+import math
 import re
 from collections import Counter
 from collections.abc import Iterable
@@ -8,15 +9,17 @@ from functools import cache
 from inkread.core.characters import is_hanzi, is_kana, is_wide
 
 STRENGTH, MIN_FACTOR = 1.0, 0.01  # STRENGTH is the exponent on the ratio of the two counts
-MIN_SEPARATOR_FACTOR = 0.1  # a page of 43,120 and 39,775 may hold 1.236 too
-FEWEST_KANA, STRAY_KANA = 3, 0.05  # on a Japanese page; the factor on a kana of any other page
+# A page of 43,120 may hold 1.236 too, and a simplified one a traditional name or a kana.
+MIN_MIXED_FACTOR = 0.1
+MIXED_KINDS = "thousands", "decimals", "hanzi"
+FEWEST_KANA = 3  # on a Japanese page
 
 Variant = tuple[str, bool]  # a pair of variants, and which of the two this is
 
 _ANYWHERE = {"'": "‘’", '"': "“”", "¥": "￥", "(": "（", ")": "）"}
 _AFTER_HANZI = {",": "，", ":": "：", ";": "；", "?": "？", "!": "！", ".": "。"}
 _SEPARATOR = re.compile(r"(?<=\d)([.,])(\d{1,3})(?!\d)")
-_KANA = re.compile("[ぁ-ヺ]")
+_KANA = re.compile("[ぁ-ヺ]")  # without ー, which any dash may be read as
 
 
 class Conventions:
@@ -26,9 +29,12 @@ class Conventions:
         counts.update(_separator_variants(page))
         # Japanese mixes simplified and traditional forms. Without a page, any script may come.
         self.is_japanese = len(_KANA.findall(page)) >= FEWEST_KANA
-        self._kana_factor = 1.0 if self.is_japanese or not page else STRAY_KANA
+        self._kana_factor = 1.0 if self.is_japanese or not page else MIN_MIXED_FACTOR
         self._factors = {
-            (kind, not which): max(((counts[kind, not which] + 1) / count) ** STRENGTH, MIN_FACTOR)
+            (kind, not which): max(
+                ((counts[kind, not which] + 1) / count) ** STRENGTH,
+                MIN_MIXED_FACTOR if kind in MIXED_KINDS else MIN_FACTOR,
+            )
             for (kind, which), count in counts.items()
             if count > counts[kind, not which] + 1 and not (kind == "hanzi" and self.is_japanese)
         }
@@ -42,10 +48,7 @@ class Conventions:
 
     def line_factor(self, text: str) -> float:
         """The factor on the odds of a line, for the separators of its numbers."""
-        factor = 1.0
-        for variant in _separator_variants(text):
-            factor *= max(self._factors.get(variant, 1), MIN_SEPARATOR_FACTOR)
-        return factor
+        return math.prod(self._factors.get(variant, 1.0) for variant in _separator_variants(text))
 
 
 def _separator_variants(text: str) -> list[Variant]:

@@ -68,8 +68,8 @@ def segments(top: TopClasses, *, thorough: bool = False) -> Iterator[dict[Classe
     """Splits a line into segments, and gives the hypotheses of each with their probabilities.
 
     Only segments around uncertain frames are searched, each by itself. That is fast, and the
-    alternatives in one place do not push those of another place out of the beam. A `thorough` search keeps
-    every alternative that the classifier gives.
+    alternatives in one place do not push those of another place out of the beam. A `thorough`
+    search keeps every alternative that the classifier gives.
     """
     confident = THOROUGH_CONFIDENT if thorough else CONFIDENT
     least = THOROUGH_RELATIVE_PROBABILITY if thorough else MIN_RELATIVE_PROBABILITY

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from inkread.core.arrays import Array, Rgb
-from inkread.core.characters import is_hanzi, is_kana, is_wide
+from inkread.core.characters import is_hanzi_or_kana, is_kana, is_wide
 from inkread.core.imaging import resize
 from inkread.models import ngrams
 from inkread.models.frames import HEIGHT
@@ -36,7 +36,7 @@ MISMATCHED = re.compile(
     r"|「[^「」『』]*』|『[^「」『』]*」|[(（\[][^()（）\[\]〔〕]*〕|〔[^()（）\[\]〔〕]*[)）\]]"
 )
 # The n-grams have seldom or never seen these, so they would always prefer a look-alike.
-SYMBOLS = re.compile("[‰℃㎡□☑☒⊗〔〕¹²³⁰-₉Ⅰ-ⅻ①-⑳āēīōūǎěǐǒǔǖǘǚǜ]")
+SYMBOLS = re.compile("[‰℃㎡□☑☒⊗〔〕⊃⊆⊇∉∅∧∨∝∀∃∇∏¹²³⁰-₉Ⅰ-ⅻ①-⑳āēīōūǎěǐǒǔǖǘǚǜ]")
 FIGURES = re.compile(r"[\d., ]*")
 KANA_LIKE = "一二八力口工夕卜"
 MIXED_SCRIPT = re.compile(
@@ -86,7 +86,8 @@ class LanguagePrior(Prior):
     def line_factor(self, text: str) -> float:
         cost = MISMATCH * len(MISMATCHED.findall(text))
         cost += ODD_SCRIPT * len(MIXED_SCRIPT.findall(text))
-        return math.exp(-WEIGHT * cost) * numbers.factor(text) * self._conventions.line_factor(text)
+        for_numbers = numbers.factor(text.strip()) * self._conventions.line_factor(text)
+        return math.exp(-WEIGHT * cost) * for_numbers
 
 
 def _quantiles(values: Array, *shares: float) -> list[int]:
@@ -103,7 +104,7 @@ def _shapes(text: str) -> set[str]:
     Hanzi that the network confuses differ by a stroke or so, and count as look-alikes too.
     So do kana.
     """
-    plain = "".join("字" if _is_cjk(c) else c for c in text.translate(LOOK_ALIKES))
+    plain = "".join("字" if is_hanzi_or_kana(c) else c for c in text.translate(LOOK_ALIKES))
     return {MARKS.sub("", each.lower()) for each in (plain, STROKES.sub("l", plain))}
 
 
@@ -114,13 +115,9 @@ def _ngram_factor(before: str, addition: str, japanese: bool) -> float:
     surprisal = 0.0
     for index, character in enumerate(ngrams.folded(addition), len(before)):
         context, cost = model.step(context, character)
-        if cost is not None and not (japanese and _is_cjk(character)):
+        if cost is not None and not (japanese and is_hanzi_or_kana(character)):
             surprisal += _surprisal(text[max(index - 2, 0) : index + 1], cost)
     return math.exp(-WEIGHT * surprisal)
-
-
-def _is_cjk(character: str) -> bool:
-    return is_hanzi(character) or is_kana(character)
 
 
 @lru_cache(1000)

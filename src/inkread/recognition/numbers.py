@@ -23,6 +23,7 @@ _AMOUNT = re.compile(
 )
 _BYTE = r"(?:25[0-5]|2[0-4]\d|1?\d?\d)"
 _ADDRESS = re.compile(rf"{_BYTE}(?:\.{_BYTE}){{3}}")
+_VERSION = re.compile(r"(?:\bv|\bver\.?|version|release|版本号?)[:： ]*$", re.IGNORECASE)
 _SPLIT_DECIMAL = re.compile(r"(?<=\d\.) (?=\d)")
 _SPLIT_GROUP = re.compile(r"(?<![\d.,])(?:\d{1,3}(?:, ?\d{3})+\.\d\d(?!\d)|\d+ [.,]\d+)")
 _WORD = re.compile(r"[A-Za-z]{3}|[\u3040-\u9fff]")
@@ -97,6 +98,7 @@ def _malformed(text: str) -> Iterator[re.Match[str]]:
             len(_separators(number)) > 1
             and (_LIKE_AMOUNT.fullmatch(digits) or ",." in digits or ".," in digits)
             and not (_AMOUNT.fullmatch(digits) or _ADDRESS.fullmatch(digits))
+            and not _VERSION.search(text, 0, number.start())
         ):
             yield number
 

@@ -16,7 +16,7 @@ from inkread.recognition.crops import cut
 BULLET = re.compile(r"^[·•。] ?(?=\w.*\w)")  # traditional fonts centre their full stop
 # A full-width mark fills only half of its cell, and the other half looks like a space.
 BUILT_IN_SPACE = re.compile(
-    "(?<=[，。、；！？（）《》「」〔〕]) | (?=[，。、；：！？（）《》「」〔〕])"
+    "(?<=[，。、；！？（）《》「」『』〔〕・]) | (?=[，。、；：！？（）《》「」『』〔〕・])"
 )
 # A date or a telephone number, unlike a range, has hyphens however long they are.
 HYPHENATED = re.compile(r"\d+(?:[-–]\d+){2,}|\d\d–\d\d(?= \d\d:\d\d)")

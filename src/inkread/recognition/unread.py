@@ -10,7 +10,7 @@ from operator import itemgetter
 import numpy as np
 
 from inkread.core.arrays import Array
-from inkread.core.characters import UNREAD, is_hanzi, is_kana, is_wide, usual_width
+from inkread.core.characters import UNREAD, is_hanzi_or_kana, is_wide, usual_width
 from inkread.core.transcript import Transcript, UnreadRun
 from inkread.recognition.probe import MIN_PEAK
 
@@ -57,7 +57,7 @@ def verified(transcript: Transcript, frame: float) -> Transcript:
         (centre - em / 2, centre + em / 2)
         for character, confidence, centre in transcript.characters()
         if confidence >= CONFIDENT_HANZI and character not in LOOK_ALIKES
-        if is_hanzi(character) or is_kana(character)
+        if is_hanzi_or_kana(character)
         if any(run.start <= centre <= run.end for run in transcript.unread)
     ]
     runs = outside(transcript.unread, occupied, em / 2) if occupied else transcript.unread

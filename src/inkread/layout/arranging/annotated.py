@@ -1,6 +1,7 @@
 """Finds the pieces of hanzi that have pinyin above them. The network has not seen such pages."""
 
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 from inkread.layout import pinyin
 from inkread.layout.boxes import Piece, hull
@@ -14,8 +15,7 @@ def pairs(pieces: Sequence[Piece], rules: Rules) -> Iterator[tuple[list[Piece], 
     """Each row of pinyin, and the row of hanzi below it. Those in a ruled table stay there."""
     if not any(pinyin.is_pinyin(piece.spans[0].line.text) for piece in pieces):
         return
-    by_row = rows(pieces)
-    for above, below in zip(by_row, by_row[1:], strict=False):
+    for above, below in pairwise(rows(pieces)):
         texts = (" ".join(piece.text for piece in row) for row in (above, below))
         if not (pinyin.is_pinyin(next(texts)) and pinyin.is_chinese(next(texts))):
             continue

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import product
 from typing import NamedTuple
 
-from inkread.core.characters import is_hanzi
+from inkread.core.characters import is_hanzi_or_kana
 from inkread.core.results import Block, Cell, Line, Table
 from inkread.layout import wording
 from inkread.layout.boxes import Piece, joined, row_of
@@ -89,7 +89,7 @@ def _cell(slot: Slot) -> Cell:
             paragraphs.append([text])
         lines += own
         # Nobody ends a long line of Chinese on purpose without a mark.
-        unfinished = is_hanzi(text[-1]) and piece.width > LONG * piece.size
+        unfinished = is_hanzi_or_kana(text[-1]) and piece.width > LONG * piece.size
         room = 0 if unfinished else slot.width - piece.width
     text = "\n".join(map(wording.unwrapped, paragraphs))
     place = slot.rows.start, slot.columns.start, len(slot.rows), len(slot.columns)

@@ -7,16 +7,15 @@ from typing import NamedTuple
 import numpy as np
 
 from inkread.core.arrays import Array
-from inkread.core.geometry import Band
 from inkread.core.imaging import Pyramid
 from inkread.core.results import Line
-from inkread.core.transcript import Transcript
+from inkread.core.transcript import PlacedText, Transcript
 from inkread.layout.boxes import Box, Frame, Piece
 from inkread.layout.evidence import appearance, blanks, pictures, rules, seams, strays, vertical
 from inkread.layout.evidence.cutting import cut
 from inkread.layout.evidence.flattening import flattened
 from inkread.layout.evidence.ink import Ink
-from inkread.layout.words import build_line, part_of
+from inkread.layout.words import build_line
 
 FEWEST_LINES = 3  # fewer make no list or table
 FEWEST_IN_PHOTO = 24  # pieces, for a busy image to count as a document
@@ -47,6 +46,11 @@ def gather(
     `with_text` is the whole page, if a PDF's own text is left out of `page`.
     """
     frame = flattened(page, Frame.along((line.polygon for line in lines), angle), lines)
+
+    def as_pieces(marks: list[PlacedText]) -> list[Piece]:
+        kept = ((band, limited(transcript)) for band, transcript in marks)
+        return [frame.piece(build_line(b, t, page.width, page.height)) for b, t in kept if t.text]
+
     pieces = seams.trimmed([frame.piece(line) for line in lines], frame)
     level, down = by_direction(pieces, frame)
     ink = Ink(page, frame, pieces) if len(lines) >= FEWEST_LINES else None
@@ -58,29 +62,16 @@ def gather(
     stacks = vertical.stacks(down, frame, level, found)
     dashes = strays.lone_dashes(level)
     marks = strays.find(paper, frame, found, level, read, stacks + dashes) if paper and read else []
-    missed = [
-        frame.piece(build_line(band, kept, page.width, page.height))
-        for band, transcript in marks
-        if (kept := limited(transcript)).text
-    ]
+    missed = as_pieces(marks)
     replaced = {dash for dash in dashes if any(mark.meets(dash) for mark in missed)}
     level = [piece for piece in level if piece not in replaced]
     level += vertical.unstacked(stacks, missed, frame)
     down = [piece for piece in down if piece not in stacks]
     pieces = cut(level, frame, found, ink)
-
-    def read_stop(band: Band) -> Piece | None:
-        band = Band(frame.to_page(band.edges))
-        for reading in map(limited, read([band])) if read else ():
-            if blanks.STOP.fullmatch(reading.text):
-                line = build_line(band, reading, page.width, page.height)
-                return frame.piece(part_of(line, len(line.chars) - 1, len(line.chars)))
-        return None
-
     if read and not ink and (few := Ink(page, frame, level + down)).is_paper:
         paper = few  # too few lines for a table, but they may have blanks
     if read and paper:
-        pieces = blanks.attached(pieces, frame, found, paper, read_stop)
+        pieces = blanks.attached(pieces, frame, found, paper, read, as_pieces)
     pieces += vertical.divided(down, frame, found)
     if ink and not paper and len(pieces) < FEWEST_IN_PHOTO:
         return Evidence(frame, pieces, found, [], np.zeros((len(pieces), 8), np.float32), True)

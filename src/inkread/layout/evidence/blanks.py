@@ -11,11 +11,14 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from inkread.core.characters import is_wide
 from inkread.core.geometry import Band
+from inkread.core.transcript import PlacedText, Transcript
 from inkread.layout.boxes import Frame, Piece, joined
 from inkread.layout.evidence.ink import Ink
 from inkread.layout.evidence.nearby import meeting
 from inkread.layout.evidence.rules import Rule, Rules, bounds
+from inkread.layout.evidence.strays import ReadCrops
 
 HIGHEST, LOWEST = 0.15, 0.85  # of a blank, below the middle of its text
 BESIDE, BENEATH = 1.5, 1.2  # the most gap between the two, and the most overlap
@@ -24,9 +27,11 @@ CORNER, MOST_UNSEEN = 0.5, 3  # to an upright rule; of a rule that is a blank
 STEP, THICKEST, SLOPE = 0.3, 0.2, 0.02  # the first is between the samples of a line
 CONTRAST, LINE_CONTRAST = 50, 20  # grey levels
 MOST_INKED = 0.03  # of the length of a blank
-STOP_WIDTH, LEAD_IN = 0.9, 1.0  # the room for a mark after a blank; the blank's part of its crop
+STOP_WIDTH, CLEAR = 0.9, 0.12  # the room for a mark after a blank, and its start above the rule
+LEAD_IN = 1.0  # of the blank, in the crop of that mark
 COLONS = ":："
-STOP = re.compile("[_ ]*[。，；？！.,;?!]")
+STOP = re.compile("[_ ]*([。，；？！.,;?!])")
+READ, GUESSED = 0.85, 0.5  # the probability of that mark
 
 
 class Blank(NamedTuple):
@@ -42,11 +47,12 @@ def attached(
     frame: Frame,
     rules: Rules,
     ink: Ink,
-    read_stop: Callable[[Band], Piece | None],
+    read: ReadCrops,
+    as_pieces: Callable[[list[PlacedText]], list[Piece]],
 ) -> list[Piece]:
     """The pieces with their blanks. Those on both sides of a blank in a sentence become one.
 
-    `read_stop` reads a band in the frame's coordinates, for a mark that follows a blank alone.
+    `read` and `as_pieces` are for a mark that follows a blank alone.
     """
     found = sorted(_find(pieces, frame, rules, ink), key=lambda blank: blank.rule)
     pieces = list(pieces)
@@ -67,8 +73,8 @@ def attached(
         pieces[before] = piece = replace(piece, right=rule.end)
         if after is not None and after not in merged and after != before:
             pieces[before], merged[after] = joined([piece, pieces[after]]), before
-        elif (band := _stop_band(rule, piece, ink)) and (stop := read_stop(band)):
-            pieces[before] = joined([piece, stop])
+        elif stop := _stop(rule, piece, frame, ink, read):
+            pieces[before] = joined([piece, *as_pieces([stop])])
     return [piece for index, piece in enumerate(pieces) if index not in merged]
 
 
@@ -149,14 +155,22 @@ def _underlines(ink: Ink) -> Iterator[Rule]:
             yield Rule(start, end, place, 0)
 
 
-def _stop_band(rule: Rule, piece: Piece, ink: Ink) -> Band | None:
-    """Around the end of a blank, if there is ink right after it."""
+def _stop(rule: Rule, piece: Piece, frame: Frame, ink: Ink, read: ReadCrops) -> PlacedText | None:
+    """The mark that follows a blank alone. If it is low and cannot be read, it is a full stop."""
     size, y = piece.size, piece.y_at(rule.end)
-    start, end = rule.end - LEAD_IN * size, rule.end + STOP_WIDTH * size
-    if not _inked(ink, (rule.end + 0.2 * size, y - size / 2), (end, y + 0.55 * size)):
+    start, end = rule.end - STEP * size, rule.end + STOP_WIDTH * size
+    if not _inked(ink, (start, y), (end, rule.place - CLEAR * size)):
         return None
-    ys = y - piece.height / 2, y + piece.height / 2
-    return Band(np.array([[(x, y) for x in (start, end)] for y in ys]))
+
+    def band(left: float) -> Band:
+        ys = y - piece.height / 2, y + piece.height / 2
+        return Band(frame.to_page(np.array([[(x, y) for x in (left, end)] for y in ys])))
+
+    is_low = not _inked(ink, (start, y - size / 2), (end + size, y - CLEAR * size))
+    if stop := STOP.fullmatch(read([band(rule.end - LEAD_IN * size)])[0].text):
+        return PlacedText(band(rule.end), Transcript.of(stop[1], READ))
+    full_stop = "。" if is_wide(piece.text[-1]) else "."
+    return PlacedText(band(rule.end), Transcript.of(full_stop, GUESSED)) if is_low else None
 
 
 def _inked(ink: Ink, low: tuple[float, float], high: tuple[float, float]) -> float:

@@ -256,9 +256,9 @@ def _seals(ink: Ink, paper: Array) -> Iterator[Array]:
     coloured = _unlike(tint, 128 + (paper[0] - paper[2]) / 2, SEAL_CONTRAST / 2)
     for outline in _outlines(coloured):
         x, y, width, height = cv2.boundingRect(outline)
-        if min(width, height) >= max(ink.pixels(SMALLEST_SEAL), FLATTEST_SEAL * max(width, height)):
-            if roundness(cv2.convexHull(outline)[:, 0]) >= ROUNDNESS:
-                yield np.array([x - 1, y - 1, x + width + 1, y + height + 1])
+        least = max(ink.pixels(SMALLEST_SEAL), FLATTEST_SEAL * max(width, height))
+        if min(width, height) >= least and roundness(cv2.convexHull(outline)[:, 0]) >= ROUNDNESS:
+            yield np.array([x - 1, y - 1, x + width + 1, y + height + 1])
 
 
 def _not_below(image: Array, other: Array) -> Array:

@@ -26,6 +26,7 @@ SURE, LIKELY, POSSIBLE = 0.85, 0.55, 0.25  # probabilities of a reading
 MOST_PER_LINE = 4  # more blots than this are a picture or noise
 SAME_ROW, ROW_REACH, DRIFT = 0.35, 45, 0.008  # the last is the slope that a row may keep
 BULLET_REACH, COLUMN_REACH, TABLE_REACH = 3.4, 7, 25
+INNER_BULLET_REACH = 2  # for a bullet with text before it; one that is farther out is a cell
 LONGEST_CELL, LONGEST_NUMBER = 12, 24  # the second in characters
 CELL_GAP, DOT_PITCH = 0.7, 1.7  # the least beside a cell's text; the most within a leader
 LOWEST, X_HEIGHT = 0.28, 0.62  # of a character, and of a small letter
@@ -38,7 +39,7 @@ _DASH, _NUMERAL = re.compile("[-–—_一]"), re.compile("[二三四五六七�
 
 
 def lone_dashes(pieces: Sequence[Piece]) -> list[Piece]:
-    """Those that were read as a dash. The detector gives them any size, so they are sought again."""
+    """Those read as a dash. The detector gives them any size, so they are sought again."""
     return [p for p in pieces if _DASH.fullmatch(p.text) and not p.spans[0].line.embedded]
 
 
@@ -131,7 +132,9 @@ class _Surroundings:
         self.gap[rules.touch(found.x, found.y, 0.3 * self.size)] = np.inf
         self._row_cells = np.bincount(blot, minlength=count)
         mates = [pieces[k] for k in mate.tolist()]
-        self.leads = (left[mate] > found.x) & (self.gap < BULLET_REACH)
+        is_inner = np.bincount(blot, right[piece] < found.x[blot], count) > 0
+        self.leads = self.gap < np.where(is_inner, INNER_BULLET_REACH, BULLET_REACH)
+        self.leads &= left[mate] > found.x
         self.leads[self.leads] = [is_wordy(mates[k].text) for k in np.flatnonzero(self.leads)]
         has_row = self.gap < np.inf
         self.is_beside_cell = has_row & (right - left < LONGEST_CELL / 2 * size)[mate]
@@ -212,7 +215,4 @@ def _is_numeric(text: str) -> bool:
 
 
 def _mark(band: Band, text: str) -> PlacedText:
-    count = len(text)
-    return PlacedText(
-        band, Transcript(text, SURE, np.full(count, SURE), (np.arange(count) + 0.5) / count)
-    )
+    return PlacedText(band, Transcript.of(text, SURE))

@@ -74,7 +74,7 @@ def _masks(rgb: Array) -> dict[int, Array]:
 
 
 def _widened(seal: Seal, height: float) -> Array:
-    wider = shapely.Polygon(seal.outline).buffer(2 * STEP * height, 2)
+    wider = shapely.Polygon(seal.outline).buffer(2 * STEP * height, quad_segs=2)
     corners: Array = shapely.get_coordinates(wider).astype(np.int32)
     return corners
 

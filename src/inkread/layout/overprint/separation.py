@@ -3,34 +3,21 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from statistics import median
-from typing import Protocol
 
 import cv2
 import numpy as np
 
-from inkread.core.arrays import Array, Rgb
+from inkread.core.arrays import Array
 from inkread.core.geometry import Band
 from inkread.core.imaging import Pyramid
-from inkread.core.transcript import Transcript
+from inkread.core.transcript import AnyDraft
 from inkread.layout import sifting
 from inkread.layout.overprint import pale_ink, passes, seals
 from inkread.layout.overprint.pale_ink import ReadCrops, Sighting
 
 SAMPLE_STEP = 0.6
-LIGHT_PAPER, SAME_PAPER, LEAST_PAPER = (
-    120,
-    0.22,
-    0.85,
-)  # a grey level; shares of it and of the text's area
-
-
-class AnyDraft(Protocol):
-    @property
-    def crop(self) -> Rgb: ...
-    @property
-    def flipped(self) -> bool: ...
-    @property
-    def transcript(self) -> Transcript: ...
+LIGHT_PAPER = 120  # a grey level
+SAME_PAPER, LEAST_PAPER = 0.22, 0.85  # shares: of the paper's level, and of the text's area
 
 
 @dataclass

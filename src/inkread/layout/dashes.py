@@ -1,16 +1,16 @@
-"""Finds a lone level stroke just beyond a line's end. The network misses a thin 一 or a minus.
+"""Finds a lone level stroke just beyond a line's end. The detector misses a thin 一 or a minus.
 
 Distances are in heights of the line.
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
 from inkread.core.geometry import Band
 from inkread.core.imaging import Pyramid
-from inkread.core.transcript import Transcript
+from inkread.core.transcript import AnyDraft, Transcript
 
 ROWS, COLUMNS, REACH = 20, 20, 2.0  # the samples beyond an end, and how far they go
 HALF_HEIGHT, MIDDLE = 0.42, slice(6, 15)  # of the sampled strip; the rows in which a stroke lies
@@ -19,11 +19,31 @@ CONTRAST, PLAIN = 35, 0.45  # grey levels; the most contrast of the other rows, 
 NEAREST, SHORTEST, LONGEST, CLEAR = 0.5, 0.25, 1.25, 0.3  # its start, its length, the gap after it
 SURE_ONE, SURE_MINUS = 0.6, 0.9  # confidences; a false minus does more harm
 # The texts that may have lost a stroke, and those with one: at the start, and at the end.
-MAY_LACK = re.compile(r"^(?:[$€£¥￥]?\d|[丁-\u9fff、])"), re.compile(r"[丁-\u9fff]$")
+_MAY_LACK = re.compile(r"^(?:[$€£¥￥]?\d|[丁-\u9fff、])"), re.compile(r"[丁-\u9fff]$")
 _ADDED = re.compile(r"[-–](?= ?[$€£¥￥]?\d)|一(?=[丁-\u9fff、])"), re.compile("(?<=[丁-\u9fff])一$")
 
 
-def is_added(old: Transcript, new: Transcript, onwards: bool) -> bool:
+def extended[Draft: AnyDraft](
+    page: Pyramid, drafts: dict[Band, Draft], read: Callable[[list[Band]], dict[Band, Draft]]
+) -> dict[Band, Draft]:
+    """Lengthens each line over such a stroke, if it then reads the same with a minus or a 一."""
+    ends = [
+        (band, onwards)
+        for band, draft in drafts.items()
+        for onwards, pattern in enumerate(_MAY_LACK)
+        if not band.vertical and pattern.search(draft.transcript.text)
+    ]
+    drafts = dict(drafts)
+    for index, longer in _extensions(page, ends):
+        band, onwards = ends[index]
+        for new, draft in read([longer] if band in drafts else []).items():
+            if _is_added(drafts[band].transcript, draft.transcript, bool(onwards)):
+                del drafts[band]
+                drafts[new] = draft
+    return drafts
+
+
+def _is_added(old: Transcript, new: Transcript, onwards: bool) -> bool:
     """Whether `new` is `old` with a minus or a 一 at that end."""
     stroke = _ADDED[1].search(new.text) if onwards else _ADDED[0].match(new.text)
     if not stroke:
@@ -34,7 +54,7 @@ def is_added(old: Transcript, new: Transcript, onwards: bool) -> bool:
     return rest.replace(" ", "") == old.text.replace(" ", "")
 
 
-def extensions(page: Pyramid, places: Sequence[tuple[Band, int]]) -> Iterator[tuple[int, Band]]:
+def _extensions(page: Pyramid, places: Sequence[tuple[Band, int]]) -> Iterator[tuple[int, Band]]:
     """The index of each place that has such a stroke, and its band with the stroke in it.
 
     A place is a band, and 0 for its start or 1 for its end.
