@@ -23,6 +23,7 @@ from inkread.layout import sifting
 
 SPACED, FEWEST_SPACED = 1.2, 3  # the step between hanzi; their number
 GARBLED, FEWEST_GARBLED = 0.5, 2  # the probability of a column; their number
+LEAST_SHARE = 0.25  # of a page's lines, for either of those to be a clue
 REACH, ROWS = 1.6, 24  # around a clue; pixels of its height in the copy that is projected
 INKED, LEAST_CONTRAST = 0.4, 60  # of the contrast; grey levels
 LEAST_ROW = 0.04  # the ink of a row of pixels, as a share of the most
@@ -63,12 +64,11 @@ def in_rows[Draft: AnyDraft](
 def _candidates(page: Pyramid, lines: Sequence[PlacedText]) -> Iterator[Pair]:
     """The bands of each small row and of the larger one below it. Reading must confirm them."""
     garbled = [b for b, read in lines if b.vertical and read.probability < GARBLED]
-    clues = [
-        b
-        for b, read in lines
-        if not b.vertical and (_is_spaced(b, read.text) or is_pinyin(read.text))
-    ]
-    if len(garbled) >= max(FEWEST_GARBLED, len(lines) / 4):
+    clues = [b for b, read in lines if not b.vertical and is_pinyin(read.text)]
+    spaced = [b for b, read in lines if not b.vertical and _is_spaced(b, read.text)]
+    if clues or len(spaced) >= LEAST_SHARE * len(lines):  # any form has a few spaced labels
+        clues += spaced
+    if len(garbled) >= max(FEWEST_GARBLED, LEAST_SHARE * len(lines)):
         clues += garbled
     if not clues:
         return

@@ -12,7 +12,7 @@ CLOSE_CALL = 0.1  # the share of a line's probability that other readings of a n
 DOUBTFUL = 0.5  # the most confidence that a doubtful separator keeps
 
 _NUMBER = re.compile(r"\d+(?:(?:[.,]|,\.|\.,)\d+)+")
-_SEPARATOR = re.compile("[.,]")
+_SEPARATOR, _GROUP = re.compile("[.,]"), re.compile(r"\d[.,]\d{3}(?!\d)")
 # The digits of an amount with at least two separators, of which some may be wrong or missing.
 _LIKE_AMOUNT = re.compile(
     r"(?=.*[.,]\d{3}|\d{3,},)[1-9]\d{0,2}(?:[.,]?\d{3})+(?:[.,]?\d\d|[.,]\d)?"
@@ -58,9 +58,10 @@ def chosen(hypotheses: Mapping[str, float]) -> str:
     return next((text for text in alike if not any(_malformed(text))), best)
 
 
-def are_doubtful(hypotheses: Mapping[str, float]) -> bool:
-    """Whether the first of the hypotheses has a doubtful number."""
-    return bool(_doubtful(next(iter(hypotheses)), hypotheses))
+def has_doubtful_amount(hypotheses: Mapping[str, float]) -> bool:
+    """Whether the first of the hypotheses has a doubtful number with a group of thousands."""
+    text = next(iter(hypotheses))
+    return bool(_GROUP.search(text) and _doubtful(text, hypotheses))
 
 
 def doubted(transcript: Transcript, hypotheses: Mapping[str, float]) -> Transcript:

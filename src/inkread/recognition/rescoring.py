@@ -101,8 +101,8 @@ class Rescorer:
         self._runtime.map(lambda job: add(*job), zip(words, results, strict=True))
 
     def number_passes(self, lines: Sequence[UncertainLine]) -> None:
-        """Reads print with a doubtful number again, widened, with both trunks."""
-        doubtful = [line for line in lines if numbers.are_doubtful(line.hypotheses)]
+        """Reads print with a doubtful amount again, widened, with both trunks."""
+        doubtful = [line for line in lines if numbers.has_doubtful_amount(line.hypotheses)]
         crops = [widened(line.crop, NUMBER_WIDENING) for line in doubtful]
         for encoder in self._encoders if crops else ():
             for line, encoded in zip(doubtful, encoder.read(crops), strict=True):
