@@ -59,6 +59,15 @@ def test_a_result_with_blanks_converts_to_itself(reader):
     assert inkread.from_json(file.getvalue().decode()).text == document.text
 
 
+def test_the_rules_of_a_total_are_no_blanks(reader):
+    sheet = specimens.Sheet(random.Random(0), 24, 9)
+    for y, row in enumerate([("Loans", "4,310"), ("Deposits", "525"), ("Total", "4,835")]):
+        sheet.write(1.5, 2.5 + 2 * y, row[0])
+        end = sheet.write(11, 2.5 + 2 * y, row[1])
+        sheet.rule(end + 0.5, 2.7 + 2 * y, end + 6, 2.7 + 2 * y)
+    assert "_" not in reader.read(sheet.image).text
+
+
 def test_the_rules_of_empty_cells_are_no_blanks(reader):
     labels = ["Name:", "Street:", "Town:", "Telephone:"]
     image = drawing.placed((520, 240), [(40, 50 + 44 * k, 24, t) for k, t in enumerate(labels)])

@@ -75,7 +75,9 @@ def _candidates(page: Pyramid, lines: Sequence[PlacedText]) -> Iterator[Pair]:
     bands = [line.band for line in lines]
     shapes = shapes_of([band.outline for band in bands])
     height = max(band.height for band in clues)
-    around = shapely.buffer(shapes_of([band.outline for band in clues]), REACH * height, quad_segs=1)
+    around = shapely.buffer(
+        shapes_of([band.outline for band in clues]), REACH * height, quad_segs=1
+    )
     for region in shapely.get_parts(shapely.union_all(around)):
         own = [bands[k] for k in np.flatnonzero(shapely.intersects(shapes, region))]
         yield from _pairs(page, own, height)

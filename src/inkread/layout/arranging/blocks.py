@@ -1,6 +1,7 @@
 """Makes a block of each group: its text, and the level of a heading or an item."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import pairwise
 from statistics import median
 
@@ -18,7 +19,6 @@ NESTED = 0.8  # the least indent of an inner item
 _KINDS: dict[PieceKind, Kind] = {
     PieceKind.CAPTION: "caption",
     PieceKind.RUNNING_HEAD: "running_head",
-    PieceKind.FIGURE: "figure",
     PieceKind.FORMULA: "formula",
     PieceKind.FOOTNOTE: "footnote",
 }
@@ -36,6 +36,8 @@ def of(groups: Sequence[Group]) -> Iterator[Block]:
             yield _code(by_row)
         elif group.kind == PieceKind.HEADING:
             yield Block("heading", *_flowed(by_row), next(levels))
+        elif group.kind == PieceKind.FIGURE:
+            yield _figure(group.pieces)
         elif group.kind != PieceKind.TEXT:
             yield Block(_KINDS[group.kind], *_flowed(by_row))
         elif _is_spread(by_row):
@@ -61,8 +63,14 @@ def watermark_block(lines: list[Line]) -> list[Block]:
 
 
 def seal_block(pieces: Sequence[Piece], outline: Polygon) -> Block:
-    lines = lines_of(piece for row in rows(pieces) for piece in row)
-    return Block("figure", " ".join(line.text for line in lines), lines, polygon=outline)
+    return replace(_figure(pieces), polygon=outline)
+
+
+def _figure(pieces: Sequence[Piece]) -> Block:
+    """The strokes of a drawing are no blanks."""
+    by_row = [lines_of(row) for row in rows(pieces)]
+    text = wording.unwrapped(" ".join(line.text for line in row) for row in by_row)
+    return Block("figure", text, tuple(line for row in by_row for line in row))
 
 
 def _flowed(by_row: list[list[Piece]]) -> tuple[str, tuple[Line, ...]]:

@@ -76,7 +76,10 @@ def gather(
     if ink and not paper and len(pieces) < FEWEST_IN_PHOTO:
         return Evidence(frame, pieces, found, [], np.zeros((len(pieces), 8), np.float32), True)
     looks = appearance.measure(with_text or page, frame, pieces)
-    return Evidence(frame, pieces, found, pictures.find(page, frame, pieces, looks[:, 5:]), looks)
+    drawn = pictures.find(page, frame, pieces, looks[:, 5:])
+    strokes = {mark for mark in missed if mark.text == "-" and any(map(mark.meets, drawn))}
+    kept = [index for index, piece in enumerate(pieces) if piece not in strokes]
+    return Evidence(frame, [pieces[index] for index in kept], found, drawn, looks[kept])
 
 
 def by_direction(pieces: list[Piece], frame: Frame) -> tuple[list[Piece], list[Piece]]:

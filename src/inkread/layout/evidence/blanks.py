@@ -11,6 +11,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from inkread.core.arrays import Array
 from inkread.core.characters import is_wide
 from inkread.core.geometry import Band
 from inkread.core.transcript import PlacedText, Transcript
@@ -26,10 +27,14 @@ SHORTEST, SHORTEST_AT_END, LONGEST = 1.2, 1.7, 40
 CORNER, MOST_UNSEEN = 0.5, 3  # to an upright rule; of a rule that is a blank
 STEP, THICKEST, SLOPE = 0.3, 0.2, 0.02  # the first is between the samples of a line
 CONTRAST, LINE_CONTRAST = 50, 20  # grey levels
-MOST_INKED = 0.03  # of the length of a blank
+MOST_INKED, MOST_BELOW = 0.03, 0.5  # of a blank, with ink above it and with text right below it
 STOP_WIDTH, CLEAR = 0.9, 0.12  # the room for a mark after a blank, and its start above the rule
 LEAD_IN = 1.0  # of the blank, in the crop of that mark
 COLONS = ":："
+_LEADS_TO_BLANK = re.compile(
+    r"(?:[a-z]{2}[,.]?|\b[aI]|[\u3001-\u9fff，：:=+×÷$¥￥#]|^\d\d?[.)])[_ ]*$"
+)
+_FOLLOWS_BLANK = re.compile(r"[_ ]*(?:[a-z]{2}|[ぁ-ー丁-\u9fff=×÷])")
 STOP = re.compile("[_ ]*([。，；？！.,;?!])")
 READ, GUESSED = 0.85, 0.5  # the probability of that mark
 
@@ -97,12 +102,19 @@ def _find(pieces: Sequence[Piece], frame: Frame, rules: Rules, ink: Ink) -> Iter
     for index in near.keys() - in_grid:
         extents = {k: _extent(pieces[k], frame) for k in near[index]}
         blank = _blank(lines[index], extents, float(size[near[index]].max()), ink)
-        if not blank:
+        if not blank or not _is_in_sentence(blank, pieces):
             continue
         is_asked = blank.before is not None and pieces[blank.before].text[-1] in COLONS
         is_long = blank.rule.length > MOST_UNSEEN * ink.size
         if index not in fragments or (is_long and (is_asked or None not in blank)):
             yield blank
+
+
+def _is_in_sentence(blank: Blank, pieces: Sequence[Piece]) -> bool:
+    """The rule under a total, on a chart or beside a title is no blank."""
+    if blank.before is not None and _LEADS_TO_BLANK.search(pieces[blank.before].text):
+        return True
+    return blank.after is not None and bool(_FOLLOWS_BLANK.match(pieces[blank.after].text))
 
 
 def _extent(piece: Piece, frame: Frame) -> tuple[float, float]:
@@ -130,7 +142,10 @@ def _blank(rule: Rule, near: dict[int, tuple[float, float]], size: float, ink: I
     above = (start + size / 2, rule.place - size), (end - size / 2, rule.place - 0.3 * size)
     if end - start < least * size or _inked(ink, *above) > MOST_INKED:
         return None
-    return Blank(rule, before, after)
+    # The tops of small letters can look like a rule.
+    below = _part(ink.core, ink, (start, rule.place), (end, rule.place + THICKEST * size))
+    is_on_text = np.count_nonzero(below) > MOST_BELOW * below.size
+    return None if is_on_text else Blank(rule, before, after)
 
 
 def _underlines(ink: Ink) -> Iterator[Rule]:
@@ -175,7 +190,11 @@ def _stop(rule: Rule, piece: Piece, frame: Frame, ink: Ink, read: ReadCrops) -> 
 
 def _inked(ink: Ink, low: tuple[float, float], high: tuple[float, float]) -> float:
     """The share of a rectangle's width that has ink."""
+    part = _part(ink.grey, ink, low, high)
+    return float(np.mean(np.ptp(part, axis=0) > CONTRAST)) if part.size else 0
+
+
+def _part(image: Array, ink: Ink, low: tuple[float, float], high: tuple[float, float]) -> Array:
     corners = (np.array([low, high]) - ink.origin) * ink.scale
     (left, top), (right, bottom) = corners.round().clip(0).astype(int)
-    part = ink.grey[top:bottom, left:right]
-    return float(np.mean(np.ptp(part, axis=0) > CONTRAST)) if part.size else 0
+    return image[top:bottom, left:right]
