@@ -11,7 +11,6 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from inkread.core.arrays import Array
 from inkread.core.characters import is_wide
 from inkread.core.geometry import Band
 from inkread.core.transcript import PlacedText, Transcript
@@ -27,7 +26,7 @@ SHORTEST, SHORTEST_AT_END, LONGEST = 1.2, 1.7, 40
 CORNER, MOST_UNSEEN = 0.5, 3  # to an upright rule; of a rule that is a blank
 STEP, THICKEST, SLOPE = 0.3, 0.2, 0.02  # the first is between the samples of a line
 CONTRAST, LINE_CONTRAST = 50, 20  # grey levels
-MOST_INKED, MOST_BELOW = 0.03, 0.5  # of a blank, with ink above it and with text right below it
+MOST_INKED, MOST_BELOW = 0.03, 0.4  # of a blank, with ink above it and with text right below it
 STOP_WIDTH, CLEAR = 0.9, 0.12  # the room for a mark after a blank, and its start above the rule
 LEAD_IN = 1.0  # of the blank, in the crop of that mark
 COLONS = ":："
@@ -143,8 +142,8 @@ def _blank(rule: Rule, near: dict[int, tuple[float, float]], size: float, ink: I
     if end - start < least * size or _inked(ink, *above) > MOST_INKED:
         return None
     # The tops of small letters can look like a rule.
-    below = _part(ink.core, ink, (start, rule.place), (end, rule.place + THICKEST * size))
-    is_on_text = np.count_nonzero(below) > MOST_BELOW * below.size
+    below = (start, rule.place + THICKEST * size), (end, rule.place + 0.55 * size)
+    is_on_text = MOST_BELOW < _inked(ink, *below) < 1  # a second rule inks every column
     return None if is_on_text else Blank(rule, before, after)
 
 
@@ -190,11 +189,7 @@ def _stop(rule: Rule, piece: Piece, frame: Frame, ink: Ink, read: ReadCrops) -> 
 
 def _inked(ink: Ink, low: tuple[float, float], high: tuple[float, float]) -> float:
     """The share of a rectangle's width that has ink."""
-    part = _part(ink.grey, ink, low, high)
-    return float(np.mean(np.ptp(part, axis=0) > CONTRAST)) if part.size else 0
-
-
-def _part(image: Array, ink: Ink, low: tuple[float, float], high: tuple[float, float]) -> Array:
     corners = (np.array([low, high]) - ink.origin) * ink.scale
     (left, top), (right, bottom) = corners.round().clip(0).astype(int)
-    return image[top:bottom, left:right]
+    part = ink.grey[top:bottom, left:right]
+    return float(np.mean(np.ptp(part, axis=0) > CONTRAST)) if part.size else 0

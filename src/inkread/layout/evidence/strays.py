@@ -30,6 +30,7 @@ INNER_BULLET_REACH = 2  # for a bullet with text before it; one that is farther 
 LONGEST_CELL, LONGEST_NUMBER = 12, 24  # the second in characters
 CELL_GAP, DOT_PITCH = 0.7, 1.7  # the least beside a cell's text; the most within a leader
 LOWEST, X_HEIGHT = 0.28, 0.62  # of a character, and of a small letter
+CROWDED = 0.95  # to the next blot; the rows of a table are farther apart
 HANZI_WIDTH = 0.7  # the least of 一
 ONE_PITCH = 0.45  # of a row of the digit 1, which is a plain bar in some fonts
 _BARS = re.compile(r"[Il|]+")
@@ -154,6 +155,8 @@ class _Surroundings:
 
         flat = np.array([[-DOT_PITCH], [-SAME_ROW], [DOT_PITCH], [SAME_ROW]]) * self.size
         self.is_alone = np.bincount(meeting(own + flat, own)[0], minlength=count) == 1
+        close = np.array([[-CROWDED], [-CROWDED], [CROWDED], [CROWDED]]) * self.size
+        self._is_crowded = np.bincount(meeting(own + close, own)[0], minlength=count) > 1
         wide = np.array([[-0.25], [-COLUMN_REACH], [0.25], [COLUMN_REACH]]) * self.size
         one, other = meeting(own + wide, own)
         stacked = np.abs(found.y[one] - found.y[other]) > 0.9 * self.size[one]
@@ -170,9 +173,12 @@ class _Surroundings:
     def in_table(self, kind: Array, marks: Array) -> Array:
         """Which blots of a kind have a column of cells, or of other `marks`, as well as a row."""
         one, other = self._stacked
-        alike = np.bincount(one, marks[other] & (self.gap[other] > CELL_GAP), len(kind))
         cells = self._in_column(self.is_cell, COLUMN_REACH)
         headed = self.has_column(self.is_cell, TABLE_REACH)
+        # Without a header, crowded or mixed marks are the scraps along a page's edge.
+        apart = ~self._is_crowded
+        counted = np.where(headed[one], marks[other], kind[other] & apart[one] & apart[other])
+        alike = np.bincount(one, counted & (self.gap[other] > CELL_GAP), len(kind))
         column = (cells + alike >= 2) & (headed | (self._row_cells > 1))
         column |= (cells + alike >= 1) & headed & (self._row_cells > 2)
         held: Array = kind & column & (self.gap < np.inf) & (self.gap > CELL_GAP)
