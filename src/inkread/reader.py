@@ -18,10 +18,10 @@ from inkread.core.geometry import Band, as_polygon
 from inkread.core.imaging import Pyramid, is_blank
 from inkread.core.results import Document, Line, Page, Reading, Region
 from inkread.core.selection import Pages, Selection
-from inkread.core.transcript import EmbeddedText, PlacedText, Transcript
+from inkread.core.transcript import PlacedText, Transcript
 from inkread.detection.detector import open_detector
 from inkread.inputs import Source
-from inkread.inputs.decoded_page import DecodedPage, DecodeOptions
+from inkread.inputs.decoded_page import DecodedPage, DecodeOptions, Verifier
 from inkread.joining.linking import linked
 from inkread.layout import dashes, evidence, orientation, pinyin, sideways, sifting, tight
 from inkread.layout.arranging.arrangement import arrange
@@ -127,7 +127,8 @@ class Reader:
         force: bool = False,
     ) -> Iterator[Page]:
         """Like `pages`, but no page depends on those before it. Nothing is marked as continued."""
-        options = DecodeOptions(Selection.of(pages), password, self._read_pdf_samples, force)
+        verifier = Verifier(self._read_pdf_samples, self._skim_pdf_samples)
+        options = DecodeOptions(Selection.of(pages), password, verifier, force)
         decoded_pages = inputs.decode(source, options)
 
         def read(decoded: DecodedPage) -> Page:
@@ -168,7 +169,7 @@ class Reader:
 
     def _read_page(self, decoded: DecodedPage) -> Page:
         width, height = decoded.pixels.shape[1::-1]
-        angle, layers = self._find_text(Pyramid(decoded.pixels), decoded.embedded)
+        angle, layers = self._find_text(decoded)
         page = layers.page
 
         def built(placed: list[PlacedText]) -> list[Line]:
@@ -187,12 +188,11 @@ class Reader:
         metadata = decoded.number, decoded.dpi, decoded.text_replaced, decoded.hidden_text
         return Page(width, height, angle, tuple(blocks), *metadata)
 
-    def _find_text(
-        self, page: Pyramid, embedded: Sequence[EmbeddedText]
-    ) -> tuple[int, Layers[list[PlacedText]]]:
-        """The page's angle, and the lines read from its pixels, apart from the `embedded` text."""
+    def _find_text(self, decoded: DecodedPage) -> tuple[int, Layers[list[PlacedText]]]:
+        """The page's angle, and the lines read from its pixels, apart from a PDF's own text."""
+        page, embedded = Pyramid(decoded.pixels), decoded.embedded
         known = [each.band for each in embedded]
-        if is_blank(page.pixels):
+        if decoded.only_rules or is_blank(page.pixels):
             return orientation.page_angle([], embedded), Layers(page, [], [], [])
         self._recognizer.prepare()
         self._layout.prepare()
@@ -246,8 +246,14 @@ class Reader:
         return self._recognizer.read([cut(page, band) for band in bands], effort)
 
     def _read_pdf_samples(self, page: Pyramid, bands: Sequence[Band]) -> list[Transcript]:
-        """Loading the skimmer pays off for a whole OCR layer, but not for a few font samples."""
-        return self._read_bands(page, bands, Effort(skim=len(bands) > FEW_SAMPLES))
+        """A whole OCR layer is read as a page is. A few doubtful samples get the full trunk."""
+        many = len(bands) > FEW_SAMPLES
+        return self._read_bands(page, bands, recognizer.SKIM if many else recognizer.SINGLE_PASS)
+
+    def _skim_pdf_samples(self, page: Pyramid, bands: Sequence[Band]) -> list[Transcript]:
+        crops = [cut(page, band) for band in bands]
+        drafts = self._recognizer.draft(crops, [recognizer.FAST] * len(crops))
+        return [draft.transcript for draft in drafts]
 
     def _detect(self, page: Pyramid) -> list[Band]:
         return self._detector.detect(page, self._accurate)

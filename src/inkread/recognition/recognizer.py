@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from copy import copy
 from dataclasses import dataclass, replace
+from enum import IntEnum
 from typing import NamedTuple
 
 import numpy as np
@@ -33,15 +34,24 @@ TALL = 1.3  # height over width, from which a crop may be a line on its side
 TRY_FLIPPED = 1.0  # logit from which a line is also tried upside down
 
 
+class Skim(IntEnum):
+    """When the skimmer's reading of a line is used instead of the full trunk's."""
+
+    NEVER = 0
+    IF_SURE = 1
+    ALWAYS = 2  # unless it finds writing that it cannot read
+
+
 class Effort(NamedTuple):
     """How much work a line may get."""
 
-    skim: bool = False  # try the skimmer before the full trunk
+    skim: Skim = Skim.NEVER
     rescore_below: float = 0  # the probability below which it gets a second pass
     augment: bool = False  # use test-time augmentation if it is still uncertain
 
 
-SKIM, SINGLE_PASS, RESCORE = Effort(skim=True), Effort(), Effort(rescore_below=RESCORE_CROP_BELOW)
+FAST, SKIM, SINGLE_PASS = Effort(Skim.ALWAYS), Effort(Skim.IF_SURE), Effort()
+RESCORE = Effort(rescore_below=RESCORE_CROP_BELOW)
 ACCURATE = RESCORE._replace(augment=True)
 
 
@@ -80,7 +90,7 @@ class LineReader:
         """`networks` are those that every page needs."""
         self._runtime, self.networks = runtime, networks
 
-    def read(self, crops: Sequence[Rgb], skim: Sequence[bool]) -> list[Encoded]:
+    def read(self, crops: Sequence[Rgb], skim: Sequence[Skim]) -> list[Encoded]:
         """`skim` says which crops a skimmer may try, if the design has one."""
         return self._runtime.map(lambda crop: Encoded(self.read_one(crop).tidied()), crops)
 
@@ -162,7 +172,7 @@ class Recognizer:
             if draft.transcript.probability < SEARCH_BELOW or numbers.is_odd(text):
                 prior = self._prior or LanguagePrior(draft.crop, conventions, text)
                 lines[draft] = rescorer.first_pass(draft.crop, draft.encoded, prior)
-        printed = (draft for draft in lines if draft.effort.skim or draft.effort.augment)
+        printed = (draft for draft in lines if draft.effort in (SKIM, ACCURATE))
         rescorer.number_passes([lines[draft] for draft in printed])
         rescorer.second_pass(
             [lines[one] for one in lines if one.transcript.probability < one.effort.rescore_below]

@@ -8,7 +8,7 @@ from inkread.models.model_folder import Model
 from inkread.recognition.classifier import Classifier
 from inkread.recognition.encoder import Encoded, Encoder
 from inkread.recognition.probe import Probe, is_fitted_to
-from inkread.recognition.recognizer import LineReader
+from inkread.recognition.recognizer import LineReader, Skim
 from inkread.recognition.rescoring import Rescorer
 from inkread.runtime import Runtime
 
@@ -29,20 +29,24 @@ class ScatterReader(LineReader):
         self.rescorer = Rescorer(model, self._trunk, self._skimmer, classifier, runtime)
         super().__init__(runtime, self._trunk.networks)
 
-    def read(self, crops: Sequence[Rgb], skim: Sequence[bool]) -> list[Encoded]:
+    def read(self, crops: Sequence[Rgb], skim: Sequence[Skim]) -> list[Encoded]:
         results: dict[int, Encoded] = {}
         if self._skimmer:
             easy = [k for k in range(len(crops)) if skim[k]]
             skimmed = zip(easy, self._skimmer.read([crops[k] for k in easy]), strict=True)
-            results = {k: each for k, each in skimmed if _is_accepted(each.transcript, crops[k])}
+            results = {
+                k: each for k, each in skimmed if _is_accepted(each.transcript, crops[k], skim[k])
+            }
         hard = [k for k in range(len(crops)) if k not in results]
         results.update(zip(hard, self._trunk.read([crops[k] for k in hard]), strict=True))
         return [results[k] for k in range(len(crops))]
 
 
-def _is_accepted(skimmed: Transcript, crop: Rgb) -> bool:
+def _is_accepted(skimmed: Transcript, crop: Rgb, skim: Skim) -> bool:
     """A long line costs more to read again, so its threshold is lower."""
     if skimmed.unread:  # the full trunk's probe is more accurate
         return False
+    if skim is Skim.ALWAYS:
+        return True
     length = max(crop.shape[1] / crop.shape[0], 2)
     return bool(skimmed.text) and skimmed.probability >= max(ACCEPT_PER_HEIGHT**length, ACCEPT_MIN)

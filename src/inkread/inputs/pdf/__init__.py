@@ -13,6 +13,7 @@ from inkread.inputs.pdf import (
     invisible_text,
     lines,
     repair,
+    ruling,
     superscripts,
     visibility,
 )
@@ -37,17 +38,17 @@ def decode(file: IO[bytes], options: DecodeOptions) -> Iterator[DecodedPage]:
 
 
 def _decode_page(page: PdfPage, number: int, options: DecodeOptions) -> DecodedPage:
-    if not (read_bands := options.read_bands) or not (found := glyphs.of(page)):
+    if not (verifier := options.verifier) or not (found := glyphs.of(page)):
         return DecodedPage(page.render(), number, page.dpi)
     pixels = page.render()
     shown, rest, background = visibility.of(page, found, pixels)
-    layer = invisible_text.judged(rest, background, read_bands, options.force)
+    layer = invisible_text.judged(rest, background, verifier.read, options.force)
     if options.force:
         verified, wrong, replaced = [], shown, True
     else:
         whole, joined = Pyramid(pixels), lines.join(shown)
-        votes = font_check.votes_on_fonts(joined, whole, read_bands)
-        kept, rejected, changed = repair.repaired(joined, votes, whole, read_bands)
+        votes = font_check.votes_on_fonts(joined, whole, verifier)
+        kept, rejected, changed = repair.repaired(joined, votes, whole, verifier)
         verified = [
             *map(superscripts.with_scripts, kept),
             *(line.embedded for line in layer.verified),
@@ -58,4 +59,6 @@ def _decode_page(page: PdfPage, number: int, options: DecodeOptions) -> DecodedP
     if wrong:
         with page.without({each.owner for each in shown + rest} - {each.owner for each in wrong}):
             background = page.render()
-    return DecodedPage(background, number, page.dpi, verified, replaced, layer.hidden, pixels)
+    only_rules = not wrong and ruling.has_only_rules(background, page.dpi)
+    metadata = number, page.dpi, verified, replaced, layer.hidden
+    return DecodedPage(background, *metadata, pixels, only_rules)

@@ -13,7 +13,7 @@ from inkread.core.characters import UNREAD
 from inkread.core.geometry import Band
 from inkread.core.imaging import Pyramid
 from inkread.core.transcript import Transcript
-from inkread.inputs.decoded_page import ReadBands
+from inkread.inputs.decoded_page import Verifier
 from inkread.inputs.pdf.comparison import ALIKE, folded, is_foreign, refutes_foreign
 from inkread.inputs.pdf.lines import GlyphLine
 
@@ -28,7 +28,7 @@ class _Sample(NamedTuple):
     band: Band
 
 
-def votes_on_fonts(lines: list[GlyphLine], page: Pyramid, read_bands: ReadBands) -> Counter[int]:
+def votes_on_fonts(lines: list[GlyphLine], page: Pyramid, verifier: Verifier) -> Counter[int]:
     """Above 0 for a correct font, below 0 for a broken one, and 0 if the samples do not tell."""
     runs: dict[int, list[tuple[GlyphLine, list[int]]]] = defaultdict(list)
     for line in lines:
@@ -51,10 +51,21 @@ def votes_on_fonts(lines: list[GlyphLine], page: Pyramid, read_bands: ReadBands)
             if votes[font] < DECISIVE
             for sample in own[turn]
         ]
-        readings = read_bands(page, [sample.band for _, sample in asked])
-        for (font, sample), reading in zip(asked, readings, strict=True):
-            votes[font] += _vote(folded(sample.text), reading)
+        cast = _votes([sample for _, sample in asked], page, verifier)
+        for (font, _), vote in zip(asked, cast, strict=True):
+            votes[font] += vote
     return votes
+
+
+def _votes(samples: list[_Sample], page: Pyramid, verifier: Verifier) -> list[int]:
+    said = [folded(sample.text) for sample in samples]
+
+    def confirms(index: int, reading: Transcript) -> bool:
+        seen = folded(reading.text)
+        return said[index] in seen or Indel.normalized_similarity(said[index], seen) >= SAME
+
+    readings = verifier.read_unless(page, [sample.band for sample in samples], confirms)
+    return list(map(_vote, said, readings))
 
 
 def _samples(runs: list[tuple[GlyphLine, list[int]]]) -> list[_Sample]:

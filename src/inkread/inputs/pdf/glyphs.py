@@ -2,6 +2,7 @@
 
 import cmath
 import ctypes
+from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass
 from enum import IntEnum
@@ -54,6 +55,24 @@ class _ObjectStyle(NamedTuple):
     painted: bool
 
 
+def _unchecked(function: Any, result: Any = ctypes.c_int) -> Callable[..., Any]:
+    """The function without ctypes' conversion of arguments, which takes half the time of a call.
+
+    It takes only integers, pointers and the results of `ctypes.byref`.
+    """
+    return ctypes.CFUNCTYPE(result)(ctypes.cast(function, ctypes.c_void_p).value or 0)
+
+
+# These are called for every character.
+_get_unicode = _unchecked(raw.FPDFText_GetUnicode, ctypes.c_uint)
+_get_owner = _unchecked(raw.FPDFText_GetTextObject, ctypes.c_void_p)
+_is_generated = _unchecked(raw.FPDFText_IsGenerated)
+_is_unmapped = _unchecked(raw.FPDFText_HasUnicodeMapError)
+_get_loose_box = _unchecked(raw.FPDFText_GetLooseCharBox)
+_get_origin = _unchecked(raw.FPDFText_GetCharOrigin)
+_get_ink_box = _unchecked(raw.FPDFText_GetCharBox)
+
+
 def of(page: PdfPage) -> list[Glyph]:
     """The glyphs in the file's order, without spaces or anything outside the crop box."""
     (a, b, c), (d, e, f) = page.to_pixels().tolist()
@@ -63,36 +82,34 @@ def of(page: PdfPage) -> list[Glyph]:
     styles: dict[int, _ObjectStyle] = {}
     box, spaced = raw.FS_RECTF(), Space.NONE
     x, y, left, right, bottom, top = (ctypes.c_double() for _ in range(6))
+    to_box, to_x, to_y, *to_sides = map(ctypes.byref, (box, x, y, left, right, bottom, top))
     with LOCK, closing(page.handle.get_textpage()) as textpage:
         text = textpage.raw
         if (count := raw.FPDFText_CountChars(text)) > MOST_CHARACTERS:
             raise InputError(f"it has too much text: the limit is {MOST_CHARACTERS:,} characters")
         for index in range(count):
-            character = code_points.character(code := raw.FPDFText_GetUnicode(text, index))
-            if character.isspace() or not (handle := raw.FPDFText_GetTextObject(text, index)):
+            character = code_points.character(code := _get_unicode(text, index))
+            if character.isspace() or not (owner := _get_owner(text, index)):
                 if character == " ":
-                    guessed = raw.FPDFText_IsGenerated(text, index)
+                    guessed = _is_generated(text, index)
                     spaced = max(spaced, Space.GUESSED if guessed else Space.WRITTEN)
                 continue
-            if raw.FPDFText_HasUnicodeMapError(text, index):
+            if _is_unmapped(text, index):
                 character = UNREAD
             if "\udc00" <= character <= "\udfff" and found:
                 pair = (found[-1].text + character).encode("utf-16", "surrogatepass")
                 found[-1].text = pair.decode("utf-16", "replace")[0]
                 continue
-            owner = ctypes.addressof(handle.contents)
             if owner not in styles:
-                styles[owner] = _style(text, index, handle, across, up)
+                styles[owner] = _style(text, index, across, up)
             direction, em, font, painted = styles[owner]
-            raw.FPDFText_GetLooseCharBox(text, index, box)
-            raw.FPDFText_GetCharOrigin(text, index, x, y)
+            _get_loose_box(text, index, to_box)
+            _get_origin(text, index, to_x, to_y)
             origin = corner + across * x.value + up * y.value
-            centre = corner + (across * (box.left + box.right) + up * (box.top + box.bottom)) / 2
+            x0, x1, y0, y1 = box.left, box.right, box.bottom, box.top
+            centre = corner + (across * (x0 + x1) + up * (y0 + y1)) / 2
             offset = (centre - origin) / direction
-            advance, extent = (
-                2 * offset.real,
-                abs(up) * max(abs(box.top - box.bottom), box.right - box.left),
-            )
+            advance, extent = 2 * offset.real, abs(up) * max(abs(y1 - y0), x1 - x0)
             if not extent / 8 < em < 4 * extent:  # a Type 3 font may have any nominal size
                 em = extent
             if advance < 0.1 * em and is_wide(character):  # a font for vertical writing
@@ -100,7 +117,7 @@ def of(page: PdfPage) -> list[Glyph]:
             else:  # the box has the font's ascent and descent, which can be anything
                 centre = origin + direction * complex(offset.real, -MIDDLE * em)
             if character and em > 0 and 0 <= centre.real <= width and 0 <= centre.imag <= height:
-                raw.FPDFText_GetCharBox(text, index, left, right, bottom, top)
+                _get_ink_box(text, index, *to_sides)
                 ink = (
                     corner + across * left.value + up * top.value,
                     corner + across * right.value + up * bottom.value,
@@ -115,8 +132,8 @@ def of(page: PdfPage) -> list[Glyph]:
     return found
 
 
-def _style(text: Any, index: int, handle: Any, across: complex, up: complex) -> _ObjectStyle:
-    matrix = raw.FS_MATRIX()
+def _style(text: Any, index: int, across: complex, up: complex) -> _ObjectStyle:
+    handle, matrix = raw.FPDFText_GetTextObject(text, index), raw.FS_MATRIX()
     raw.FPDFText_GetMatrix(text, index, matrix)
     size = raw.FPDFText_GetFontSize(text, index)
     forward, upward = across * matrix.a + up * matrix.b, across * matrix.c + up * matrix.d

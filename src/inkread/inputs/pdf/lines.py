@@ -114,7 +114,7 @@ def _chained(level: list[_GlyphRun]) -> Iterator[list[Glyph]]:
 
 
 def _are_level(last: Glyph, glyph: Glyph) -> bool:
-    small, em = sorted((last.em, glyph.em))
+    small, em = (last.em, glyph.em) if last.em < glyph.em else (glyph.em, last.em)
     rise = ((glyph.centre - last.centre) / last.direction).imag
     return (
         abs(glyph.direction - last.direction) < 0.05 and em < UNLIKE * small and abs(rise) < em / 2
@@ -148,23 +148,22 @@ def line_of(glyphs: list[Glyph], column: bool) -> GlyphLine:
     em = median(glyph.em for glyph in glyphs)
     centres = [glyph.centre / direction for glyph in glyphs]
     spans: list[tuple[float, float]] = []
-    # The letters of a ligature share one box.
-    for centre, same in groupby(zip(centres, glyphs, strict=True), lambda each: each[0].real):
-        letters = [glyph for _, glyph in same]
-        advance = em if column else letters[0].advance
-        cuts = [centre + advance * (k / len(letters) - 0.5) for k in range(len(letters) + 1)]
-        spans += pairwise(cuts)
+    for centre, same in groupby([each.real for each in centres]):
+        advance = em if column else glyphs[len(spans)].advance
+        if (count := len(list(same))) == 1:
+            spans.append((centre - advance / 2, centre + advance / 2))
+        else:  # the letters of a ligature share one box
+            spans += pairwise(centre + advance * (k / count - 0.5) for k in range(count + 1))
 
     text, places, extents = glyphs[0].text, [0], [spans[0]]
     for glyph, (start, end) in zip(glyphs[1:], spans[1:], strict=True):
         before = extents[-1][1]
-        closed = column or (is_wide(text[-1]) and is_wide(glyph.text))
-        least = LEAST_CHINESE_SPACE if closed else LEAST_GUESSED_SPACE
-        if (glyph.spaced is Space.WRITTEN and not closed) or (
-            glyph.spaced and start - before > least * em
-        ):
-            text += " "
-            extents.append((before, start))
+        if glyph.spaced:
+            closed = column or (is_wide(text[-1]) and is_wide(glyph.text))
+            least = LEAST_CHINESE_SPACE if closed else LEAST_GUESSED_SPACE
+            if (glyph.spaced is Space.WRITTEN and not closed) or start - before > least * em:
+                text += " "
+                extents.append((before, start))
         places.append(len(text))
         text += glyph.text
         extents.append((start, end))

@@ -15,7 +15,7 @@ from inkread.core.characters import UNREAD
 from inkread.core.geometry import distances_in_crop
 from inkread.core.imaging import Pyramid
 from inkread.core.transcript import Transcript
-from inkread.inputs.decoded_page import ReadBands
+from inkread.inputs.decoded_page import Verifier
 from inkread.inputs.pdf.comparison import is_foreign, shape
 from inkread.inputs.pdf.glyphs import Glyph, Space
 from inkread.inputs.pdf.lines import GlyphLine, line_of
@@ -37,7 +37,7 @@ class Repaired(NamedTuple):
 
 
 def repaired(
-    lines: list[GlyphLine], votes: Counter[int], page: Pyramid, read_bands: ReadBands
+    lines: list[GlyphLine], votes: Counter[int], page: Pyramid, verifier: Verifier
 ) -> Repaired:
     """`votes` is the result of `votes_on_fonts`."""
     broken = {
@@ -57,7 +57,14 @@ def repaired(
                 doubted[_kind(glyph)].append((line, place))
     # The longest line is most likely prose, which the recognizer reads best.
     samples = [max(own, key=lambda each: len(each[0].glyphs)) for own in doubted.values()]
-    readings = read_bands(page, [line.band_of(_context(place)) for line, place in samples])
+
+    def confirms(index: int, reading: Transcript) -> bool:
+        line, place = samples[index]
+        glyph = line.glyphs[line.places.index(place)]
+        return glyph not in broken and _seen_at(line, place, reading)[0] == glyph.text
+
+    bands = [line.band_of(_context(place)) for line, place in samples]
+    readings = verifier.read_unless(page, bands, confirms)
     meanings = _meanings(samples, readings, broken)
     if meanings:
         kept = [_rewritten(line, meanings) for line in kept]
