@@ -1,16 +1,13 @@
 """The GPU's code path, on ONNX Runtime's CPU provider where a test needs it to run."""
 
-import threading
-import time
-from concurrent.futures import ThreadPoolExecutor
-
 import drawing
 import numpy as np
 import pytest
 from drawing import NOTICE
 
 import inkread
-from inkread.runtime import batching, cuda
+from inkread.models.model_folder import SHIPPED
+from inkread.runtime import cuda
 from inkread.system.cores import processes_for
 
 ON_CPU = "CPUExecutionProvider", {}
@@ -19,6 +16,7 @@ ON_CPU = "CPUExecutionProvider", {}
 @pytest.fixture
 def cuda_reader(monkeypatch):
     monkeypatch.setattr(cuda, "PROVIDER", ON_CPU)
+    monkeypatch.setattr(cuda, "STRIP", 128)  # a CPU would spend its time on the padding
     return inkread.Reader(device="cuda", threads=3)
 
 
@@ -41,38 +39,32 @@ def test_every_network_runs(cuda_reader, monkeypatch):
     assert cuda_reader.read(drawing.page(NOTICE * 6)).text.count(NOTICE[0]) == 6  # the skimmer
 
 
-def test_samples_queued_while_the_device_is_busy_share_a_batch():
-    sizes, busy, free = [], threading.Event(), threading.Event()
-
-    def network(batch):
-        sizes.append(batch.shape)
-        busy.set()
-        free.wait(30)
-        return [2 * batch]
-
-    batcher = batching.Batcher(network)
-    pages = [[np.full(width, page) for width in (4, 6, 4)] for page in range(4)]
-    with ThreadPoolExecutor(4) as pool:
-        futures = [pool.submit(batcher, pages[0])]
-        busy.wait(30)
-        futures += [pool.submit(batcher, page) for page in pages[1:]]
-        while len(batcher._waiting) < 9:
-            time.sleep(0.01)
-        free.set()
-    assert sizes == [(2, 4), (1, 6), (8, 4), (4, 6)]
-    for page, future in zip(pages, futures, strict=True):
-        assert [each.tolist() for each in future.result()] == [(2 * x).tolist() for x in page]
+def test_packed_lines_have_one_shape_and_give_what_each_does_alone(monkeypatch):
+    monkeypatch.setattr(cuda, "PROVIDER", ON_CPU)
+    monkeypatch.setattr(cuda, "STRIP", 100)
+    runtime, file = cuda.CudaRuntime(1), SHIPPED / "skimmer_visual.onnx"
+    packed, alone, shapes = runtime.open_for_lines(file), runtime.open(file), []
+    network = packed.network
+    packed.network = lambda strip, mask: shapes.append(strip.shape) or network(strip, mask)
+    pixels = np.array(drawing.tight(NOTICE[2]).convert("RGB").resize((400, 32)))
+    for widths in [32], [240, 240, 240, 48, 36], [400, 64]:
+        lines = [np.ascontiguousarray(pixels[:, :width]) for width in widths]
+        for line, features in zip(lines, packed(lines), strict=True):
+            (wanted,) = alone(line[None])[0]
+            assert np.abs(features - wanted).mean() < 0.01 * np.abs(wanted).mean()
+    assert shapes == [(1, 32, 400, 3)] * 6
 
 
-def test_a_failed_batch_leaves_no_one_waiting():
-    def network(batch):
-        time.sleep(0.01)
-        raise MemoryError
+def test_a_device_that_cannot_convolve_is_an_error(monkeypatch):
+    """Without cuDNN a session can be opened, and fails only when it runs."""
 
-    batcher = batching.Batcher(network)
-    with ThreadPoolExecutor(4) as pool:
-        futures = [pool.submit(batcher, [np.zeros(3), np.zeros(5)]) for _ in range(8)]
-        assert all(isinstance(future.exception(30), MemoryError) for future in futures)
+    def run(*_):
+        raise RuntimeError("CUDNN_STATUS_NOT_INITIALIZED")
+
+    monkeypatch.setattr(cuda, "PROVIDER", ON_CPU)
+    monkeypatch.setattr(cuda._library().InferenceSession, "run", run)
+    with pytest.raises(inkread.ModelError, match="cuDNN is missing"):
+        inkread.Reader(device="cuda")
 
 
 def test_few_processes_share_a_gpu():

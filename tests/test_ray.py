@@ -9,6 +9,7 @@ import tempfile
 import zipfile
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from types import SimpleNamespace
 
 import pdfs
 import pikepdf
@@ -48,6 +49,7 @@ EVERY_FORMAT = """
 import sys
 from dataclasses import replace
 from pathlib import Path
+from types import SimpleNamespace
 from inkread.system import files
 from inkread.batch.cluster.session import connected
 from inkread.batch.conversion import Conversion, ReadTask
@@ -295,3 +297,13 @@ def test_the_missing_extra_is_named(python, mixed):
     code = "import sys; sys.modules['ray'] = None; from inkread import cli; cli.main()"
     done = python("-c", code, "read", "in", "--ray", "local")
     assert done.err == "inkread: --ray needs ray: install the `ray` extra\n"
+
+
+def test_readers_share_a_gpu():
+    from inkread.batch.cluster.node import RemoteConversion
+
+    asked = [
+        RemoteConversion(SimpleNamespace(device=device), "", None).resources
+        for device in ("cpu", "cuda")
+    ]
+    assert asked == [{"num_cpus": 1, "num_gpus": 0}, {"num_cpus": 1, "num_gpus": 0.25}]

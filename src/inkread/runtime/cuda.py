@@ -3,34 +3,39 @@
 import io
 import os
 import threading
-from collections.abc import Sequence
 from contextlib import redirect_stdout
 from functools import cache
+from importlib import import_module
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from inkread.core.arrays import Array
 from inkread.core.errors import ModelError
 from inkread.models.model_folder import SHIPPED
-from inkread.runtime.batching import Batcher
 from inkread.runtime.cpu import Runtime
-from inkread.runtime.lines import LineNetwork, OneByOne
+from inkread.runtime.lines import InStrips, LineNetwork
 from inkread.runtime.networks import ForkSafe, Network, translated_errors
 
-# By default cuDNN would time every algorithm for each of some hundred input shapes.
+# By default cuDNN would time every algorithm for each input shape.
 PROVIDER = "CUDAExecutionProvider", {"cudnn_conv_algo_search": "HEURISTIC"}
-TEST_NETWORK = SHIPPED / "shortlist.onnx"  # known to be valid, so a failure is the device's
+# It is known to be valid, so a failure is the device's. Its convolutions and LSTMs need cuDNN,
+# parts of which are loaded only when they first run.
+TEST_NETWORK, TEST_INPUT = SHIPPED / "detector.onnx", (1, 128, 128, 3)
+STRIP = 1024  # frames: room for the longest line, and a few calls for a page
 FATAL_ONLY = 4
 
 
 class CudaRuntime(Runtime):
-    """Lines from all the pages that are being read share batches on the GPU."""
+    """A convolution is planned again whenever its shape changes, so all strips have one length."""
 
     def __init__(self, threads: int) -> None:
         super().__init__(threads)
-        self._batchers: dict[Network, Batcher] = {}
         try:
-            _session(TEST_NETWORK)
+            import_module("onnx")
+            session = _session(TEST_NETWORK)
+            session.run(None, {session.get_inputs()[0].name: np.zeros(TEST_INPUT, np.uint8)})
         except ModuleNotFoundError as error:
             remedy = "install the `gpu` extra, on Python 3.14"
             raise ModelError(f"device cuda needs {error.name}: {remedy}") from error
@@ -41,20 +46,15 @@ class CudaRuntime(Runtime):
             raise ModelError(f"ONNX Runtime cannot use device cuda: {cause}") from error
 
     def open(self, file: Path | bytes, *, bf16: bool = False, two_cores: bool = False) -> Network:
-        network = ForkSafe(lambda: _OnnxNetwork(file))
-        self._batchers[network] = Batcher(network)
-        return network
+        return ForkSafe(lambda: _OnnxNetwork(file))
 
     def open_for_lines(self, file: Path) -> LineNetwork:
-        return OneByOne(self.open(file), self.each)
-
-    def each(self, network: Network, samples: Sequence[Array]) -> list[Array]:
-        return self._batchers[network](samples)
+        return InStrips(ForkSafe(lambda: _OnnxNetwork(file, masked=True)), STRIP)
 
 
 class _OnnxNetwork:
-    def __init__(self, file: Path | bytes) -> None:
-        self._file, self._opening = file, threading.Lock()
+    def __init__(self, file: Path | bytes, masked: bool = False) -> None:
+        self._file, self._masked, self._opening = file, masked, threading.Lock()
         self._session: Any = None
 
     def __call__(self, *inputs: Array) -> list[Array]:
@@ -65,7 +65,10 @@ class _OnnxNetwork:
 
     def prepare(self) -> None:
         with self._opening, translated_errors(Exception, self._file):
-            self._session = self._session or _session(self._file)
+            if self._session is None:
+                from inkread.runtime.onnx_mask import with_mask
+
+                self._session = _session(with_mask(self._file) if self._masked else self._file)
 
 
 def _session(file: Path | bytes) -> Any:

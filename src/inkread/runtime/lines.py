@@ -10,7 +10,7 @@ from inkread.core.arrays import Array, Rgb
 from inkread.core.imaging import nearest_size
 from inkread.models.frames import HEIGHT, PADDING, STRIDE
 from inkread.runtime.networks import Network
-from inkread.runtime.packing import pack, padded_length
+from inkread.runtime.packing import PackedRow, pack, padded_length
 
 STRIP, STRIP_STEP = 512, 16  # in frames
 WIDTH_STEP = 16
@@ -46,10 +46,11 @@ class InStrips:
     """Packs lines end to end in long strips. The network must have the input from `add_mask`.
 
     That saves a third of the time on short lines, where each call and change of shape costs most.
+    With `fixed`, every strip has that many frames.
     """
 
-    def __init__(self, network: Network) -> None:
-        self.network = network
+    def __init__(self, network: Network, fixed: int | None = None) -> None:
+        self.network, self._fixed = network, fixed
 
     def width_for(self, wanted: float) -> int:
         return round(wanted / STRIDE) * STRIDE
@@ -57,8 +58,8 @@ class InStrips:
     def __call__(self, lines: Sequence[Rgb]) -> list[Array]:
         lengths = [line.shape[1] // STRIDE for line in lines]
         features = {}
-        for row in pack(lengths, math.ceil((sum(lengths) + len(lengths)) / STRIP)):
-            width = padded_length(row, STRIP_STEP) * STRIDE
+        for row, length in self._strips(lengths):
+            width = length * STRIDE
             strip = np.full((1, HEIGHT, width, 3), PADDING, np.uint8)
             mask = np.zeros(width, np.uint8)
             for line, frames in row:
@@ -67,6 +68,16 @@ class InStrips:
             (output,) = self.network(strip, mask)[0]
             features.update({line: output[frames] for line, frames in row})
         return [features[line] for line in range(len(lines))]
+
+    def _strips(self, lengths: list[int]) -> list[tuple[PackedRow, int]]:
+        """The lines of each strip, and its length in frames."""
+        count = math.ceil((sum(lengths) + len(lengths)) / (self._fixed or STRIP))
+        if not self._fixed:
+            return [(row, padded_length(row, STRIP_STEP)) for row in pack(lengths, count)]
+        length = max([self._fixed, *lengths])
+        while (rows := pack(lengths, count)) and rows[0][-1].frames.stop > length:
+            count += 1
+        return [(row, length) for row in rows]
 
 
 def add_mask(model: Any) -> None:

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 
-MOST_ON_A_GPU = 4  # each takes memory there, and batches only the lines of its own pages
+MOST_ON_A_GPU = 4  # processes, each of which takes memory there
 PROCESS = Path("/proc/self")
 
 

@@ -25,6 +25,7 @@ from inkread.core.errors import ModelError
 from inkread.core.signatures import kind_of
 from inkread.models import model_folder
 from inkread.system import files
+from inkread.system.cores import MOST_ON_A_GPU
 
 NodeResult = tuple[bytes, int, tuple[int, ...], int, bytes]  # a `Converted`, with files as bytes
 
@@ -52,8 +53,9 @@ class RemoteConversion:
 
     @property
     def resources(self) -> dict[str, Any]:
-        """What one reader asks Ray for."""
-        return {"num_cpus": 1, "num_gpus": int(self.conversion.device == "cuda")}
+        """What one reader asks Ray for. Several share a GPU: one core cannot keep it busy."""
+        on_gpu = self.conversion.device == "cuda"
+        return {"num_cpus": 1, "num_gpus": 1 / MOST_ON_A_GPU if on_gpu else 0}
 
 
 def split(remote: RemoteConversion, task: ReadTask, data: bytes) -> list[PageRun]:
