@@ -22,8 +22,8 @@ class Engine:
     read_crops: Callable[[list[Rgb]], list[str]] | None = None
 
 
-def ours(threads: int = 1, *, accurate: bool) -> Engine:
-    reader = inkread.Reader(threads=threads, accurate=accurate)
+def ours(threads: int = 1, **mode: bool) -> Engine:
+    reader = inkread.Reader(threads=threads, **mode)
     return Engine(
         partial(found_lines, reader), lambda crops: [each.text for each in reader.recognize(crops)]
     )
@@ -83,7 +83,8 @@ def tesseract(threads: int = 1) -> Engine:
 
 
 ENGINES: dict[str, Callable[..., Engine]] = {
-    "inkread": partial(ours, accurate=False),
+    "inkread": ours,
+    "inkread-fast": partial(ours, fast=True),
     "inkread-accurate": partial(ours, accurate=True),
     "rapidocr-openvino": partial(rapidocr, "openvino", enlarge=True),
     "rapidocr-openvino-lean": partial(rapidocr, "openvino", enlarge=False),

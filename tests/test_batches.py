@@ -168,6 +168,7 @@ def test_finished_files_are_not_opened(run, monkeypatch):
     "change",
     [
         {"accurate": True},
+        {"fast": True},
         {"allow": "123"},
         {"device": "cuda"},
         {"force": True},

@@ -117,6 +117,12 @@ def test_options_give_what_the_command_gives_and_do_not_stay(service, cli, tmp_p
     assert "needs its password" in detail(service.read(source), 422)
 
 
+def test_the_fast_mode(service, reader, png):
+    pages = inkread.from_json(service.read(png, fast=True).text).pages
+    assert pages == reader.with_options(fast=True).read(png).pages
+    assert "either fast or accurate" in detail(service.read(png, fast=True, accurate=True), 422)
+
+
 def test_a_signature_is_given_up_only_on_request(service):
     pdf = pdfs.signed(pdfs.typed())
     assert "discard_signature=true" in detail(service.read(pdfs.saved(pdf), format="pdf"), 422)
@@ -236,7 +242,16 @@ def test_health_metrics_and_description(service, png):
     assert service.metric("requests_total", route="/v1/read", status="200") > 0
     assert service.client.get("/healthz").json() == {"status": "ok"}
     read = service.client.get("/openapi.json").json()["paths"]["/v1/read"]["post"]
-    options = {"format", "pages", "force", "discard_signature", "accurate", "allow", "highlight"}
+    options = {
+        "format",
+        "pages",
+        "force",
+        "discard_signature",
+        "fast",
+        "accurate",
+        "allow",
+        "highlight",
+    }
     assert {each["name"] for each in read["parameters"]} == options
     assert service.client.get("/docs").status_code == 404
 

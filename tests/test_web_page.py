@@ -412,11 +412,13 @@ def test_options_are_in_view_and_pages_are_typed_freely(tab):
     tab.open(REPORT[:1], "c.pdf")
     expect(tab["#settings"]).to_be_hidden()
     tab.button("Options").click()
+    tab["#accurate"].check()
+    tab["#fast"].check()  # the two exclude each other
     tab.answer("Only these pages", "１，2 第5～7页")
-    expect(tab["#used .chip"]).to_have_text(["Only pages 1,2,5-7"])
+    expect(tab["#used .chip"]).to_have_text(["Read quickly", "Only pages 1,2,5-7"])
     expect(tab[".file small"]).to_have_text(["2 pages", "1 page", "1 page"])
     queries = [address.split("?")[1] for address in tab.sent]
-    assert queries == ["pages=1,2&allow=0123", "allow=0123", "", "pages=1,2,5-7"]
+    assert queries == ["pages=1,2&allow=0123", "allow=0123", "", "fast=true&pages=1,2,5-7"]
 
 
 def test_errors_are_in_chinese_and_in_view_on_a_phone(phone, notice):

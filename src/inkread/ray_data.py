@@ -29,6 +29,7 @@ def read_pages(
     column: str = "bytes",
     model: str | os.PathLike[str] | None = None,
     device: str = "cpu",
+    fast: bool = False,
     accurate: bool = False,
     allow: str | None = None,
     lexicon: Iterable[str] | None = None,
@@ -46,6 +47,8 @@ def read_pages(
     """
     if isinstance(lexicon, str):
         raise TypeError("lexicon takes a list of words, not one text or a path")
+    if fast and accurate:
+        raise ValueError("choose either fast or accurate")
     if isinstance(pages, Iterator):
         pages = tuple(pages)
     Selection.of(pages)  # fails here, and not once for each file
@@ -53,6 +56,7 @@ def read_pages(
         Format.JSON,
         model=None if model is None else Path(model),
         device=device,
+        fast=fast,
         accurate=accurate,
         allow=allow,
         lexicon=None if lexicon is None else tuple(lexicon),

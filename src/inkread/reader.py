@@ -50,9 +50,10 @@ class Reader:
     """Reads images and PDFs. One reader can be shared between threads.
 
     `model` is a model folder; the shipped model supplies what it lacks. `threads` is how many
-    cores the reader may use, all by default. `device` is "cpu" or "cuda". `accurate` is slower: it
-    detects at a larger scale and rescores more lines. `allow` lists the only characters to output,
-    besides the space. `lexicon` lists the words that a CRNN should prefer.
+    cores the reader may use, all by default. `device` is "cpu" or "cuda". `fast` reads every line
+    with the small recognizer. `accurate` is slower: it detects at a larger scale and rescores more
+    lines. `allow` lists the only characters to output, besides the space. `lexicon` lists the words
+    that a CRNN should prefer.
     """
 
     def __init__(
@@ -61,6 +62,7 @@ class Reader:
         model: str | os.PathLike[str] | None = None,
         threads: int | None = None,
         device: str = "cpu",
+        fast: bool = False,
         accurate: bool = False,
         allow: str | None = None,
         lexicon: Iterable[str] | None = None,
@@ -78,16 +80,23 @@ class Reader:
         self._recognizer = recognizer.Recognizer(recognizer_model, runtime, lexicon, borrowed)
         self._layout = model_folder.load(folder, "layout").open_reader(runtime)
         self._alphabet = recognizer_model.alphabet
-        self._set_options(accurate, allow)
+        self._set_options(fast, accurate, allow)
 
-    def with_options(self, *, accurate: bool = False, allow: str | None = None) -> "Reader":
+    def with_options(
+        self, *, fast: bool = False, accurate: bool = False, allow: str | None = None
+    ) -> "Reader":
         """A reader with these options instead, which shares this one's networks and threads."""
         other = copy(self)
-        other._set_options(accurate, allow)
+        other._set_options(fast, accurate, allow)
         return other
 
-    def _set_options(self, accurate: bool, allow: str | None) -> None:
+    def _set_options(self, fast: bool, accurate: bool, allow: str | None) -> None:
+        if fast and accurate:
+            raise ValueError("choose either fast or accurate")
         self._accurate = accurate
+        # The effort for every line, unless it is chosen line by line, and that for lone marks.
+        self._effort = recognizer.FAST if fast else recognizer.ACCURATE if accurate else None
+        self._single_pass = recognizer.FAST if fast else recognizer.SINGLE_PASS
         self._allowed = None if allow is None else AllowList(allow, self._alphabet)
         self._recognizer = self._recognizer.with_prior(self._allowed)
 
@@ -160,7 +169,7 @@ class Reader:
         if inputs.is_one_image(crops):
             raise InputError("recognize takes a list of crops; put a single one in a list")
         images = map(inputs.first_page, crops)
-        readings, effort = [], recognizer.ACCURATE if self._accurate else recognizer.RESCORE
+        readings, effort = [], self._effort or recognizer.RESCORE
         while batch := list(islice(images, CROPS_AT_ONCE)):
             for each in self._recognizer.read_any_direction(batch, effort):
                 read = self._only_allowed(unread.marked_crop(each))
@@ -204,7 +213,7 @@ class Reader:
         if angle:  # start again, so that a turned page gives what the upright one does
             known = [band.mapped(cv2.invertAffineTransform(back)) for band in known]
             drafts = self._draft(upright, self._detect(upright), known)
-        read = partial(self._recognizer.read, effort=recognizer.SINGLE_PASS)
+        read = partial(self._recognizer.read, effort=self._single_pass)
         separator = Separator(self._detect, partial(self._draft, known=known), read)
         layers = separator.layers(upright, drafts, known)
         draft = partial(self._draft, layers.page, known=known)
@@ -241,9 +250,11 @@ class Reader:
         return self._allowed.applied(transcript) if self._allowed else transcript
 
     def _read_bands(
-        self, page: Pyramid, bands: Sequence[Band], effort: Effort = recognizer.SINGLE_PASS
+        self, page: Pyramid, bands: Sequence[Band], effort: Effort | None = None
     ) -> list[Transcript]:
-        return self._recognizer.read([cut(page, band) for band in bands], effort)
+        return self._recognizer.read(
+            [cut(page, band) for band in bands], effort or self._single_pass
+        )
 
     def _read_pdf_samples(self, page: Pyramid, bands: Sequence[Band]) -> list[Transcript]:
         """A whole OCR layer is read as a page is. A few doubtful samples get the full trunk."""
@@ -261,7 +272,7 @@ class Reader:
     def _draft(self, page: Pyramid, bands: list[Band], known: Sequence[Band] = ()) -> Drafts:
         """The first reading of each band that is not `known`. One upside down is reversed."""
         bands = sifting.unknown(bands, known)
-        efforts = [recognizer.ACCURATE] * len(bands) if self._accurate else choose_efforts(bands)
+        efforts = [self._effort] * len(bands) if self._effort else choose_efforts(bands)
         drafts = self._recognizer.draft([cut(page, band) for band in bands], efforts)
         return {
             band.reversed() if draft.flipped else band: draft

@@ -77,6 +77,7 @@ class Conversion:
     discard_signature: bool
     timeout: int
     highlight: bool = True
+    fast: bool = False
 
     def convert(self, task: ReadTask, on_page: OnPage) -> Converted:
         """Read and render, in this process."""
@@ -88,6 +89,7 @@ class Conversion:
             model=self.model,
             threads=self.threads,
             device=self.device,
+            fast=self.fast,
             accurate=self.accurate,
             allow=self.allow,
             lexicon=self.lexicon,

@@ -69,6 +69,7 @@ def of_conversion(conversion: Conversion) -> str:
         sorted((each.start, each.stop) for each in Selection.of(conversion.pages).ranges),
         conversion.force,
         *["plain"] * (conversion.format.spec.highlights and not conversion.highlight),
+        *["fast"] * conversion.fast,
     )
 
 

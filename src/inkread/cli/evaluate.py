@@ -27,6 +27,7 @@ REPORT_TITLE = b"<title>inkread evaluation</title>"
 @options.threads
 @options.device
 @options.model
+@options.fast
 @options.accurate
 @options.allow
 @options.lexicon

@@ -62,8 +62,25 @@ device = click.option(
     default="cpu",
     help="cuda needs the `gpu` extra and an NVIDIA GPU.",
 )
+
+
+def _only_mode(context: click.Context, _option: object, given: bool) -> bool:
+    if given and (context.params.get("fast") is True or context.params.get("accurate") is True):
+        raise click.UsageError("choose either --fast or --accurate")
+    return given
+
+
+fast = click.option(
+    "--fast",
+    is_flag=True,
+    callback=_only_mode,
+    help="Read every line with the small recognizer. Less accurate.",
+)
 accurate = click.option(
-    "--accurate", is_flag=True, help="Detect at a larger scale, and rescore more lines. Slower."
+    "--accurate",
+    is_flag=True,
+    callback=_only_mode,
+    help="Detect at a larger scale, and rescore more lines. Slower.",
 )
 
 

@@ -66,6 +66,7 @@ def _checked_address(_context: object, _option: object, address: str | None) -> 
 @options.threads
 @options.device
 @options.model
+@options.fast
 @options.accurate
 @options.allow
 @options.lexicon

@@ -73,7 +73,7 @@ def _run_job(
 
     def pages(job: ReadJob, upload: bytes) -> Iterator[Page]:
         nonlocal count
-        read = reader().with_options(accurate=job.accurate, allow=job.allow).pages
+        read = reader().with_options(fast=job.fast, accurate=job.accurate, allow=job.allow).pages
         for page in read(upload, pages=job.pages, password=job.password, force=job.force):
             count += 1
             yield page

@@ -25,6 +25,7 @@ class ReadJob:
     force: bool = False
     discard_signature: bool = False
     highlight: bool = True
+    fast: bool = False
     accurate: bool = False
     allow: str | None = None
 

@@ -1,6 +1,6 @@
 """The query of a request, and its description for OpenAPI."""
 
-from typing import Any
+from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
@@ -23,8 +23,15 @@ class _Query(BaseModel):
 class ReadingOptions(_Query):
     pages: str | None = Field(None, max_length=1000, description="Such as `1-3,7` or `10-`.")
     force: bool = Field(False, description="Read PDFs from their pixels even where they have text.")
+    fast: bool = Field(False, description="Read every line with the small recognizer.")
     accurate: bool = Field(False, description="Detect at a larger scale, and rescore more.")
     allow: str | None = Field(None, description="Give only these characters and spaces.")
+
+    @model_validator(mode="after")
+    def _one_mode(self) -> Self:
+        if self.fast and self.accurate:
+            raise ValueError("choose either fast or accurate")
+        return self
 
     @field_validator("pages")
     @classmethod

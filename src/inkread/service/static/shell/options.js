@@ -12,6 +12,7 @@ import { warn } from "./notices.js";
 
 /** @type {Record<string, Phrase>} */
 const CHIPS = {
+  fast: "fastChip",
   accurate: "accurateChip",
   force: "forceChip",
   pages: "pagesChip",
@@ -19,6 +20,13 @@ const CHIPS = {
 };
 const form = byId("options-form", HTMLFormElement);
 const pages = byId("pages", HTMLInputElement);
+const modes = [byId("fast", HTMLInputElement), byId("accurate", HTMLInputElement)];
+
+for (const mode of modes) {
+  mode.onchange = () => {
+    for (const other of modes) other.checked &&= other === mode;
+  };
+}
 
 /** @type {Options} For the files that are added next. */
 let upcoming = {};

@@ -70,6 +70,7 @@ export const WORDS = {
 
   // Options
   options: ["Options", "选项"],
+  fast: ["Read quickly (less accurate)", "快速识别（准确率略低）"],
   accurate: ["Look closer (slower)", "精细识别（较慢）"],
   force: ["Ignore the text that a PDF has already", "忽略 PDF 自带的文字"],
   onlyPages: ["Only these pages", "只识别这些页"],
@@ -80,6 +81,7 @@ export const WORDS = {
   used: ["Read with", "本文件选项"],
   upcoming: ["For new files", "新文件选项"],
   resetUpcoming: ["Reset the options for new files", "重置新文件的选项"],
+  fastChip: ["Read quickly", "快速识别"],
   accurateChip: ["Look closer", "精细识别"],
   forceChip: ["PDF text ignored", "忽略 PDF 自带文字"],
   pagesChip: ["Only pages #1", "只识别第 #1 页"],
