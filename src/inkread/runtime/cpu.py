@@ -17,6 +17,9 @@ from inkread.runtime.lines import InStrips, LineNetwork, add_mask
 from inkread.runtime.networks import ForkSafe, Network, per_process, translated_errors
 
 CONVERTER = "openvino.tools.ovc"
+# Kernels that a network keeps, of each kind. By default that is 5,000: up to 1 MB for each input
+# shape. One that was dropped is mostly still in oneDNN's cache, which all networks share.
+KEPT_KERNELS = 40
 # OpenVINO's bindings deadlock if two threads pass them their first array at the same time.
 _FIRST_CALL = threading.Lock()
 
@@ -47,6 +50,7 @@ class Runtime:
             "ENABLE_HYPER_THREADING": True,
             "ENABLE_CPU_PINNING": False,  # else separate processes end up on the same core
             "DYNAMIC_QUANTIZATION_GROUP_SIZE": 0,
+            "CPU_RUNTIME_CACHE_CAPACITY": str(KEPT_KERNELS),
         }
         if not (bf16 and _supports_bf16()):
             options["INFERENCE_PRECISION_HINT"] = "f32"
