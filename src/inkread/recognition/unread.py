@@ -18,6 +18,7 @@ WRITING = 3.0  # logit from which a crop is surely writing
 EXTRA_LOGIT = 6.0  # added to the logit that a run needs, if all of it was read as something
 EM_FRAMES = 6
 CONFIDENT_HANZI = 0.9  # a hanzi or kana with this confidence stays, unless it is a look-alike
+DOUBTFUL_LETTER = 0.5  # below this confidence, a letter that touches a run is part of it
 # What hangul is read as, and kana by a model without them.
 LOOK_ALIKES = (
     "一二三八十七卜力刀口工夕夂乜匕厶又才千于干丁人入匚了个乂儿丿丨丶叶从号早旦丕叫ーロトフス"
@@ -62,7 +63,8 @@ def verified(transcript: Transcript, frame: float) -> Transcript:
     ]
     runs = outside(transcript.unread, occupied, em / 2) if occupied else transcript.unread
     confirmed = any(_is_confirmed(run, transcript, em) for run in runs)
-    return replace(transcript, unread=runs if confirmed else ())
+    widened = tuple(_with_doubtful_neighbours(run, transcript, em) for run in runs if confirmed)
+    return replace(transcript, unread=widened)
 
 
 def marked(transcript: Transcript) -> Transcript:
@@ -96,6 +98,17 @@ def marked_crop(transcript: Transcript) -> Transcript:
     """For a crop from the user, not the detector. With no text, it is marked only if writing."""
     lost = not transcript.text and transcript.writing >= WRITING
     return illegible(transcript) if lost else marked(transcript)
+
+
+def _with_doubtful_neighbours(run: UnreadRun, transcript: Transcript, em: float) -> UnreadRun:
+    """A run can end early where its first or last letter was taken for a known one."""
+    centres = [
+        float(centre)
+        for character, confidence, centre in transcript.characters()
+        if character.isalpha() and confidence < DOUBTFUL_LETTER
+        if run.start - em / 2 <= centre <= run.end + em / 2
+    ]
+    return run._replace(start=min([run.start, *centres]), end=max([run.end, *centres]))
 
 
 def _is_confirmed(run: UnreadRun, transcript: Transcript, em: float) -> bool:
