@@ -194,12 +194,15 @@ def test_a_run_needs_a_higher_probability_to_replace_what_was_read(text, probabi
     assert unread.marked(unread.verified(read, frame=0.05)).text == wanted
 
 
-@pytest.mark.parametrize(("confidence", "wanted"), [(0.3, "ab � cd"), (0.99, "ab � e cd")])
-def test_a_doubtful_letter_at_the_end_of_a_run_joins_it(confidence, wanted):
+@pytest.mark.parametrize(
+    ("text", "confidence", "wanted"),
+    [("ab e cd", 0.3, "ab � cd"), ("ab e cd", 0.99, "ab � e cd"), ("ab edge", 0.3, "ab � edge")],
+)
+def test_a_lone_doubtful_letter_beside_a_run_joins_it(text, confidence, wanted):
     centres, confidences = np.array([0.05, 0.1, 0.15, 0.62, 0.7, 0.8, 0.9]), np.ones(7)
     confidences[3] = confidence
-    read = Transcript("ab e cd", 1, confidences, centres, unread=(UnreadRun(0.2, 0.6, 0.9999),))
-    assert unread.marked(unread.verified(read, frame=0.01)).text == wanted
+    read = Transcript(text, 1, confidences, centres, unread=(UnreadRun(0.2, 0.6, 0.9999),))
+    assert unread.marked(read).text == wanted
 
 
 @pytest.mark.parametrize("prefix", ["", "skimmer_"])

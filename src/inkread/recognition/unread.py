@@ -18,7 +18,8 @@ WRITING = 3.0  # logit from which a crop is surely writing
 EXTRA_LOGIT = 6.0  # added to the logit that a run needs, if all of it was read as something
 EM_FRAMES = 6
 CONFIDENT_HANZI = 0.9  # a hanzi or kana with this confidence stays, unless it is a look-alike
-DOUBTFUL_LETTER = 0.5  # below this confidence, a letter that touches a run is part of it
+DOUBTFUL_LETTER = 0.5  # below this confidence, a lone letter beside a run is part of it
+LONE_LETTER = re.compile(r"(?<!\S)[A-Za-z](?!\S)")
 # What hangul is read as, and kana by a model without them.
 LOOK_ALIKES = (
     "一二三八十七卜力刀口工夕夂乜匕厶又才千于干丁人入匚了个乂儿丿丨丶叶从号早旦丕叫ーロトフス"
@@ -63,15 +64,14 @@ def verified(transcript: Transcript, frame: float) -> Transcript:
     ]
     runs = outside(transcript.unread, occupied, em / 2) if occupied else transcript.unread
     confirmed = any(_is_confirmed(run, transcript, em) for run in runs)
-    widened = tuple(_with_doubtful_neighbours(run, transcript, em) for run in runs if confirmed)
-    return replace(transcript, unread=widened)
+    return replace(transcript, unread=runs if confirmed else ())
 
 
 def marked(transcript: Transcript) -> Transcript:
     """Inserts one mark per run. Characters read inside a run are look-alikes, and are removed."""
     if not transcript.unread:
         return transcript
-    runs = _joined(transcript)
+    runs = tuple(_with_doubtful_neighbours(run, transcript) for run in _joined(transcript))
     read = zip(transcript.centres.tolist(), transcript.text, transcript.confidences, strict=True)
     kept = [each for each in read if not any(run.start <= each[0] <= run.end for run in runs)]
     marks = [((run.start + run.end) / 2, UNREAD, 0.0) for run in runs]
@@ -100,17 +100,6 @@ def marked_crop(transcript: Transcript) -> Transcript:
     return illegible(transcript) if lost else marked(transcript)
 
 
-def _with_doubtful_neighbours(run: UnreadRun, transcript: Transcript, em: float) -> UnreadRun:
-    """A run can end early where its first or last letter was taken for a known one."""
-    centres = [
-        float(centre)
-        for character, confidence, centre in transcript.characters()
-        if character.isalpha() and confidence < DOUBTFUL_LETTER
-        if run.start - em / 2 <= centre <= run.end + em / 2
-    ]
-    return run._replace(start=min([run.start, *centres]), end=max([run.end, *centres]))
-
-
 def _is_confirmed(run: UnreadRun, transcript: Transcript, em: float) -> bool:
     """The more of a run CTC read as characters, the higher the probe's probability must be."""
     read_width = sum(
@@ -133,6 +122,20 @@ def _joined(transcript: Transcript) -> tuple[UnreadRun, ...]:
             probability = max(runs[-1].probability, run.probability)
             runs[-1] = UnreadRun(runs[-1].start, run.end, probability)
     return tuple(runs)
+
+
+def _with_doubtful_neighbours(run: UnreadRun, transcript: Transcript) -> UnreadRun:
+    """A run can end early where its first or last letter was taken for a known one."""
+    text, centres = transcript.text, transcript.centres.tolist()
+    read = [k for k, character in enumerate(text) if character != " "]
+    before = [k for k in read if centres[k] < run.start][-1:]
+    after = [k for k in read if centres[k] > run.end][:1]
+    doubtful = [
+        centres[k]
+        for k in before + after
+        if LONE_LETTER.match(text, k) and transcript.confidences[k] < DOUBTFUL_LETTER
+    ]
+    return run._replace(start=min([run.start, *doubtful]), end=max([run.end, *doubtful]))
 
 
 def _spaced(transcript: Transcript) -> Transcript:
