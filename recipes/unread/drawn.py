@@ -19,21 +19,21 @@ from inkread.core.arrays import Array, Rgb
 from inkread.core.characters import is_hanzi
 from inkread.models.frames import HEIGHT
 from inkread.synthesis.font_files import Font, given_fonts
-from inkread.synthesis.foreign import HANGUL
 
 LOCALES = Path("/usr/share/locale")  # the system's translations are the text in other scripts
 LANGUAGES = {
-    "ja": 7, "ko": 16, "ru": 16, "uk": 2, "bg": 1, "el": 6, "ar": 6, "fa": 1, "th": 5, "hi": 5,
+    "ja": 30, "ko": 12, "ru": 12, "uk": 2, "bg": 1, "el": 6, "ar": 6, "fa": 1, "th": 5, "hi": 5,
     "he": 3, "bn": 1, "ta": 1, "ka": 1, "hy": 1, "te": 0.5, "gu": 0.5, "pa": 0.5, "kn": 0.5,
 }  # fmt: skip
 CORPORA = {"zh": 5, "zh_hant": 2, "zh_terms": 1, "en": 5, "latin": 1.5}
+KANA = [chr(code) for code in (*range(0x3041, 0x3094), *range(0x30A1, 0x30F4))]
 RARE_HANZI = [chr(code) for code in range(0x4E00, 0x9FA5)]
 SYMBOLS = [chr(code) for code in (*range(0x2190, 0x2200), *range(0x2460, 0x27C0))]
 ICONS = [chr(code) for code in range(0xF000, 0xF2E0)]  # Font Awesome
 BULLETS = "•●○◎■□☐☑☒✓✔✗▪▫◆◇★☆►▶➢➤→※①②③☎✉♥"
 FILLERS = ".", ". ", "·", "…", "_", "_ ", "-", "- ", "—", "─", "=", "*", "~", " ", " ", "| ", "/"
 FORMULAS = [*"αβγδεθλμπστφωΔΣΩ", "μm", "μg", "kΩ", "Δt", "2πr", "αβ", "x²", *"±≤=+∑∫√∞℃"]
-SIMPLE_HANZI = "一二卜力口工夕八"
+LIKE_KANA = "一二卜力口工夕八"
 EM = 40
 
 
@@ -124,7 +124,7 @@ class Painter:
     def _mixed(self) -> list[Run]:
         if random.random() < 0.4:
             hanzi = _excerpt(random.choice(self._own[random.choice(["zh", "zh_hant"])]), 28)
-            cut, pool = random.randint(0, len(hanzi)), random.choice([HANGUL, RARE_HANZI])
+            cut, pool = random.randint(0, len(hanzi)), random.choice([KANA, KANA, RARE_HANZI])
             alien = "".join(random.choices(pool, k=random.choice([1, 1, 2])))
             return self._runs(hanzi[:cut] + alien + hanzi[cut:])
         parts = [self._own_text(16), self._other_text(14), self._own_text(16), _number()]
@@ -140,7 +140,7 @@ class Painter:
                     random.choice(FILLERS) * random.randint(1, 14),
                     random.choice(random.choice([BULLETS, SYMBOLS, ICONS])),
                     random.choice(random.choice([BULLETS, ICONS])),
-                    " ".join(random.choices([*FORMULAS, *SIMPLE_HANZI], k=random.randint(1, 4))),
+                    " ".join(random.choices([*FORMULAS, *LIKE_KANA], k=random.randint(1, 4))),
                 ]
             )
             parts.insert(random.randint(0, len(parts)), mark)
