@@ -114,6 +114,12 @@ def test_a_page_keeps_to_its_forms():
     assert chosen(*radical, crop=SHARP, page=["這個軟體會檢查網路連線與設定"]) == "軟"
 
 
+def test_a_doubtful_x_in_a_sum_is_a_times_sign():
+    band = Band(np.array([[[10, 10], [210, 10]], [[10, 30], [210, 30]]], float))
+    line = PlacedText(band, Transcript.of("6.1 X 4=", 0.5))
+    assert punctuation.normalized(Pyramid(SHARP), line).transcript.text == "6.1 × 4="
+
+
 def test_a_traditional_name_stays_on_a_simplified_page():
     page = ["这个软件会检查网络连线与设定，并记录错误"] * 9
     assert chosen("陈", {"暉": 0.95, "晖": 0.05}, page=page) == "陈暉"
@@ -146,6 +152,12 @@ def test_language_does_not_prefer_a_symbols_look_alike(before, symbol, rival):
 @pytest.mark.parametrize(
     ("text", "wanted"),
     [
+        ("十十", "++"),
+        ("十", "十"),
+        ("xiăo māo zài", "xiǎo māo zài"),
+        ("după masă", "după masă"),
+        ("IⅣ类", "Ⅳ类"),
+        ("3 x 4 = 12", "3 x 4 = 12"),
         ("8.29✗100=", "8.29×100="),
         ("✗ 3 wrong", "✗ 3 wrong"),
         ("大阪 ・ 関西の 『旅』", "大阪・関西の『旅』"),

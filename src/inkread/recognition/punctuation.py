@@ -22,6 +22,13 @@ BUILT_IN_SPACE = re.compile(
 HYPHENATED = re.compile(r"\d+(?:[-–]\d+){2,}|\d\d–\d\d(?= \d\d:\d\d)")
 DOUBLE_HYPHEN = re.compile("-–|–-")
 TIMES = re.compile(r"✗(?= ?\d)(?:(?<=\d✗)|(?<=\d ✗)|(?=.*=))")  # a cross is no operator
+PLUSES = re.compile("[十+]{2,4}")  # a lab result, as no word is made of 十 alone
+LETTER_TIMES = re.compile(r"(?:(?<=\d)|(?<=\d ))[xX](?= ?\d[^=]*=)")
+SURE_LETTER = 0.8  # the confidence from which such an x stays
+# Pinyin has no breve, and no other writing has both kinds of accent.
+PINYIN = re.compile("(?=.*[āēīōūǎǐǒǔǚǜ]).*[àèìòùáéíóú]")
+CARONS = str.maketrans("ăĕĭŏŭ", "ǎěǐǒǔ")
+DOUBLED_STROKE = re.compile("I(?=[Ⅱ-ⅣⅨ])")  # the first stroke of a Roman numeral, read twice
 NARROW_STOP = re.compile("(?<=[\u3400-\u9fff])[,:;?!]")
 WIDE_STOPS = str.maketrans(",:;?!", "，：；？！")
 REAL_GAP = 1.9  # heights between the centres on either side of a space
@@ -37,7 +44,8 @@ def normalized(page: Pyramid, line: PlacedText) -> PlacedText:
         for stub, onwards in zip(STUBS, (False, True), strict=True):
             if stub.search(transcript.text) and _leader_continues(page, band, onwards):
                 transcript = transcript.edited(stub.sub("", transcript.text))
-        text = HYPHENATED.sub(lambda number: number[0].replace("–", "-"), transcript.text)
+        text = _without_look_alikes(transcript)
+        text = HYPHENATED.sub(lambda number: number[0].replace("–", "-"), text)
         text = TIMES.sub("×", DOUBLE_HYPHEN.sub("--", text))
         transcript = transcript.edited(_with_wide_end(BULLET.sub("• ", text)))
 
@@ -46,6 +54,15 @@ def normalized(page: Pyramid, line: PlacedText) -> PlacedText:
         return " " * bool(np.ptp(distances_in_crop(band, sides)) > REAL_GAP * band.height)
 
     return PlacedText(band, transcript.edited(BUILT_IN_SPACE.sub(space, transcript.text)))
+
+
+def _without_look_alikes(transcript: Transcript) -> str:
+    """The text, with the characters mended that its context rules out."""
+    if PLUSES.fullmatch(transcript.text):
+        return "+" * len(transcript.text)
+    sure = transcript.confidences >= SURE_LETTER
+    text = LETTER_TIMES.sub(lambda x: x[0] if sure[x.start()] else "×", transcript.text)
+    return DOUBLED_STROKE.sub("", text.translate(CARONS) if PINYIN.match(text) else text)
 
 
 def _with_wide_end(text: str) -> str:

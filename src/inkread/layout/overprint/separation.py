@@ -16,6 +16,7 @@ from inkread.layout.overprint import pale_ink, passes, seals
 from inkread.layout.overprint.pale_ink import ReadCrops, Sighting
 
 SAMPLE_STEP = 0.6
+SURE = 0.9  # the probability below which a line is also read without the pale ink
 LIGHT_PAPER = 120  # a grey level
 SAME_PAPER, LEAST_PAPER = 0.22, 0.85  # shares: of the paper's level, and of the text's area
 
@@ -73,9 +74,14 @@ class Separator[Draft: AnyDraft]:
         if not (ink := pale_ink.find([*first.values()], self.read)):
             return
         body = {band: layers.body[band] for band in first if ink.spares(first[band])}
-        bands = sifting.unknown(self.detect(ink.erased(layers.page)), [*body])
-        # The crops still come from the page itself, as erasing also thins the strokes of the text.
+        erased = ink.erased(layers.page)
+        bands = sifting.unknown(self.detect(erased), [*body])
+        # Erasing also thins the strokes of the text, so the page itself is read first.
         again = self.draft(layers.page, bands)
+        unsure = [band for band, draft in again.items() if draft.transcript.probability < SURE]
+        for band, draft in self.draft(erased, unsure).items():
+            if band in again and draft.transcript.probability > again[band].transcript.probability:
+                again[band] = draft
         for band, covered in passes.left_over([b for b in first if b not in body], bands).items():
             if not ink.made(first[band], covered):
                 body[band] = layers.body[band]
