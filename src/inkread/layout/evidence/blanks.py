@@ -21,12 +21,13 @@ from inkread.layout.evidence.rules import Rule, Rules, bounds
 from inkread.layout.evidence.strays import ReadCrops
 
 HIGHEST, LOWEST = 0.15, 0.85  # of a blank, below the middle of its text
+TOPS = 0.6  # of a line's letters, above its middle
 BESIDE, BENEATH = 1.5, 1.2  # the most gap between the two, and the most overlap
 SHORTEST, SHORTEST_AT_END, LONGEST = 1.2, 1.7, 40
 CORNER, MOST_UNSEEN = 0.5, 3  # to an upright rule; of a rule that is a blank
 STEP, THICKEST, SLOPE = 0.3, 0.2, 0.02  # the first is between the samples of a line
 CONTRAST, LINE_CONTRAST = 50, 20  # grey levels
-MOST_INKED, MOST_BELOW = 0.03, 0.4  # of a blank, with ink above it and with text right below it
+MOST_INKED = 0.03  # of the length of a blank
 STOP_WIDTH, CLEAR = 0.9, 0.12  # the room for a mark after a blank, and its start above the rule
 LEAD_IN = 1.0  # of the blank, in the crop of that mark
 COLONS = ":："
@@ -103,6 +104,10 @@ def _find(pieces: Sequence[Piece], frame: Frame, rules: Rules, ink: Ink) -> Iter
         blank = _blank(lines[index], extents, float(size[near[index]].max()), ink)
         if not blank or not _is_in_sentence(blank, pieces):
             continue
+        rule = blank.rule
+        across = (left < rule.middle) & (rule.middle < right)
+        if (across & (rule.place < y + HIGHEST * size) & (y < rule.place + TOPS * size)).any():
+            continue  # small or bold letters can blur into a rule
         is_asked = blank.before is not None and pieces[blank.before].text[-1] in COLONS
         is_long = blank.rule.length > MOST_UNSEEN * ink.size
         if index not in fragments or (is_long and (is_asked or None not in blank)):
@@ -141,10 +146,7 @@ def _blank(rule: Rule, near: dict[int, tuple[float, float]], size: float, ink: I
     above = (start + size / 2, rule.place - size), (end - size / 2, rule.place - 0.3 * size)
     if end - start < least * size or _inked(ink, *above) > MOST_INKED:
         return None
-    # The tops of small letters can look like a rule.
-    below = (start, rule.place + THICKEST * size), (end, rule.place + 0.55 * size)
-    is_on_text = MOST_BELOW < _inked(ink, *below) < 1  # a second rule inks every column
-    return None if is_on_text else Blank(rule, before, after)
+    return Blank(rule, before, after)
 
 
 def _underlines(ink: Ink) -> Iterator[Rule]:
