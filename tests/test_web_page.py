@@ -308,6 +308,15 @@ def test_search_counts_and_shows_hits_on_all_pages(tab):
     tab["#query"].press("Escape")
 
 
+def test_text_after_an_underlined_blank_is_copied_and_corrected(tab):
+    row = replace(results.row(["She walks", "the park"]), text="____ She walks ____ the park")
+    tab.open(results.pages([row]))
+    correct(tab, "the park", "the yard")
+    tab.button("Copy text").click()
+    assert tab.clipboard() == "____ She walks ____ the yard"
+    assert tab.download("text")[1] == b"____ She walks ____ the yard\n"
+
+
 def test_a_table_is_copied_as_cells(tab):
     rows = [["Both", None], ["=1+1", "007"], ["<b>", "-5"], ["1-2", "1.5"]]
     tab.open(results.pages([results.table(rows, merged={(0, 0): (1, 2)})]))

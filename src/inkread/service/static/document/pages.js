@@ -2,6 +2,8 @@
 
 import { boxOf, cornersOf } from "../picture/geometry.js";
 
+const BLANK = "____"; // an underlined blank, as in core/characters.py
+
 /**
  * @param {Preview} preview
  * @param {number} file
@@ -96,7 +98,8 @@ function placeEmptyCells(cells, shapes, angle) {
 }
 
 /**
- * Finds a line in the text of its block or cell, which may differ in spaces and a last hyphen.
+ * Finds a line in the text of its block or cell, which may differ in spaces and a last hyphen,
+ * and have blanks between its lines.
  * @param {ResultLine} line
  * @param {string} text
  * @param {number} from
@@ -107,7 +110,11 @@ export function locate(line, text, from) {
     while (/\s/.test(text.charAt(at))) at++;
     return at;
   };
-  const start = pastSpace(from);
+  const firstWord = line.words[0]?.chars.map((char) => char.text).join("") ?? "";
+  let start = pastSpace(from);
+  while (text.startsWith(BLANK, start) && !text.startsWith(firstWord, start)) {
+    start = pastSpace(start + BLANK.length);
+  }
   /** @type {Placed[]} The character of each unit of the text. A space has the one before it. */
   const owners = [];
   let healed = false;
