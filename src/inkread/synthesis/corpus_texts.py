@@ -7,7 +7,7 @@ import sysconfig
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from inkread.core.characters import is_hanzi, is_wide
+from inkread.core.characters import is_hanzi, is_hanzi_or_kana, is_kana, is_wide
 from inkread.core.errors import InputError
 from inkread.synthesis import amounts, foreign
 from inkread.synthesis.random_values import chance, letters, weighted
@@ -19,6 +19,7 @@ from inkread.synthesis.texts import (
     LEADER,
     LOWERED,
     RAISED,
+    WHOLE_LINES,
     TextSampler,
     TextUnit,
 )
@@ -43,7 +44,6 @@ POOLS = {
 }
 TOKEN = re.compile(rf"\\.|[WZ{''.join(POOLS)}]")
 LATIN_NOTATION = [each for each in NOTATION if "Z" not in each and not any(map(is_wide, each))]
-KANA = re.compile("[ぁ-ー]")
 
 # The weight of each source for text lines, and for single words or signs.
 MIX: dict[str, tuple[float, float]] = {
@@ -74,8 +74,8 @@ class CorpusSampler(TextSampler):
         self._words = self._prose.pop("en_words").split()
         self._hanzi = "".join(filter(is_hanzi, characters))
         self._common = "".join(filter(_is_common, self._hanzi))
-        self._symbols = KANA.sub("", "".join(c for c in characters if not is_hanzi(c)))
-        self._kana = "".join(KANA.findall(characters))
+        self._symbols = "".join(c for c in characters if not is_hanzi_or_kana(c))
+        self._kana = "".join(filter(is_kana, characters))
         self._code = _lines_of_python()
         for name in "code", "ja", "pinyin":  # optional
             own = corpus if corpus and (corpus / f"{name}.txt").exists() else BUILT_IN
@@ -95,7 +95,7 @@ class CorpusSampler(TextSampler):
         }
 
     def sample(self, unit: TextUnit, ems: float, plain: bool = False) -> str:
-        whole = unit in ("line", "note")
+        whole = unit in WHOLE_LINES
 
         def make() -> str:
             kind = weighted(self._mixes[unit])

@@ -151,9 +151,9 @@ class _LineRenderer:
         if ink is None:
             return None
         ink = unsteady(ink) if medium == "hand" else dotted(ink) if medium == "dots" else ink
-        if medium == "hand" and ink.box[3] - ink.box[1] >= 0.5 * ink.em:
-            return ink  # handwriting has no common height
-        if ink.box[3] - ink.box[1] < 0.5 * ink.em or any(map(is_wide, ink.text)) or chance(0.3):
+        is_flat = ink.box[3] - ink.box[1] < 0.5 * ink.em
+        # Handwriting has no common height.
+        if is_flat or (medium != "hand" and (any(map(is_wide, ink.text)) or chance(0.3))):
             ink.box = ink.box_at_least(0.75, 0.1)
         return ink
 

@@ -28,6 +28,7 @@ PLAIN_LETTERS = {  # for full-width letters and digits
 }
 
 TextUnit = Literal["line", "word", "cell", "amount", "meter", "note"]  # a note is handwritten
+WHOLE_LINES = "line", "note"  # the other units are a single word or number
 
 
 class TextSampler(ABC):
@@ -123,7 +124,7 @@ class UserTextSampler(TextSampler):
         reach = int(ems * 2.6) + 24
         before = self._text[max(at - reach, 0) : at].rpartition("\n")[2]
         after = self._text[at : at + reach].partition("\n")[0]
-        whole = unit in ("line", "note")
+        whole = unit in WHOLE_LINES
         if not whole or (len(before + after) > 2 * ems and len(before) > ems / 2):
             before = before.rpartition(" ")[2]
             if len(before) > ems and any(map(is_wide, before)):  # Chinese has no spaces

@@ -16,7 +16,7 @@ from inkread.core.imaging import Pyramid
 from inkread.core.transcript import Transcript
 from inkread.layout.overprint.passes import slant
 
-ReadCrops = Callable[[Sequence[Rgb]], list[Transcript]]
+ReadImages = Callable[[Sequence[Rgb]], list[Transcript]]
 
 CLEAR, LEGIBLE, ILLEGIBLE = 0.95, 0.9, 0.6  # legibilities
 LEGIBLE_MIRRORED, LEGIBLE_LEVEL = 0.85, 0.7
@@ -75,7 +75,7 @@ class PaleInk(NamedTuple):
         return self.is_watermark and _is_slanted(band, self.direction)
 
 
-def find(lines: Sequence[Sighting], read: ReadCrops) -> PaleInk | None:
+def find(lines: Sequence[Sighting], read: ReadImages) -> PaleInk | None:
     ranked = sorted(lines, key=lambda line: -line.band.length)
     body = [line for line in ranked if _is_body(line)]
     if not body:
@@ -132,7 +132,7 @@ def _is_unclear(line: Sighting) -> bool:
     return line.transcript.legibility < LEGIBLE and band.length >= SHORTEST_MIRRORED * band.height
 
 
-def _show_through(pale: list[tuple[Sighting, float]], dark: float, read: ReadCrops) -> bool:
+def _show_through(pale: list[tuple[Sighting, float]], dark: float, read: ReadImages) -> bool:
     """Whether the lines read better in a mirror, or are too faint to read either way."""
     faint = [line.transcript.legibility for line, darkness in pale if darkness < FAINT * dark]
     if len(faint) > 1 and max(faint) < ILLEGIBLE:

@@ -13,7 +13,7 @@ from inkread.core.imaging import Pyramid
 from inkread.core.transcript import AnyDraft
 from inkread.layout import sifting
 from inkread.layout.overprint import pale_ink, passes, seals
-from inkread.layout.overprint.pale_ink import ReadCrops, Sighting
+from inkread.layout.overprint.pale_ink import ReadImages, Sighting
 
 SAMPLE_STEP = 0.6
 SURE = 0.9  # the probability below which a line is also read without the pale ink
@@ -35,7 +35,7 @@ class Layers[Lines]:
 class Separator[Draft: AnyDraft]:
     detect: Callable[[Pyramid], list[Band]]
     draft: Callable[[Pyramid, list[Band]], dict[Band, Draft]]
-    read: ReadCrops
+    read: ReadImages
 
     def layers(
         self, page: Pyramid, drafts: dict[Band, Draft], known: Sequence[Band]
