@@ -169,6 +169,30 @@ def test_bad_uploads_get_one_message(service, png, tmp_path):
     assert "uploaded file" in detail(post(files={"file": (None, str(tmp_path / "a.png"))}), 422)
 
 
+def test_errors_have_codes(service, notice, png, stored):
+    def code(response):
+        headers = response.headers
+        return headers["Inkread-Error"], json.loads(headers["Inkread-Error-Values"])
+
+    locked = pdfs.saved(pdfs.typed(), encryption=pikepdf.Encryption(user="right", owner="other"))
+    signed, damaged = pdfs.saved(pdfs.signed(pdfs.typed())), serving.damaged_at_the_end(notice)
+    assert code(service.read(b"")) == ("empty", {})
+    assert code(service.read(b"plain words")) == ("unknown_format", {})
+    assert code(service.read(png[:300])) == ("damaged", {})
+    assert code(service.read(damaged, pages="3")) == ("damaged", {"page": 3})
+    assert code(service.read(locked)) == ("needs_password", {})
+    assert code(service.read(locked, "a.pdf", "wrong")) == ("wrong_password", {})
+    assert code(service.read(signed, format="pdf")) == ("signed", {})
+    assert code(service.read(png, pages="9")) == ("no_such_page", {"page": 9, "last": 1})
+    assert code(service.read(png, allow="🙂")) == ("unknown_characters", {"characters": "🙂"})
+    assert code(service.read(bytes(2_100_000))) == ("too_large", {"limit": "2 MB"})
+    assert code(service.write(stored, format="pdf")) == ("needs_source", {})
+    assert "Inkread-Error" not in service.read(png, format="odt").headers
+    preview = service.client.post("/v1/preview", files={"file": damaged})
+    last = json.loads(preview.text.splitlines()[-1])
+    assert (last["code"], last["values"]) == ("damaged", {"page": 3})
+
+
 def test_the_size_is_limited_whether_it_is_declared_or_not(service):
     with service.begin_upload(3_000_000) as connection:
         assert connection.recv(12) == b"HTTP/1.1 413"

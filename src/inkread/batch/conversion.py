@@ -118,10 +118,10 @@ class Conversion:
             content = render([result], self.format, task.target)
         except InputError as error:
             if task.copy:
-                raise InputError(f"{task.name}: {error}") from error
+                raise error.about(task.name) from error
             raise
         except OutputError as error:
-            raise OutputError(f"{task.name}: {error}") from error
+            raise error.about(task.name) from error
         packed = pictures.finish() if pictures else None
         return Converted(content, count, tuple(hidden), result.report.doubts, packed)
 

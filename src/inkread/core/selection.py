@@ -36,7 +36,8 @@ class Selection:
     def among(self, count: int) -> list[int]:
         """The selected numbers, sorted. A range may end past the last page, but not start there."""
         if (last := max(each.start for each in self.ranges)) > count:
-            raise InputError(f"there is no page {last}: the last is page {count}")
+            cause = f"there is no page {last}: the last is page {count}"
+            raise InputError(cause, "no_such_page", page=last, last=count)
         return sorted(
             {n for each in self.ranges for n in range(each.start, count + 1)[: len(each)]}
         )

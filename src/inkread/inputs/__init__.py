@@ -64,13 +64,18 @@ def naming_source(source: Source) -> Iterator[None]:
     try:
         yield
     except (InputError, OSError, MemoryError, cv2.error) as error:
-        cause = getattr(error, "strerror", None) or str(error)
         if isinstance(error, cv2.error) and error.code != cv2.Error.StsNoMem:
             raise
-        if isinstance(error, MemoryError | cv2.error):
-            cause = "too large for the memory that is free"
         path = path_of(source)
-        raise InputError(cause if path is None else f"{path}: {cause}") from error
+        if isinstance(error, InputError):
+            if path is None:
+                raise
+            failure = error
+        elif isinstance(error, OSError):
+            failure = InputError(error.strerror or str(error))
+        else:
+            failure = InputError("too large for the memory that is free", "out_of_memory")
+        raise (failure if path is None else failure.about(path)) from error
 
 
 @contextmanager

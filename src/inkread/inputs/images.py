@@ -119,14 +119,17 @@ def _open(file: IO[bytes], pages: Selection) -> tuple[Image.Image, dict[int, int
 
 def _decoder(kind: str | None) -> Callable[[IO[bytes]], Image.Image]:
     if kind not in _DECODERS:
-        raise InputError("not an image or PDF in a known format, or its start is damaged")
+        raise InputError(
+            "not an image or PDF in a known format, or its start is damaged", "unknown_format"
+        )
     try:
         return cast(Callable[[IO[bytes]], Image.Image], resolve_name(_DECODERS[kind]))
     except ModuleNotFoundError as error:  # some remove it for the GPL encoder in its wheel
         if error.name != "pillow_heif":
             raise
         raise InputError(
-            "reading HEIC needs pillow-heif: install it with pip, or save the picture as JPEG"
+            "reading HEIC needs pillow-heif: install it with pip, or save the picture as JPEG",
+            "needs_heic",
         ) from error
 
 
@@ -174,12 +177,14 @@ def _tiff_pages(image: Any, size: int) -> list[int]:
         tags = image.tag_v2
         ends = map(add, tags.get(STRIP_STARTS, ()), tags.get(STRIP_LENGTHS, ()))
         if tags.next == tags.offset or max(ends, default=0) > size:
-            raise InputError("the image is damaged or cut short (its end is missing)")
+            raise InputError("the image is damaged or cut short (its end is missing)", "damaged")
         limits.check_pages(place + 1)
         if not tags.get(ExifTags.Base.NewSubfileType, 0) & 0b101:
             places.append(place)
     if not places:
-        raise InputError("the file shows only a preview; camera raw files are not read")
+        raise InputError(
+            "the file shows only a preview; camera raw files are not read", "unknown_format"
+        )
     return places
 
 
@@ -215,4 +220,4 @@ def _decoding(check: pillow_limit.SizeCheck = limits.check_pixels) -> Iterator[N
         raise
     except Exception as error:  # the decoders raise many kinds for a damaged file
         detail = " ".join(str(error).split())
-        raise InputError(f"the image is damaged or cut short ({detail})") from error
+        raise InputError(f"the image is damaged or cut short ({detail})", "damaged") from error

@@ -29,11 +29,12 @@ ALL_PAGES = Allowance(72_000_000, 100_000)
 
 def check_pixels(width: int, height: int) -> None:
     if width < 1 or height < 1:
-        raise InputError("the image has no pixels")
+        raise InputError("the image has no pixels", "damaged")
     if width * height > MOST_PIXELS:
         raise InputError(
             f"the image is too large: {width}x{height} pixels is over the limit of "
-            f"{MOST_PIXELS // 10**6} megapixels"
+            f"{MOST_PIXELS // 10**6} megapixels",
+            "too_large",
         )
 
 
@@ -43,7 +44,8 @@ def check_page(width: int, height: int) -> None:
     if max(width, height) > MOST_ASPECT * max(min(width, height), THINNEST):
         raise InputError(
             f"the image is too long and thin: {width}x{height} pixels is over the limit of "
-            f"{MOST_ASPECT:,} to 1; cut it into parts"
+            f"{MOST_ASPECT:,} to 1; cut it into parts",
+            "too_large",
         )
 
 
@@ -52,17 +54,19 @@ def check_unpacking(pixels: int, size: int, allowance: Allowance) -> None:
     if pixels > (most := allowance.of(size)):
         raise InputError(
             f"the image is too large for so small a file: {pixels / 1e6:,.1f} megapixels is over "
-            f"the limit of {most / 1e6:,.1f} for {size:,} bytes; crop or shrink it"
+            f"the limit of {most / 1e6:,.1f} for {size:,} bytes; crop or shrink it",
+            "too_large",
         )
 
 
 def check_pages(count: int) -> None:
     if count > MOST_PAGES:
-        raise InputError(f"the file has too many pages: the limit is {MOST_PAGES:,}")
+        raise InputError(f"the file has too many pages: the limit is {MOST_PAGES:,}", "too_large")
 
 
 def check_bytes(size: int) -> None:
     if not size:
-        raise InputError("the file is empty")
+        raise InputError("the file is empty", "empty")
     if size > MOST_BYTES:
-        raise InputError(f"the file is too large: the limit is {MOST_BYTES >> 30} GiB")
+        limit = f"{MOST_BYTES >> 30} GiB"
+        raise InputError(f"the file is too large: the limit is {limit}", "too_large", limit=limit)

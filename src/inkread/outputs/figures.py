@@ -134,8 +134,9 @@ def check_shape(pixels: Rgb, number: int, width: int, height: int) -> None:
     rows, columns = pixels.shape[:2]
     if abs(columns * height / (rows * width) - 1) > SAME_SHAPE:
         raise InputError(
-            f"page {number} has {columns}x{rows} pixels, but was read at {width}x{height}; "
-            "give the file that was read as the source"
+            f"page {number} has {columns}x{rows} pixels, but was read at {width}x{height}",
+            "needs_source",
+            "give the file that was read as the source",
         )
 
 

@@ -46,7 +46,7 @@ def write(results: Iterable[Result], file: IO[bytes], image_format: str = "PNG")
         sheet.paste(picture, (0, top))
         top += picture.height
     if image_format == "JPEG" and max(size) > 65_500:
-        raise OutputError("the overlay is too long for JPEG; write it as PNG")
+        raise OutputError("the overlay is too long for JPEG; write it as PNG", "overlay_too_large")
     sheet.save(file, image_format, compress_level=1, quality=90)
 
 
@@ -56,7 +56,10 @@ def _pictures(result: Result) -> Iterator[Image.Image]:
         pages[page.number] = page
         area += 2 * page.width * page.height * _scale(page) ** 2
         if area > MOST_PIXELS and len(pages) > 1:
-            raise OutputError(f"an overlay of {len(pages)} such pages is too large; choose fewer")
+            raise OutputError(
+                f"an overlay of {len(pages)} such pages is too large; choose fewer",
+                "overlay_too_large",
+            )
     for sheet in inputs.decode(
         result.original, DecodeOptions(Selection.of(pages), result.password)
     ):
@@ -103,7 +106,9 @@ def _write(picture: Image.Image, text: str, corners: Array) -> None:
     along, across = corners[1] - corners[0], corners[3] - corners[0]
     length, height = (max(round(math.hypot(*side)), 1) for side in (along, across))
     if _chinese_font() is None and any(map(is_hanzi, text)):
-        raise OutputError("an overlay of Chinese needs a font such as Noto Sans CJK; install one")
+        raise OutputError(
+            "an overlay of Chinese needs a font such as Noto Sans CJK; install one", "needs_font"
+        )
     font = _font(min(max(round(0.85 * height), 6), 200))
     ink = Image.new("L", (max(math.ceil(font.getlength(text)), 1), round(1.2 * font.size)))
     ImageDraw.Draw(ink).text((0, 0.95 * font.size), text, 255, font, anchor="ls")

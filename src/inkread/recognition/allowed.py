@@ -31,7 +31,8 @@ class AllowList(Prior):
         if not wanted:
             raise ValueError("allow needs at least one character besides the space")
         if unknown := "".join(sorted(wanted - readable)):
-            raise ModelError(f"the model cannot read these allowed characters: {unknown}")
+            cause = f"the model cannot read these allowed characters: {unknown}"
+            raise ModelError(cause, "unknown_characters", characters=unknown)
 
     def extension_factor(self, before: str, addition: str) -> float:
         """Penalizes a run of excluded letters only once, so that a word does not become digits."""

@@ -21,6 +21,7 @@ from inkread.service.messages import BUG
 from inkread.service.metrics import Metrics
 from inkread.service.options import Options, Problem, ReadingOptions, WritingOptions
 from inkread.service.pool import ServicePool
+from inkread.service.refusal import Refusal
 from inkread.service.replies import PREVIEW_TYPE
 from inkread.service.settings import ServiceSettings
 from inkread.version import VERSION
@@ -125,7 +126,8 @@ def _refusals(*statuses: int) -> dict[int | str, dict[str, Any]]:
 
 async def _internal_error(_request: Request, _error: Exception) -> Response:
     """The error is raised again afterwards, so Uvicorn logs it and closes the connection."""
-    return JSONResponse({"detail": BUG}, 500, {"Connection": "close"})
+    refusal = Refusal(BUG, {"Connection": "close"})
+    return JSONResponse({"detail": refusal.detail}, refusal.status_code, refusal.headers)
 
 
 async def _validation_error(_request: Request, error: RequestValidationError) -> Response:

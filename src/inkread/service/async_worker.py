@@ -28,7 +28,8 @@ class AsyncWorker:
     async def start(self) -> None:
         self.process.start()
         if failure := (end := await self.finish()).failure:
-            raise InkreadError("a worker process died as it started" if end is CRASH else failure)
+            died = end is CRASH
+            raise InkreadError("a worker process died as it started" if died else failure.detail)
 
     def begin(self, job: Job, uploads: Mapping[str, IO[bytes]], threads: int) -> None:
         """If the job cannot be sent, `next` finds that the process is gone, or never returns."""

@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import PureWindowsPath
 from typing import IO
 
-from fastapi import HTTPException, Request, Response
+from fastapi import Request, Response
 from starlette.requests import ClientDisconnect
 from starlette.types import Receive, Scope, Send
 
@@ -15,6 +15,7 @@ from inkread.service import uploads
 from inkread.service.messages import BUG, Job, ReadJob, WriteJob
 from inkread.service.options import ReadingOptions, WritingOptions
 from inkread.service.pool import ServicePool
+from inkread.service.refusal import Refusal
 from inkread.service.replies import Reply
 from inkread.service.settings import ServiceSettings
 from inkread.system import files
@@ -79,10 +80,10 @@ class JobHandler(Response):
     async def _work(self, job: Job, given: Mapping[str, IO[bytes]], reply: Reply) -> None:
         try:
             await self._pool.run(job, given, reply.append)
-        except HTTPException as failure:
+        except Refusal as failure:
             reply.end(failure)
         except Exception:
             log.exception("a request failed")
-            reply.end(HTTPException(500, BUG))
+            reply.end(Refusal(BUG))
         else:
             reply.end()

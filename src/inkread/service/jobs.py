@@ -8,11 +8,11 @@ from itertools import chain
 from multiprocessing.connection import Connection
 from typing import TYPE_CHECKING
 
-from inkread.core.errors import InkreadError, OutputError
+from inkread.core.errors import ErrorCode, InkreadError, OutputError
 from inkread.core.results import Page
 from inkread.outputs.result import one_line
 from inkread.service.memory import MemoryTrimmer
-from inkread.service.messages import BUG, Job, JobEnd, ReadJob, WriteJob
+from inkread.service.messages import BUG, Failure, Job, JobEnd, ReadJob, WriteJob
 from inkread.service.settings import ServiceSettings
 from inkread.system import out_of_memory, process
 
@@ -21,6 +21,10 @@ if TYPE_CHECKING:
 
 # The signals that Uvicorn handles. SIGBREAK is Ctrl+Break, and exists only on Windows.
 STOP_SIGNALS = [each for each in signal.Signals if each.name in ("SIGINT", "SIGTERM", "SIGBREAK")]
+REMEDIES: dict[ErrorCode | None, str] = {
+    "signed": "discard_signature=true accepts that",
+    "needs_source": "give the file that was read in the field `file`",
+}
 
 
 def run_jobs(settings: ServiceSettings, server: Connection) -> None:
@@ -92,12 +96,13 @@ def _run_job(
 
 def _failed(error: Exception) -> JobEnd:
     if out_of_memory.caused(error):
-        known = isinstance(error, InkreadError)
-        return JobEnd(failure=str(error) if known else out_of_memory.MESSAGE, crashed=True)
+        detail = str(error) if isinstance(error, InkreadError) else out_of_memory.MESSAGE
+        return JobEnd(failure=Failure(detail, "out_of_memory"), crashed=True)
     if isinstance(error, OutputError) and isinstance(error.__cause__, OSError):
-        return JobEnd(failure=str(error), status=500)  # our disk, not the client's file
+        # It is our disk that failed, not the client's file.
+        return JobEnd(failure=Failure(str(error), "server_fault", status=500))
     if isinstance(error, InkreadError):
-        message = str(error).replace("--discard-signature", "discard_signature=true")
-        return JobEnd(failure=one_line(message.replace("as the source", "in the field `file`")))
+        detail = f"{error.cause}; {REMEDIES[error.code]}" if error.code in REMEDIES else str(error)
+        return JobEnd(failure=Failure(one_line(detail), error.code, error.values))
     logging.getLogger(__name__).error("a worker failed", exc_info=error)
-    return JobEnd(failure=BUG, crashed=True, status=500)
+    return JobEnd(failure=BUG, crashed=True)

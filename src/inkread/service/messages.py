@@ -5,13 +5,14 @@ upload in chunks, with an empty chunk at its end. The worker answers with any nu
 `ReplyChunk`s and a `JobEnd`.
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from inkread.core.errors import ErrorCode
 from inkread.outputs.formats import Format
 
 CHUNK = 1 << 18
-BUG = "inkread failed by a fault of its own; the log of the service has the details"
 
 
 @dataclass(frozen=True)
@@ -51,17 +52,33 @@ class ReplyChunk(NamedTuple):
     early: bool
 
 
+class Failure(NamedTuple):
+    detail: str
+    code: ErrorCode | None = None
+    values: Mapping[str, str | int] = {}
+    status: int = 422
+
+
 class JobEnd(NamedTuple):
-    """`status` is the HTTP status of the `failure`. A worker that `crashed` is not used again.
+    """A worker that `crashed` is not used again.
 
     `memory` is the worker's resident memory in bytes, after trimming.
     """
 
     pages: int = 0
-    failure: str | None = None
+    failure: Failure | None = None
     crashed: bool = False
     memory: int = 0
-    status: int = 422
 
 
-CRASH = JobEnd(0, "reading broke off: the file may be damaged, or too large for the memory", True)
+BUG = Failure(
+    "inkread failed by a fault of its own; the log of the service has the details",
+    "server_fault",
+    status=500,
+)
+CRASH = JobEnd(
+    failure=Failure(
+        "reading broke off: the file may be damaged, or too large for the memory", "crashed"
+    ),
+    crashed=True,
+)

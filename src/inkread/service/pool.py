@@ -8,12 +8,11 @@ from collections.abc import AsyncIterator, Callable, Coroutine, Iterator, Mappin
 from contextlib import asynccontextmanager, contextmanager
 from typing import IO, Any
 
-from fastapi import HTTPException
-
 from inkread.core.errors import InkreadError
 from inkread.service.async_worker import AsyncWorker
-from inkread.service.messages import Job, ReplyChunk, WriteJob
+from inkread.service.messages import Failure, Job, ReplyChunk, WriteJob
 from inkread.service.metrics import ABANDONED, CRASHED, GROWN, Metrics
+from inkread.service.refusal import Refusal
 from inkread.service.settings import MEGABYTE, ServiceSettings
 
 THREADS_WHEN_ALONE = 4  # for the only request; more gain little on one file
@@ -88,12 +87,12 @@ class ServicePool:
         except TimeoutError:
             work = "writing" if isinstance(job, WriteJob) else "reading"
             problem = f"{work} took over the limit of {seconds:g} s; choose fewer pages"
-            raise HTTPException(422, problem) from None
+            raise Refusal(Failure(problem, "timeout", {"seconds": f"{seconds:g}"})) from None
         finally:
             self._in_background(self._release(worker))
         self._metrics.pages.inc(message.pages)
         if message.failure:
-            raise HTTPException(message.status, message.failure)
+            raise Refusal(message.failure)
 
     async def _acquire(self) -> AsyncWorker:
         self._waiting += 1
@@ -180,5 +179,6 @@ def _expected_megabytes(threads: int) -> int:
     return MEGABYTES_PER_WORKER + MEGABYTES_PER_THREAD * threads
 
 
-def _busy(cause: str) -> HTTPException:
-    return HTTPException(429, f"{cause}; try again shortly", {"Retry-After": str(RETRY_AFTER)})
+def _busy(cause: str) -> Refusal:
+    failure = Failure(f"{cause}; try again shortly", "busy", status=429)
+    return Refusal(failure, {"Retry-After": str(RETRY_AFTER)})

@@ -82,7 +82,8 @@ def unpacked(result: bytes, settings: ServiceSettings) -> bytes:
         with gzip.open(io.BytesIO(result)) as packed:
             while content.write(packed.read(CHUNK)):
                 if content.tell() > limit * MEGABYTE:
-                    raise InputError(f"the result is too large: the limit is {limit} MB, unpacked")
+                    cause = f"the result is too large: the limit is {limit} MB, unpacked"
+                    raise InputError(cause, "too_large", limit=f"{limit} MB")
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-        raise InputError("the result: its gzip is damaged or cut short") from error
+        raise InputError("the result: its gzip is damaged or cut short", "damaged") from error
     return content.getvalue()

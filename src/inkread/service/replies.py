@@ -9,12 +9,12 @@ from email.utils import encode_rfc2231
 from pathlib import PureWindowsPath
 from typing import IO
 
-from fastapi import HTTPException
 from starlette.types import Message, Send
 
 from inkread.outputs.formats import Format
 from inkread.outputs.result import one_line
-from inkread.service.messages import CHUNK, Job, ReplyChunk
+from inkread.service.messages import CHUNK, Failure, Job, ReplyChunk
+from inkread.service.refusal import Refusal
 
 PREVIEW_TYPE = "application/x-ndjson"
 
@@ -28,7 +28,7 @@ class Reply:
         self._job, self._to_client, self._buffer, self._may_stream = job, send, buffer, may_stream
         self._size = 0
         self._is_streamed = self._is_complete = False
-        self._failure: HTTPException | None = None
+        self._failure: Refusal | None = None
         self._changed = asyncio.Event()
         self._sending_since: float | None = None
 
@@ -43,13 +43,14 @@ class Reply:
             self._buffer.write(chunk.content)
             self._buffer.flush()
         except OSError as error:
-            raise HTTPException(500, f"the result cannot be held: {error.strerror}") from error
+            cause = f"the result cannot be held: {error.strerror}"
+            raise Refusal(Failure(cause, "server_fault", status=500)) from error
         self._size += len(chunk.content)
         self._is_streamed |= chunk.early and self._may_stream
         if self._is_streamed:
             self._changed.set()
 
-    def end(self, failure: HTTPException | None = None) -> None:
+    def end(self, failure: Refusal | None = None) -> None:
         self._is_complete, self._failure = True, failure
         self._changed.set()
 
@@ -72,18 +73,20 @@ class Reply:
                 self._changed.clear()
                 await self._changed.wait()
         if self._failure:
-            await self._abort(self._failure.detail)
+            await self._abort(self._failure)
         else:
             await self._write(b"", last=True)
 
-    async def _abort(self, cause: str) -> None:
+    async def _abort(self, failure: Refusal) -> None:
         """The status is already sent, so omit the final chunk: clients report that as an error.
 
         Browsers drop the end of such a reply. So a preview ends properly, to show the cause.
         """
-        log.warning("a stream broke off: %s", cause)
-        line = json.dumps({"detail": cause}).encode()
-        await self._write(b"\n" + line + b"\n", last=self._job.format is None)
+        log.warning("a stream broke off: %s", failure.detail)
+        is_preview = self._job.format is None
+        coded = {"code": failure.code, "values": failure.values} if is_preview else {}
+        line = json.dumps({"detail": failure.detail, **coded}).encode()
+        await self._write(b"\n" + line + b"\n", last=is_preview)
 
     async def _begin(self, headers: dict[str, str]) -> None:
         headers |= {"content-type": PREVIEW_TYPE, "cache-control": "no-store"}

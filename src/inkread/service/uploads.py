@@ -10,6 +10,8 @@ from fastapi import HTTPException, Request
 from starlette.datastructures import FormData, UploadFile
 from starlette.types import Message
 
+from inkread.service.messages import Failure
+from inkread.service.refusal import Refusal
 from inkread.service.settings import MEGABYTE, ServiceSettings
 
 # An upload holds a place in the queue, so after a grace period it must keep up a minimum rate.
@@ -64,7 +66,8 @@ async def received(
     try:
         form = await _limited(request, settings).form(**limits)
     except OSError as error:
-        raise HTTPException(413, f"the upload cannot be held: {error.strerror}") from error
+        cause = f"the upload cannot be held: {error.strerror}"
+        raise Refusal(Failure(cause, "server_fault", status=413)) from error
     except (ValueError, LookupError) as error:  # the parser's, and an unknown character set's
         raise HTTPException(400, "the form is damaged") from error
     try:
@@ -96,8 +99,10 @@ def _limited(request: Request, settings: ServiceSettings) -> Request:
     size, started = 0, asyncio.get_running_loop().time()
 
     def check(size: int) -> None:
-        if size > (limit := settings.upload_megabytes) * MEGABYTE:
-            raise HTTPException(413, f"the upload is too large: the limit is {limit} MB")
+        if size > settings.upload_megabytes * MEGABYTE:
+            limit = f"{settings.upload_megabytes} MB"
+            cause = f"the upload is too large: the limit is {limit}"
+            raise Refusal(Failure(cause, "too_large", {"limit": limit}, 413))
 
     async def receive() -> Message:
         nonlocal size

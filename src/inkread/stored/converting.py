@@ -88,8 +88,9 @@ def _result(base: Result, document: StoredDocument, path: str | None, format: Fo
     if result.source is None:
         named = f" ({document.source})" if document.source else ""
         raise OutputError(
-            f"{document.name}: {format} shows the pages themselves; give the file that was "
-            f"read{named} as the source"
+            f"{document.name}: {format} shows the pages themselves",
+            "needs_source",
+            f"give the file that was read{named} as the source",
         )
     if result.titled and format is Format.PDF and result.is_from_pdf:
         raise OutputError(f"{result.name} cannot share a PDF with others; convert it alone")

@@ -58,4 +58,4 @@ def _naming(name: str) -> Iterator[None]:
         with json_lines.parsing():
             yield
     except InputError as error:
-        raise InputError(f"{name}: {error}") from error
+        raise error.about(name) from error

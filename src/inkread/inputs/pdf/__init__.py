@@ -31,7 +31,7 @@ def decode(file: IO[bytes], options: DecodeOptions) -> Iterator[DecodedPage]:
                 with closing(PdfPage(document, number)) as page:
                     decoded = _decode_page(page, number, options)
             except InputError as error:
-                raise InputError(f"page {number}: {error}") from error
+                raise error.about(f"page {number}", page=number) from error
             yield decoded
             if done % PAGES_PER_OPENING == 0:
                 document.reopen()

@@ -92,7 +92,9 @@ class _Walk:
             if target.get(Name.Subtype) == Name.Image:
                 self.contents.images.append(target)
             elif depth > limits.DEEPEST_FORM:
-                raise InputError(f"its forms are nested over {limits.DEEPEST_FORM} deep")
+                raise InputError(
+                    f"its forms are nested over {limits.DEEPEST_FORM} deep", "too_large"
+                )
             else:
                 size, objects = self.cost([target], target.get(Name.Resources, outer), [], depth)
                 self._costs[target.objgen] = size, objects + FORM_OBJECTS
@@ -105,7 +107,8 @@ class _Walk:
     def _past_the_limit(self) -> InputError:
         return InputError(
             f"it draws too much: the limit is {self._most_objects:,} objects or "
-            f"{self._most_bytes >> 20:,} MiB of commands for a file of this size"
+            f"{self._most_bytes >> 20:,} MiB of commands for a file of this size",
+            "too_large",
         )
 
     def _commands(self, stream: Stream) -> bytes:
@@ -115,7 +118,9 @@ class _Walk:
         except OverflowError as error:
             raise self._past_the_limit() from error
         except pikepdf.PikepdfError as error:
-            raise InputError("the PDF is damaged: its commands cannot be decoded") from error
+            raise InputError(
+                "the PDF is damaged: its commands cannot be decoded", "damaged"
+            ) from error
 
     def _objects(self, data: bytes) -> int:
         """Counts drawn objects, stopping at the limit."""

@@ -42,7 +42,7 @@ def check(image: Stream) -> None:
         else:
             _check_samples(image)
     except (pikepdf.PikepdfError, pypdfium2.PdfiumError, OverflowError) as error:
-        raise InputError(UNDECODABLE) from error
+        raise InputError(UNDECODABLE, "damaged") from error
 
 
 def _check_samples(image: Stream) -> None:
@@ -58,7 +58,7 @@ def _check_samples(image: Stream) -> None:
     except OverflowError:
         return
     if size < wanted:
-        raise InputError(CUT_SHORT)
+        raise InputError(CUT_SHORT, "damaged")
 
 
 def _check_coded(image: Stream, codec: str) -> None:
@@ -79,13 +79,13 @@ def _check_coded(image: Stream, codec: str) -> None:
         elif codec in _FAX:
             # After a bad code, the decoder fills all rows before it reaches the end of the data.
             if len(data) > len(_PADDING) and not changes_with(data[: len(data) * 3 // 4]):
-                raise InputError(UNDECODABLE)
+                raise InputError(UNDECODABLE, "damaged")
             ended = _END_OF_FAX in f"{int.from_bytes(data[-8:]):064b}"
             short = not ended and changes_with(data)
         else:
             short = codec == _JPEG_2000 and _END_OF_JPEG not in data[-4096:]
         if short:
-            raise InputError(CUT_SHORT)
+            raise InputError(CUT_SHORT, "damaged")
 
 
 def _is_whole_jpeg(data: bytes) -> bool:
@@ -124,4 +124,4 @@ def _decoded(scratch: pikepdf.Pdf, copy: Object, data: bytes) -> arrays.Array:
     with closing(pypdfium2.PdfDocument(file)) as document:
         for picture in document[len(document) - 1].get_objects():
             return np.array(picture.get_bitmap().to_numpy())
-    raise InputError(UNDECODABLE)
+    raise InputError(UNDECODABLE, "damaged")

@@ -9,7 +9,7 @@ import pikepdf
 import pypdfium2
 from pypdfium2 import raw
 
-from inkread.core.errors import InputError
+from inkread.core.errors import ErrorCode, InputError
 from inkread.inputs import limits
 from inkread.inputs.pdf import contents
 
@@ -20,7 +20,7 @@ TAIL = 1 << 20  # bytes in which the end of the last revision must lie
 class PdfFile:
     def __init__(self, file: IO[bytes], password: str | None) -> None:
         if _is_cut_short(file):
-            raise InputError("the PDF is cut short: its end is missing")
+            raise InputError("the PDF is cut short: its end is missing", "damaged")
         self._file, self._password, self.size = file, None, file.seek(0, os.SEEK_END)
         with LOCK:
             try:
@@ -71,11 +71,14 @@ class PdfFile:
             return handle
         except pypdfium2.PdfiumError as error:
             if error.err_code == raw.FPDF_ERR_SECURITY:
-                raise InputError("the PDF is encrypted in a way that is not supported") from error
+                raise InputError(
+                    "the PDF is encrypted in a way that is not supported", "unknown_encryption"
+                ) from error
             if error.err_code == raw.FPDF_ERR_PASSWORD and self._is_encrypted():
                 cause = "the password is wrong" if self._password else "needs its password"
-                raise InputError(f"the PDF is encrypted, and {cause}") from error
-            raise InputError("the PDF is damaged or has no pages") from error
+                code: ErrorCode = "wrong_password" if self._password else "needs_password"
+                raise InputError(f"the PDF is encrypted, and {cause}", code) from error
+            raise InputError("the PDF is damaged or has no pages", "damaged") from error
 
     def _is_encrypted(self) -> bool:
         """pdfium's error code may be left over from an earlier file, so the bytes are checked."""

@@ -86,7 +86,9 @@ def of(page: PdfPage) -> list[Glyph]:
     with LOCK, closing(page.handle.get_textpage()) as textpage:
         text = textpage.raw
         if (count := raw.FPDFText_CountChars(text)) > MOST_CHARACTERS:
-            raise InputError(f"it has too much text: the limit is {MOST_CHARACTERS:,} characters")
+            raise InputError(
+                f"it has too much text: the limit is {MOST_CHARACTERS:,} characters", "too_large"
+            )
         for index in range(count):
             character = code_points.character(code := _get_unicode(text, index))
             if character.isspace() or not (owner := _get_owner(text, index)):

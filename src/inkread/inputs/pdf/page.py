@@ -36,14 +36,14 @@ class PdfPage:
             try:
                 self.handle, self._form = document.handle[number - 1], document.handle.formenv
             except pypdfium2.PdfiumError as error:
-                raise InputError("the PDF is damaged") from error
+                raise InputError("the PDF is damaged", "damaged") from error
             width, height = self.handle.get_size()
             if not 0 < width * height < math.inf:
-                raise InputError("the PDF is damaged: the page has no size")
+                raise InputError("the PDF is damaged: the page has no size", "damaged")
             self.text_objects: list[int] = []
             placed, drawn = self._survey()
             if contents.missing and not placed and len(self.text_objects) < FEW_STRINGS:
-                raise InputError("the PDF is damaged: an image is missing")
+                raise InputError("the PDF is damaged: an image is missing", "damaged")
             pictures = list(_checked(placed, contents, width * height, document.size))
             drawn = drawn or bool(self._form) or self._is_annotated()
         scale = resolution.scale(pictures, drawn, width * height, document.size)
@@ -148,7 +148,7 @@ def _checked(
                 damage.check(image)
             for _, handle in () if images[size] else own:  # inline images
                 if not (bitmap := raw.FPDFImageObj_GetBitmap(handle)):
-                    raise InputError(damage.UNDECODABLE)
+                    raise InputError(damage.UNDECODABLE, "damaged")
                 raw.FPDFBitmap_Destroy(bitmap)
         if max(finest) > 8 and min(finest):
             yield from (picture._replace(size=finest) for picture, _ in own)

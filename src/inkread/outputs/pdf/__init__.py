@@ -37,8 +37,9 @@ def _add_text(result: Result, file: IO[bytes]) -> None:
     with _original(result) as pdf:
         if originals.is_signed(pdf) and not result.discard_signature:
             raise OutputError(
-                "the PDF is signed, and adding text would void the signature; "
-                "--discard-signature accepts that"
+                "the PDF is signed, and adding text would void the signature",
+                "signed",
+                "--discard-signature accepts that",
             )
         originals.unsign(pdf)
         placer = placing.Placer(pdf)
@@ -60,7 +61,7 @@ def _original(result: Result) -> Iterator[pikepdf.Pdf]:
             yield pdf
     except pikepdf.PikepdfError as error:
         with inputs.naming_source(source):
-            raise InputError("the PDF is too damaged to have text added") from error
+            raise InputError("the PDF is too damaged to have text added", "damaged") from error
 
 
 def _from_images(results: Iterable[Result], file: IO[bytes]) -> None:

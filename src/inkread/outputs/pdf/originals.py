@@ -15,7 +15,7 @@ def opened(file: IO[bytes], password: str | None) -> pikepdf.Pdf:
             return pikepdf.open(cast(BinaryIO, file), password=attempt, conversion_mode="implicit")
         except pikepdf.PasswordError:
             file.seek(0)
-    raise OutputError("the PDF is encrypted, and adding text needs its password")
+    raise OutputError("the PDF is encrypted, and adding text needs its password", "needs_password")
 
 
 def is_signed(pdf: pikepdf.Pdf) -> bool:

@@ -42,6 +42,13 @@ interface Preview {
   doubts: Extent[][];
   result: { pages: ResultPage[] };
 }
+/** An error reply, or the last line of a preview that failed. */
+interface Problem {
+  detail: string;
+  code: string | null;
+  values: Record<string, string | number>;
+  status?: number;
+}
 
 /** `read` is where it is in the text as it was read. */
 interface Doubt {

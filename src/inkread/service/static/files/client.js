@@ -28,7 +28,7 @@ export async function* previews(form, options, signal) {
     for (const line of lines.filter(Boolean)) {
       signal.throwIfAborted();
       const preview = JSON.parse(line);
-      if (preview.detail) throw refusal(preview.detail);
+      if (preview.detail) throw refusal(preview);
       yield preview;
     }
   }
@@ -76,10 +76,21 @@ async function post(path, body, query, signal) {
       const seconds = Number(response.headers.get("Retry-After")) || 2;
       await new Promise((resume) => setTimeout(resume, 1000 * seconds));
     } else {
-      const problem = await response.json().catch(() => null); // a proxy's is no JSON
-      throw refusal(String(problem?.detail ?? `HTTP ${response.status}`));
+      throw refusal(await problemOf(response));
     }
   }
+}
+
+/** @type {(response: Response) => Promise<Problem>} */
+async function problemOf(response) {
+  const { status, headers } = response;
+  const body = await response.json().catch(() => null); // a proxy's is no JSON
+  return {
+    status,
+    detail: String(body?.detail ?? `HTTP ${status}`),
+    code: headers.get("Inkread-Error"),
+    values: JSON.parse(headers.get("Inkread-Error-Values") ?? "{}"),
+  };
 }
 
 /** @param {string} wrong */

@@ -8,37 +8,35 @@ export class Failure extends Error {
   }
 }
 
-/** @type {[RegExp, Phrase][]} The first that fits counts. Its groups are the phrase's values. */
-const CAUSES = [
-  [/encrypted.*password is wrong/, "wrongPassword"],
-  [/encrypted.*password/, "locked"],
-  [/encrypted/, "unknownEncryption"],
-  [/discard_signature/, "signed"],
-  [/^not an image|camera raw/, "unknownKind"],
-  [/file is empty/, "empty"],
-  [/there is no page (\d+): the last is page (\d+)/, "noSuchPage"],
-  [/cannot read these allowed characters: (.*)/, "unknownCharacters"],
-  [/is too large: the limit is (\d+ \w+)/, "overLimit"],
-  [/overlay.*too (?:large|long)/, "overlayTooLarge"],
-  [/overlay.*needs a font/, "noFont"],
-  [/took over the limit of (\S+) s/, "tooSlow"],
-  [/upload is too slow/, "slowUpload"],
-  [/broke off|memory/, "crashed"],
-  [/^page (\d+): .*(?:damaged|cut short)/, "damagedPage"],
-  [/damaged|cut short|no pixels/, "damaged"],
-  [/too (?:large|long|many|much)|nested over|HTTP 413/, "tooLarge"],
-  [/needs pillow-heif/, "noHeic"],
-  [/^without a token/, "forbidden"],
-  [/fault of its own|cannot be held|temporary folder|HTTP 5/, "serverFault"],
-];
+/** @type {Record<string, (values: Problem["values"]) => Message>} By the server's error code. */
+const BY_CODE = {
+  crashed: () => ["crashed"],
+  damaged: ({ page }) => (page ? ["damagedPage", page] : ["damaged"]),
+  empty: () => ["empty"],
+  needs_font: () => ["noFont"],
+  needs_heic: () => ["noHeic"],
+  needs_password: () => ["locked"],
+  no_such_page: ({ page, last }) => ["noSuchPage", page, last],
+  out_of_memory: () => ["crashed"],
+  overlay_too_large: () => ["overlayTooLarge"],
+  server_fault: () => ["serverFault"],
+  signed: () => ["signed"],
+  timeout: ({ seconds }) => ["tooSlow", seconds],
+  too_large: ({ limit }) => (limit ? ["overLimit", limit] : ["tooLarge"]),
+  unknown_characters: ({ characters }) => ["unknownCharacters", characters],
+  unknown_encryption: () => ["unknownEncryption"],
+  unknown_format: () => ["unknownKind"],
+  wrong_password: () => ["wrongPassword"],
+};
 
-/** @param {string} detail The server's message. */
-export function refusal(detail) {
-  for (const [pattern, phrase] of CAUSES) {
-    const found = pattern.exec(detail);
-    if (found) return new Failure([phrase, ...found.slice(1)]);
-  }
-  return new Failure(["failed", detail]);
+/** @type {Record<number, Phrase>} For a reply without a code, which may be a proxy's. */
+const BY_STATUS = { 403: "forbidden", 408: "slowUpload", 413: "tooLarge" };
+
+/** @param {Problem} problem */
+export function refusal({ detail, code, values, status = 200 }) {
+  if (code && Object.hasOwn(BY_CODE, code)) return new Failure(BY_CODE[code](values));
+  const phrase = status >= 500 ? "serverFault" : BY_STATUS[status];
+  return new Failure(phrase ? [phrase] : ["failed", detail]);
 }
 
 /** @param {unknown} error */
