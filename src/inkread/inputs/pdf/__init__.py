@@ -50,7 +50,7 @@ def _decode_page(page: PdfPage, number: int, options: DecodeOptions) -> DecodedP
         votes = font_check.votes_on_fonts(joined, whole, verifier)
         kept, rejected, changed = repair.repaired(joined, votes, whole, verifier)
         verified = [
-            *map(superscripts.with_scripts, kept),
+            *superscripts.with_scripts(kept),
             *(line.embedded for line in layer.verified),
         ]
         wrong = [glyph for line in rejected for glyph in line.glyphs]

@@ -1,19 +1,19 @@
 """Joins a PDF's glyphs into lines like those that the detector finds. Distances are in ems."""
 
-import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import groupby, pairwise
-from statistics import median
+from functools import cache
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from inkread.core.characters import UNREAD, is_wide
+from inkread.core.arrays import Array
+from inkread.core.characters import is_wide
 from inkread.core.geometry import Band
 from inkread.core.transcript import EmbeddedText
-from inkread.inputs.pdf.glyphs import Glyph, Space
+from inkread.inputs.pdf.glyphs import Glyph, Measures, Space, field_of
 
 TOUCHING, WIDEST_SPACE, WIDEST_GAP = 0.2, 0.5, 1.1
 OPEN_CHAINS = 6
@@ -49,12 +49,13 @@ class _GlyphRun(NamedTuple):
 
 
 def join(glyphs: list[Glyph]) -> list[GlyphLine]:
-    rows: list[list[Glyph]] = []
-    for glyph in glyphs:
-        if rows and _continues(rows[-1], glyph):
-            rows[-1].append(glyph)
-        else:
-            rows.append([glyph])
+    if not glyphs:
+        return []
+    rows = [glyphs[:1]]
+    for start, stop in pairwise([1, *_turning_points(glyphs), len(glyphs)]):
+        if start < stop and not _continues(rows[-1], glyphs[start]):
+            rows.append([])
+        rows[-1] += glyphs[start:stop]
     # In a column of Chinese, each upright character has so far made a row of its own.
     lines: list[tuple[list[Glyph], bool]] = []
     for row in rows:
@@ -65,26 +66,48 @@ def join(glyphs: list[Glyph]) -> list[GlyphLine]:
         else:
             lines.append((row, False))
     level = _mended([row for row, is_column in lines if not is_column])
-    return [line_of(row, False) for row in level] + [line_of(*line) for line in lines if line[1]]
+    return lines_of([*((row, False) for row in level), *(line for line in lines if line[1])])
+
+
+def _turning_points(glyphs: list[Glyph]) -> list[int]:
+    """Where a row may end. Elsewhere a glyph plainly follows three others of its size."""
+    centre, direction, advance, em = Measures.of(glyphs)
+    step, alike = np.diff(centre) / direction[1:], (np.diff(em) == 0) & (np.diff(direction) == 0)
+    plain = alike & (abs(step.imag) < em[1:] / 4) & (step.real >= 0)
+    plain &= step.real - (advance[:-1] + advance[1:]) / 2 < WIDEST_GAP * em[1:]
+    plain[1:] &= alike[:-1]
+    plain[2:] &= alike[:-2]
+    points: list[int] = (np.flatnonzero(~plain) + 1).tolist()
+    return points
+
+
+def _runs(rows: list[list[Glyph]]) -> Iterator[tuple[complex, _GlyphRun]]:
+    """Each run with its rough direction."""
+    glyphs, counts = [glyph for row in rows for glyph in row], np.array([len(row) for row in rows])
+    centre, direction, advance, em = Measures.of(glyphs)
+    row, direction = np.arange(len(rows)).repeat(counts), direction[counts.cumsum() - counts]
+    centre /= direction[row]
+    left, right = centre.real - advance / 2, centre.real + advance / 2
+    apart = (left[1:] - right[:-1] > TOUCHING * em[1:]) | (np.diff(row) > 0)
+    starts = np.flatnonzero(np.append(True, apart))
+    stops = np.append(starts[1:], len(glyphs))
+    fields = centre.imag[starts], left[starts], right[stops - 1], row[starts]
+    members = map(glyphs.__getitem__, map(slice, starts.tolist(), stops.tolist()))
+    runs = map(_GlyphRun, *(each.tolist() for each in fields), members)
+    return zip(direction.round(2)[row[starts]].tolist(), runs, strict=True)
 
 
 def _mended(rows: list[list[Glyph]]) -> Iterator[list[Glyph]]:
     """Joins runs that touch, because a file may draw a line's glyphs font by font."""
-    runs: dict[complex, list[_GlyphRun]] = defaultdict(list)
-    for number, row in enumerate(rows):
-        if any(map(_runs_leftwards, row)):
+    forwards = []
+    for row in rows:
+        if any(map(_runs_leftwards, {glyph.text for glyph in row})):
             yield row
-            continue
-        direction = row[0].direction
-        spans = [(glyph.centre / direction, glyph.advance / 2) for glyph in row]
-        gaps = (b.real - before - a.real - after for (a, after), (b, before) in pairwise(spans))
-        cuts = [k for k, gap in enumerate(gaps, 1) if gap > TOUCHING * row[k].em]
-        for start, stop in pairwise([0, *cuts, len(row)]):
-            (first, before), (last, after) = spans[start], spans[stop - 1]
-            run = _GlyphRun(
-                first.imag, first.real - before, last.real + after, number, row[start:stop]
-            )
-            runs[complex(round(direction.real, 2), round(direction.imag, 2))].append(run)
+        else:
+            forwards.append(row)
+    runs: dict[complex, list[_GlyphRun]] = defaultdict(list)
+    for direction, run in _runs(forwards) if forwards else ():
+        runs[direction].append(run)
     for own in runs.values():
         own.sort(key=lambda run: run.y)
         level = [own[0]]
@@ -129,11 +152,12 @@ def _continues(row: list[Glyph], glyph: Glyph) -> bool:
     gap = abs(step.real) - (last.advance + glyph.advance) / 2
     if gap > WIDEST_GAP * em or not _are_level(last, glyph):
         return False
-    return step.real > -em / 2 or any(map(_runs_leftwards, (last, glyph)))
+    return step.real > -em / 2 or any(map(_runs_leftwards, (last.text, glyph.text)))
 
 
-def _runs_leftwards(glyph: Glyph) -> bool:
-    return glyph.text > "\u058f" and unicodedata.bidirectional(glyph.text) in ("R", "AL")
+@cache
+def _runs_leftwards(character: str) -> bool:
+    return unicodedata.bidirectional(character) in ("R", "AL")
 
 
 def _is_below(last: Glyph, glyph: Glyph) -> bool:
@@ -142,36 +166,58 @@ def _is_below(last: Glyph, glyph: Glyph) -> bool:
     return chinese and abs(step.real) < 0.65 and 0.3 < step.imag < 1.7
 
 
-def line_of(glyphs: list[Glyph], column: bool) -> GlyphLine:
-    """Builds a line from glyphs that are in reading order."""
-    direction = glyphs[0].direction * (1j if column else 1)
-    em = median(glyph.em for glyph in glyphs)
-    centres = [glyph.centre / direction for glyph in glyphs]
-    spans: list[tuple[float, float]] = []
-    for centre, same in groupby([each.real for each in centres]):
-        advance = em if column else glyphs[len(spans)].advance
-        if (count := len(list(same))) == 1:
-            spans.append((centre - advance / 2, centre + advance / 2))
-        else:  # the letters of a ligature share one box
-            spans += pairwise(centre + advance * (k / count - 0.5) for k in range(count + 1))
+def lines_of(rows: list[tuple[list[Glyph], bool]]) -> list[GlyphLine]:
+    """Builds lines from glyphs that are in reading order. Each says whether it is a column."""
+    if not rows:
+        return []
+    glyphs = [glyph for row, _ in rows for glyph in row]
+    counts, columns = np.array([len(row) for row, _ in rows]), np.array([c for _, c in rows])
+    line, firsts = np.arange(len(rows)).repeat(counts), counts.cumsum() - counts
+    centre, direction, advance, em = Measures.of(glyphs)
+    direction = direction[firsts] * np.where(columns, 1j, 1)
+    centre /= direction[line]
+    em, middle = (_medians(each, line, counts) for each in (em, centre.imag))
+    start, end = _spans(centre.real, np.where(columns[line], em[line], advance), line)
 
-    text, places, extents = glyphs[0].text, [0], [spans[0]]
-    for glyph, (start, end) in zip(glyphs[1:], spans[1:], strict=True):
-        before = extents[-1][1]
-        if glyph.spaced:
-            closed = column or (is_wide(text[-1]) and is_wide(glyph.text))
-            least = LEAST_CHINESE_SPACE if closed else LEAST_GUESSED_SPACE
-            if (glyph.spaced is Space.WRITTEN and not closed) or start - before > least * em:
-                text += " "
-                extents.append((before, start))
-        places.append(len(text))
-        text += glyph.text
-        extents.append((start, end))
+    letters = "".join([glyph.text for glyph in glyphs])
+    wide = np.fromiter(map(is_wide, letters), bool, len(glyphs))
+    spaced, before = field_of(glyphs, "spaced", int), np.roll(end, 1)
+    closed = columns[line] | (wide & np.roll(wide, 1))
+    least = np.where(closed, LEAST_CHINESE_SPACE, LEAST_GUESSED_SPACE) * em[line]
+    gets_space = (spaced > 0) & (((spaced == Space.WRITTEN) & ~closed) | (start - before > least))
+    gets_space[firsts] = False
+    places, at = np.arange(len(glyphs)) + gets_space.cumsum(), np.flatnonzero(gets_space)
+    starts, ends = np.insert(start, at, before[at]), np.insert(end, at, start[at])
+    codes = np.frombuffer(letters.encode("utf-32-le", "surrogatepass"), "<u4")
+    text = np.insert(codes, at, ord(" ")).tobytes().decode("utf-32-le", "replace")
 
-    starts, ends = np.array(extents).T
-    first, middle = starts.min(), median(centre.imag for centre in centres)
-    reach = [first, max(ends.max(), first + em / 10)]
-    corners = np.add.outer([1j * (middle - em / 2), 1j * (middle + em / 2)], reach) * direction
-    band = Band(np.stack([corners.real, corners.imag], -1))
-    text = re.sub("[\ud800-\udfff]", UNREAD, text)
-    return GlyphLine(EmbeddedText(band, text, starts - first, ends - first, column), glyphs, places)
+    offsets = places[firsts]
+    first = np.minimum.reduceat(starts, offsets)
+    reach = np.stack([first, np.maximum(np.maximum.reduceat(ends, offsets), first + em / 10)], 1)
+    sides = 1j * np.stack([middle - em / 2, middle + em / 2], 1)
+    corners = (sides[:, :, None] + reach[:, None]) * direction[:, None, None]
+    edges, places = np.stack([corners.real, corners.imag], -1), places - offsets[line]
+    lines = []
+    for k, span in enumerate(pairwise([*offsets.tolist(), len(text)])):
+        (row, column), own = rows[k], slice(*span)
+        extents = starts[own] - first[k], ends[own] - first[k]
+        embedded = EmbeddedText(Band(edges[k]), text[own], *extents, column)
+        lines.append(GlyphLine(embedded, row, places[firsts[k] : firsts[k] + len(row)].tolist()))
+    return lines
+
+
+def _medians(values: Array, line: Array, counts: Array) -> Array:
+    """One for each line. `line` numbers the values, and `counts` says how many each line has."""
+    ranked, firsts = values[np.lexsort((values, line))], counts.cumsum() - counts
+    medians: Array = (ranked[firsts + (counts - 1) // 2] + ranked[firsts + counts // 2]) / 2
+    return medians
+
+
+def _spans(centre: Array, advance: Array, line: Array) -> tuple[Array, Array]:
+    """Where each glyph starts and ends. The letters of a ligature share one box."""
+    is_new = np.append(True, (np.diff(centre) != 0) | (np.diff(line) > 0))
+    box = is_new.cumsum() - 1
+    first, count = np.flatnonzero(is_new)[box], np.bincount(box)[box]
+    rank = np.arange(len(centre)) - first
+    start, end = (centre + advance[first] * (k / count - 0.5) for k in (rank, rank + 1))
+    return start, end

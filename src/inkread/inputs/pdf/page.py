@@ -16,7 +16,7 @@ from inkread.core.arrays import Array, Rgb
 from inkread.core.errors import InputError
 from inkread.inputs import limits
 from inkread.inputs.decoded_page import POINTS
-from inkread.inputs.pdf import damage, resolution
+from inkread.inputs.pdf import calls, damage, resolution
 from inkread.inputs.pdf.contents import Contents
 from inkread.inputs.pdf.document import LOCK, PdfFile
 from inkread.inputs.pdf.resolution import Picture
@@ -25,6 +25,8 @@ CHECKED_COVER = 0.05  # of the page; a smaller image, such as a logo, is not che
 FEW_STRINGS = 8  # a page with fewer has only a stamp or a header
 _UNPAINTED = raw.FPDF_TEXTRENDERMODE_INVISIBLE, raw.FPDF_TEXTRENDERMODE_CLIP
 _BLANK_ANNOTATIONS = raw.FPDF_ANNOT_LINK, raw.FPDF_ANNOT_POPUP
+_get_render_mode = calls.unchecked(raw.FPDFTextObj_GetTextRenderMode)
+_set_active = calls.unchecked(raw.FPDFPageObj_SetIsActive)
 
 
 class PdfPage:
@@ -87,7 +89,7 @@ class PdfPage:
         def activate(active: bool) -> None:
             with LOCK:
                 for address in addresses:
-                    raw.FPDFPageObj_SetIsActive(ctypes.cast(address, raw.FPDF_PAGEOBJECT), active)
+                    _set_active(ctypes.c_void_p(address), active)
 
         activate(False)
         try:
@@ -155,7 +157,7 @@ def _checked(
 
 
 def is_painted(text: Any) -> bool:
-    return raw.FPDFTextObj_GetTextRenderMode(text) not in _UNPAINTED
+    return _get_render_mode(text) not in _UNPAINTED
 
 
 def _objects(

@@ -18,7 +18,7 @@ from inkread.core.transcript import Transcript
 from inkread.inputs.decoded_page import Verifier
 from inkread.inputs.pdf.comparison import is_foreign, shape
 from inkread.inputs.pdf.glyphs import Glyph, Space
-from inkread.inputs.pdf.lines import GlyphLine, line_of
+from inkread.inputs.pdf.lines import GlyphLine, lines_of
 
 LONGEST_RUN, MOST_BROKEN = 3, 0.34  # of broken glyphs, and their share, in a line that is repaired
 CONTEXT = 3  # characters on each side
@@ -135,7 +135,7 @@ def _seen_at(line: GlyphLine, place: int, reading: Transcript) -> tuple[str, flo
 def _rewritten(line: GlyphLine, meanings: dict[_Outline, str]) -> GlyphLine:
     if not any(_kind(glyph) in meanings for glyph in line.glyphs):
         return line
-    return line_of(list(_glyphs(line, meanings)), line.embedded.column)
+    return lines_of([(list(_glyphs(line, meanings)), line.embedded.column)])[0]
 
 
 def _glyphs(line: GlyphLine, meanings: dict[_Outline, str]) -> Iterator[Glyph]:

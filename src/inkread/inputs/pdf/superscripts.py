@@ -1,9 +1,11 @@
 """Writes raised and lowered glyphs as Unicode's superscripts and subscripts, so 10³ is not 103."""
 
-from itertools import groupby
+from itertools import pairwise
+
+import numpy as np
 
 from inkread.core.transcript import EmbeddedText
-from inkread.inputs.pdf.glyphs import Glyph
+from inkread.inputs.pdf.glyphs import MIDDLE, Glyph, Measures
 from inkread.inputs.pdf.lines import SMALL, GlyphLine
 
 _RAISED = str.maketrans(
@@ -18,9 +20,21 @@ MOST_LETTERS = 3
 ORDINALS = "st", "nd", "rd", "th", "er", "re"  # left level, so that a search finds them
 
 
-def with_scripts(line: GlyphLine) -> EmbeddedText:
-    embedded, glyphs, places = line
-    runs = [list(run) for _, run in groupby(glyphs, _setting)]
+def with_scripts(lines: list[GlyphLine]) -> list[EmbeddedText]:
+    centre, direction, _, em = Measures.of([glyph for line in lines for glyph in line.glyphs])
+    settings = np.rint([em, (centre / direction).imag + MIDDLE * em])  # size and baseline
+    changes = np.flatnonzero(np.diff(settings).any(0)) + 1
+    texts, start = [], 0
+    for line in lines:
+        stop = start + len(line.glyphs)
+        cuts = (changes[(start < changes) & (changes < stop)] - start).tolist()
+        texts.append(_in_line(line, [line.glyphs[a:b] for a, b in pairwise([0, *cuts, None])]))
+        start = stop
+    return texts
+
+
+def _in_line(line: GlyphLine, runs: list[list[Glyph]]) -> EmbeddedText:
+    embedded, _, places = line
     if len(runs) == 1 or embedded.column:
         return embedded
     text, done = list(embedded.text), 0
@@ -38,11 +52,6 @@ def with_scripts(line: GlyphLine) -> EmbeddedText:
             base = run[-1]
         before, done = run[-1], done + len(run)
     return embedded._replace(text="".join(text))
-
-
-def _setting(glyph: Glyph) -> tuple[int, int]:
-    """The glyph's size and baseline, in pixels."""
-    return round(glyph.em), round((glyph.origin / glyph.direction).imag)
 
 
 def _gap(first: Glyph, second: Glyph) -> float:

@@ -6,7 +6,7 @@ in a layer that is switched off.
 
 from collections import defaultdict
 from collections.abc import Iterable
-from itertools import pairwise
+from itertools import compress, pairwise
 from typing import NamedTuple
 
 import cv2
@@ -15,13 +15,14 @@ import numpy as np
 from inkread.core.arrays import Array, Rgb
 from inkread.inputs.decoded_page import POINTS
 from inkread.inputs.pdf import glyphs
-from inkread.inputs.pdf.glyphs import Glyph, Space
+from inkread.inputs.pdf.glyphs import Glyph, Space, field_of
 from inkread.inputs.pdf.page import PdfPage
 
 LEAST_CONTRAST = 8  # grey levels by which a glyph must change the page
 SMALLEST = 1.0  # points; smaller text shows as specks
 CROWDED = 0.4  # of a glyph's box that lies in the boxes of others
 MOST_LEVELS = 8  # layers of overlapping text that are tested separately
+STRIP = 128  # rows that are compared at once, so that they stay in the processor's cache
 # Left, top, right and bottom as shares of a glyph's box: its halves, and a band across its middle.
 _PARTS = (0, 0, 1, 0.5), (0, 0.5, 1, 1), (0, 0, 0.5, 1), (0.5, 0, 1, 1), (0, 0.3, 1, 0.7)
 
@@ -45,6 +46,8 @@ def of(page: PdfPage, found: list[Glyph], pixels: Rgb) -> Visibility:
             found = again
             shown, crowded, background = _test(page, found, pixels)
     copies = _copies(crowded, shown) and _copies(found, shown)  # a narrow glyph may overlap nothing
+    if not copies and len(shown) == len(found):
+        return Visibility(found, [], background)
     kept = [glyph for glyph in found if glyph not in copies]
     for before, glyph in pairwise(kept):
         if (before in shown) != (glyph in shown):  # a gap in the line keeps its words apart
@@ -61,18 +64,20 @@ def _test(page: PdfPage, found: list[Glyph], pixels: Rgb) -> tuple[set[Glyph], l
     painted = [glyph for glyph in found if glyph.painted]
     if not painted:
         return set(), [], pixels
-    corners = np.array([glyph.ink for glyph in painted])
+    corner = field_of(painted, "corner", complex)
+    corners = np.stack([corner, corner + field_of(painted, "diagonal", complex)])
     points = np.nan_to_num(np.stack([corners.real, corners.imag], -1)).clip(0, page.size)
-    boxes = np.hstack([points.min(1), points.max(1)])
-    touching, crowded = _overlaps(boxes, page.size)
+    boxes = np.hstack([np.minimum(*points), np.maximum(*points)])
+    touching, crowded = _overlaps(boxes)
     level_of = _levels(page, painted, boxes, touching, crowded)
-    levels = np.array([level_of.get(glyph.owner, 0) for glyph in painted])
+    owners = field_of(painted, "owner", int)
+    levels = np.array([level_of.get(owner, 0) for owner in owners.tolist()])
     inked = np.zeros((len(painted), len(_PARTS)), bool)
     hidden: set[int] = set()
     # Remove one level at a time, lowest first, so each is tested by its own ink alone.
     for level in range(levels.max(), -1, -1):
         own = np.flatnonzero(levels == level)
-        hidden |= {painted[k].owner for k in own.tolist()}
+        hidden.update(owners[own].tolist())
         with page.without(hidden):
             rest = page.render()
         inked[own] = _changed(pixels, rest, boxes[own])
@@ -84,24 +89,30 @@ def _test(page: PdfPage, found: list[Glyph], pixels: Rgb) -> tuple[set[Glyph], l
 
 def _changed(first: Rgb, second: Rgb, boxes: Array) -> Array:
     """For each part of each box, whether the two pictures differ there."""
-    x, y = np.floor(boxes[:, :2].min(0)).astype(int).tolist()
-    right, bottom = (np.ceil(boxes[:, 2:].max(0)).astype(int) + 1).tolist()
-    area = np.s_[min(y, len(first) - 1) : bottom, min(x, first.shape[1] - 1) : right]
-    grey = cv2.cvtColor(cv2.absdiff(first[area], second[area]), cv2.COLOR_RGB2GRAY)
-    totals = cv2.integral(cv2.threshold(grey, LEAST_CONTRAST - 1, 1, cv2.THRESH_BINARY)[1])
-    start, size = np.tile(boxes[:, :2] - (x, y), 2), np.tile(boxes[:, 2:] - boxes[:, :2], 2)
-    parts = start[:, None] + size[:, None] * _PARTS
-    return _sums(totals, np.floor(parts[..., :2]), np.floor(parts[..., 2:]) + 1) > 0
+    start, size = np.tile(boxes[:, :2], 2), np.tile(boxes[:, 2:] - boxes[:, :2], 2)
+    parts = (start[:, None] + size[:, None] * _PARTS).astype(int)
+    parts[..., 2:] += 1
+    x0, y0, x1, y1 = np.moveaxis(parts, -1, 0)
+    height, width = first.shape[:2]
+    x1, y1 = np.minimum(x1, width), np.minimum(y1, height)
+    changed = np.zeros(x0.shape, bool)
+    strips = y0[:, 0] // STRIP
+    for strip in np.unique(strips).tolist():
+        own = np.flatnonzero(strips == strip)
+        left, top, right, bottom = x0[own], y0[own], x1[own], y1[own]
+        x, y = left.min(), top.min()
+        area = np.s_[y : bottom.max(), x : right.max()]
+        if first[area].size:
+            grey = cv2.cvtColor(cv2.absdiff(first[area], second[area]), cv2.COLOR_RGB2GRAY)
+            totals = cv2.integral(cv2.threshold(grey, LEAST_CONTRAST - 1, 1, cv2.THRESH_BINARY)[1])
+            changed[own] = _sums(totals, left - x, top - y, right - x, bottom - y) > 0
+    return changed
 
 
-def _sums(totals: Array, starts: Array, stops: Array) -> Array:
-    """Sums over the boxes between these corners, from an integral image."""
-    most = totals.shape[1] - 1, totals.shape[0] - 1
-    (x0, y0), (x1, y1) = (
-        np.moveaxis(each.clip(0, most).astype(int), -1, 0) for each in (starts, stops)
-    )
-    sums: Array = totals[y1, x1] - totals[y0, x1] - totals[y1, x0] + totals[y0, x0]
-    return sums
+def _sums(totals: Array, left: Array, top: Array, right: Array, bottom: Array) -> Array:
+    """Sums over boxes, from an integral image."""
+    sums: Array = totals[bottom, right] - totals[top, right] - totals[bottom, left]
+    return sums + totals[top, left]
 
 
 def _legible(painted: list[Glyph], inked: Array) -> Iterable[Glyph]:
@@ -112,7 +123,7 @@ def _legible(painted: list[Glyph], inked: Array) -> Iterable[Glyph]:
     has_middle = np.array([glyph.text.isalnum() and glyph.text != "二" for glyph in painted])
     whole = inked[:, :4].all(1) & (inked[:, 4] | ~has_middle)
     some = inked.any(1)
-    yield from (painted[k] for k in np.flatnonzero(whole).tolist())
+    yield from compress(painted, whole.tolist())
     edges = np.flatnonzero(np.diff(whole, prepend=True, append=True)).reshape(-1, 2)
     for start, stop in edges.tolist():
         letters = has_middle[start:stop]
@@ -128,16 +139,19 @@ def _cells(boxes: Array) -> Array:
     return cells
 
 
-def _overlaps(boxes: Array, size: tuple[int, int]) -> tuple[Array, Array]:
+def _overlaps(boxes: Array) -> tuple[Array, Array]:
     """For each box: whether it touches another, and whether others cover CROWDED of it."""
     cells = _cells(boxes)
-    left, top, right, bottom = cells.T
-    steps = np.zeros((size[1] // 2 + 3, size[0] // 2 + 3), np.float32)
+    # The rows between two edges are all alike, so one stands for them.
+    ys, rows = np.unique(cells[:, 1::2], return_inverse=True)
+    (left, right), (top, bottom) = cells.T[::2] - cells[:, 0].min(), rows.T
+    steps = np.zeros((len(ys), right.max() + 1), np.float32)
     for x, y, step in (left, top, 1), (right, top, -1), (left, bottom, -1), (right, bottom, 1):
-        np.add.at(steps, (y, x), step)
-    counts = cv2.integral(steps, sdepth=cv2.CV_32F)[1:, 1:]
-    shared = _sums(cv2.integral((counts > 1).view(np.uint8)), cells[:, :2], cells[:, 2:])
-    return shared > 0, shared >= CROWDED * (right - left) * (bottom - top)
+        np.add.at(steps, (y, x), np.float32(step))
+    counts = cv2.integral(steps, sdepth=cv2.CV_32F)[1:-1, 1:]
+    areas = (counts > 1) * np.diff(ys).astype(np.float32)[:, None]
+    shared = _sums(cv2.integral(areas, sdepth=cv2.CV_64F), left, top, right, bottom)
+    return shared > 0, shared >= CROWDED * (right - left) * (ys[bottom] - ys[top])
 
 
 def _levels(
