@@ -4,6 +4,7 @@ import drawing
 import pdfs
 import pytest
 from pdfs import TYPED, draw, paste, saved
+from pikepdf import Dictionary, Name
 
 from inkread.detection.detector import Detector
 from inkread.recognition.recognizer import Recognizer, Skim
@@ -74,3 +75,47 @@ def test_only_a_doubtful_font_gets_the_full_trunk(reader, monkeypatch):
     shifted = pdfs.typed(mapping=lambda code: chr(code + 1))
     assert reader.read(saved(shifted)).text.split() == " ".join(TYPED).split()
     assert Skim.NEVER in skims
+
+
+def sheets(*mappings):
+    """A page for each mapping, with the same words in the same face."""
+    pdf = pdfs.blank(*[(400, 200)] * len(mappings))
+    for page, mapping in zip(pdf.pages, mappings, strict=True):
+        pdfs.type_on(pdf, page, TYPED, 40, 150, mapping=mapping)
+    return saved(pdf)
+
+
+def test_the_glyphs_of_a_sound_font_are_read_once(reader, monkeypatch):
+    counts, draft = [], Recognizer.draft
+    monkeypatch.setattr(Recognizer, "draft", lambda *a: counts.append(len(a[1])) or draft(*a))
+    file = sheets(None, None, None)
+    pages = reader.separate_pages(file)
+    first, at_first = next(pages), sum(counts)
+    *_, last = pages
+    assert 0 < sum(counts) <= at_first
+    assert last.blocks == first.blocks
+    assert last == next(reader.separate_pages(file, pages=[3]))
+
+
+@pytest.mark.parametrize(
+    "mapping",
+    [
+        lambda code: chr(code + 1),
+        lambda _: "e",
+        lambda code: chr(code) if chr(code) in "etaoin" else chr(0x4E00 + 37 * code),
+    ],
+    ids=["shifted", "all one letter", "right only in its commonest letters"],
+)
+def test_a_sound_font_does_not_vouch_for_a_broken_one_of_the_same_face(reader, mapping):
+    pages = reader.read(sheets(None, mapping, None)).pages
+    assert [page.text_replaced for page in pages] == [False, True, False]
+    assert pages[1].text.split() == " ".join(TYPED).split()
+
+
+def test_text_in_the_appearance_of_a_link_is_read(reader):
+    pdf = pdfs.typed()
+    page = pdf.pages[0]
+    look = pdf.make_stream(b"BT /F0 14 Tf 4 8 Td (Total 4071) Tj ET", Resources=page.Resources)
+    look.Subtype, look.BBox = Name.Form, [0, 0, 120, 30]
+    page.Annots = [Dictionary(Subtype=Name.Link, Rect=[40, 10, 160, 40], AP=Dictionary(N=look))]
+    assert "Total 4071" in reader.read(saved(pdf)).text

@@ -75,6 +75,10 @@ class Band:
 
     def edges_at(self, distances: Array) -> Array:
         """Both edges (2, n, 2) at n distances along the band, extended straight past its ends."""
+        if self.straight:
+            first, last = self.edges[:, :1], self.edges[:, 1:]
+            along: Array = first + (last - first) * (distances / self.length)[:, None]
+            return along
         known = np.array(self.distances)
         piece = known[1:-1].searchsorted(distances)
         share = (distances - known[piece]) / (known[piece + 1] - known[piece])
@@ -104,7 +108,8 @@ def as_polygon(points: Array, width: int, height: int) -> Polygon:
 def middle_line(outline: Polygon) -> tuple[complex, complex, float]:
     """The centre line's two ends as complex numbers, and their mean height (at least 1 px)."""
     half = len(outline) // 2
-    a, b, c, d = (complex(*outline[k]) for k in (0, half - 1, half, -1))
+    a, b = complex(*outline[0]), complex(*outline[half - 1])
+    c, d = complex(*outline[half]), complex(*outline[-1])
     return (a + d) / 2, (b + c) / 2, max((abs(a - d) + abs(b - c)) / 2, 1)
 
 

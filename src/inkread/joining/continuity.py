@@ -55,7 +55,7 @@ class Continuity:
         if continuation := self._in_table(block, self.page):
             self._table_page, self._table_went_on = self.page, True
             return continuation
-        own = SetText(block, self.page, [] if block.table else self.page.rows(block.lines))
+        own = SetText(block, self.page)
         if continues := self._in_text(own):
             self.text, self.table, self._text_is_parted = own, None, False
         elif block.table:

@@ -1,7 +1,8 @@
 """Decides whether a paragraph goes on in another block."""
 
 import re
-from typing import NamedTuple
+from dataclasses import dataclass
+from functools import cached_property
 
 from inkread.core.characters import is_wide
 from inkread.core.results import Block
@@ -14,12 +15,16 @@ SAME_SIZE, SAME_WIDTH, SMALL_PRINT = 1.25, 1.3, 0.88
 _REFERENCE = re.compile(r"(?<!\d\.)(?<![\d,–-])\[?[\d⁰¹²³⁴⁵⁶⁷⁸⁹,–-]+\]?$")
 
 
-class SetText(NamedTuple):
+@dataclass(eq=False)
+class SetText:
     """A block with its rows of text."""
 
     block: Block
     page: UprightPage
-    rows: list[Extent]
+
+    @cached_property
+    def rows(self) -> list[Extent]:
+        return [] if self.block.table else self.page.rows(self.block.lines)
 
     def precedes_break(self, other: "SetText") -> bool:
         """Whether `other` starts in a later column or on the next page."""
@@ -30,11 +35,12 @@ class SetText(NamedTuple):
 
     def has_note(self, other: "SetText") -> bool:
         """Whether `other` is small print that interrupts its sentence, as a footnote does."""
-        if other.page is not self.page or len(self.rows) < 2 or not other.rows:
+        if other.page is not self.page or other.block.kind not in ("paragraph", "item"):
+            return False
+        if _is_finished(self.block.text) or len(self.rows) < 2 or not other.rows:
             return False
         own, its = around(self.rows), around(other.rows)
-        is_small = other.block.kind in ("paragraph", "item") and its.size < SMALL_PRINT * own.size
-        return is_small and its.top > own.bottom and not _is_finished(self.block.text)
+        return its.size < SMALL_PRINT * own.size and its.top > own.bottom
 
 
 def goes_on(first: SetText, second: SetText) -> bool:

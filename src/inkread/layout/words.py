@@ -71,22 +71,27 @@ def _words(
     above, below = (list(zip(*axes, strict=True)) for axes in edges.transpose(0, 2, 1).tolist())
     count = len(text)
     corners = zip(above[:count], above[count:], below[count:], below[:count], strict=True)
-    chars = list(map(Char, text, confidences, corners))
-    return tuple(
-        _word(match[0], tuple(chars[match.start() : match.end()]), band.straight)
-        for match in re.finditer("[^ ]+", text)
-    )
+    chars = tuple(map(Char, text, confidences, corners))
+    words, start, straight = [], 0, band.straight
+    for word in text.split(" "):
+        if word:
+            words.append(_word(word, chars[start : start + len(word)], straight))
+        start += len(word) + 1
+    return tuple(words)
 
 
 def _word(text: str, chars: tuple[Char, ...], straight: bool) -> Word:
-    confidence = round(math.prod(char.confidence for char in chars), 3)
+    confidence = math.prod([char.confidence for char in chars])
+    confidence = confidence if confidence == 1 else round(confidence, 3)  # rounding is slow
     return Word(text, confidence, _outline(chars, straight), chars)
 
 
 def _outline(chars: Sequence[Char], straight: bool) -> Polygon:
-    bends = chars[:1] if straight else chars
-    above = [char.polygon[0] for char in bends]
-    below = [char.polygon[3] for char in reversed(bends)]
+    if straight:
+        first, last = chars[0].polygon, chars[-1].polygon
+        return first[0], last[1], last[2], first[3]
+    above = [char.polygon[0] for char in chars]
+    below = [char.polygon[3] for char in reversed(chars)]
     return (*above, *chars[-1].polygon[1:3], *below)
 
 

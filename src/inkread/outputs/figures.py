@@ -116,13 +116,9 @@ class FigureCutter:
 
         document = pdf.document.PdfFile(file, self._result.password)
         self._stack.callback(document.close)
-        rendered = 0
 
         def decode(number: int) -> Rgb:
-            nonlocal rendered
             Selection.of(number).among(document.count)
-            if (rendered := rendered + 1) % pdf.PAGES_PER_OPENING == 0:
-                document.reopen()
             with closing(pdf.page.PdfPage(document, number)) as page:
                 return page.render()
 

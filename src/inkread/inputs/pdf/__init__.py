@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import closing
+from functools import partial
 from typing import IO
 
 from inkread.core.errors import InputError
@@ -17,27 +18,30 @@ from inkread.inputs.pdf import (
     superscripts,
     visibility,
 )
-from inkread.inputs.pdf.document import PdfFile
+from inkread.inputs.pdf.document import PAGES_PER_OPENING, PdfFile
 from inkread.inputs.pdf.page import PdfPage
+from inkread.inputs.pdf.specimens import Specimens
 
-PAGES_PER_OPENING = 8  # pdfium keeps every image that it has read until the file is closed
+__all__ = ["PAGES_PER_OPENING", "decode"]
+
 STRAY_GLYPHS = 8  # fewer bad glyphs, as from an icon font, do not replace a page's text
 
 
 def decode(file: IO[bytes], options: DecodeOptions) -> Iterator[DecodedPage]:
     with closing(PdfFile(file, options.password)) as document:
-        for done, number in enumerate(options.pages.among(document.count), 1):
+        specimens = Specimens(document)
+        for number in options.pages.among(document.count):
             try:
                 with closing(PdfPage(document, number)) as page:
-                    decoded = _decode_page(page, number, options)
+                    decoded = _decode_page(page, number, options, specimens)
             except InputError as error:
                 raise error.about(f"page {number}", page=number) from error
             yield decoded
-            if done % PAGES_PER_OPENING == 0:
-                document.reopen()
 
 
-def _decode_page(page: PdfPage, number: int, options: DecodeOptions) -> DecodedPage:
+def _decode_page(
+    page: PdfPage, number: int, options: DecodeOptions, specimens: Specimens
+) -> DecodedPage:
     if not (verifier := options.verifier) or not (found := glyphs.of(page)):
         return DecodedPage(page.render(), number, page.dpi)
     pixels = page.render()
@@ -47,8 +51,9 @@ def _decode_page(page: PdfPage, number: int, options: DecodeOptions) -> DecodedP
         verified, wrong, replaced = [], shown, True
     else:
         whole, joined = Pyramid(pixels), lines.join(shown)
-        votes = font_check.votes_on_fonts(joined, whole, verifier)
-        kept, rejected, changed = repair.repaired(joined, votes, whole, verifier)
+        confirm = partial(specimens.confirmed, skim=verifier.skim)
+        votes = font_check.votes_on_fonts(joined, whole, verifier, confirm)
+        kept, rejected, changed = repair.repaired(joined, votes, whole, verifier, confirm)
         verified = [
             *superscripts.with_scripts(kept),
             *(line.embedded for line in layer.verified),

@@ -1,9 +1,10 @@
 """Opens a PDF in pdfium, or says why it cannot be."""
 
+import ctypes
 import os
 import re
 import threading
-from typing import IO, BinaryIO, cast
+from typing import IO, Any, BinaryIO, cast
 
 import pikepdf
 import pypdfium2
@@ -15,6 +16,10 @@ from inkread.inputs.pdf import contents
 
 LOCK = threading.RLock()  # pdfium is not thread-safe, even across documents
 TAIL = 1 << 20  # bytes in which the end of the last revision must lie
+PEN_SIZE = 28  # points
+# pdfium keeps all that it has read until the file is closed. So the file is opened again after
+# each run of this many pages that had an image, and otherwise after several runs.
+PAGES_PER_OPENING, TEXT_RUNS = 8, 16
 
 
 class PdfFile:
@@ -22,6 +27,8 @@ class PdfFile:
         if _is_cut_short(file):
             raise InputError("the PDF is cut short: its end is missing", "damaged")
         self._file, self._password, self.size = file, None, file.seek(0, os.SEEK_END)
+        self._pens: dict[int, Any] = {}
+        self._loaded, self.has_images = 0, False  # since the file was opened
         with LOCK:
             try:
                 self.handle = self._open()
@@ -42,16 +49,37 @@ class PdfFile:
             return contents.Contents()
         return contents.of(self._objects.pages[number - 1].obj, self.size)
 
-    def reopen(self) -> None:
+    def load(self, number: int) -> pypdfium2.PdfPage:
+        """Any page that was loaded before must be closed."""
         with LOCK:
-            self.handle.close()
-            self.handle = self._open()
+            runs, rest = divmod(self._loaded, PAGES_PER_OPENING)
+            if not rest and (self.has_images or runs == TEXT_RUNS):
+                self._close_handle()
+                self.handle, self._loaded, self.has_images = self._open(), 0, False
+            self._loaded += 1
+            return self.handle[number - 1]
+
+    def pen(self, font: int) -> Any:
+        """A text object, on no page, in the font at this address. It is null if that fails.
+
+        It keeps the font at that address, with its rendered glyphs, until `handle` changes.
+        """
+        if font not in self._pens:
+            with LOCK:
+                handle = ctypes.cast(font, raw.FPDF_FONT)
+                self._pens[font] = raw.FPDFPageObj_CreateTextObj(self.handle, handle, PEN_SIZE)
+        return self._pens[font]
 
     def close(self) -> None:
         with LOCK:
-            self.handle.close()
+            self._close_handle()
             if self._objects:
                 self._objects.close()
+
+    def _close_handle(self) -> None:
+        while self._pens:
+            raw.FPDFPageObj_Destroy(self._pens.popitem()[1])
+        self.handle.close()
 
     def _open_objects(self) -> pikepdf.Pdf | None:
         """Opens the file in pikepdf too. Returns None if only pdfium can repair it."""

@@ -1,10 +1,12 @@
 """Finds fonts that map to the wrong characters, by recognizing samples of them.
 
-A broken font can map its glyphs to ordinary letters, so the text alone does not show it.
+A broken font can map its glyphs to ordinary letters, so the text alone does not show it. A font
+passes if the specimens of its commonest glyphs do. Any other is judged by samples from the page.
 """
 
 from collections import Counter, defaultdict
 from itertools import groupby
+from operator import attrgetter
 from typing import NamedTuple
 
 from rapidfuzz.distance import Indel
@@ -15,12 +17,15 @@ from inkread.core.imaging import Pyramid
 from inkread.core.transcript import Transcript
 from inkread.inputs.decoded_page import Verifier
 from inkread.inputs.pdf.comparison import ALIKE, folded, is_foreign, refutes_foreign
+from inkread.inputs.pdf.glyphs import Glyph
 from inkread.inputs.pdf.lines import GlyphLine
+from inkread.inputs.pdf.specimens import Confirm
 
 SAMPLES, SHORTEST, LONGEST = 3, 3, 16  # per font; in glyphs
 SAME, PROOF, DECISIVE = 0.85, 6, 2  # this similarity at this length gives this many votes
 LEGIBLE = 0.88  # how legible a reading must be to overrule the file
 MOST_UNKNOWN = 0.25  # of a font's glyphs
+LEAST_SHARE = 0.2  # of them, for ASCII or the rest to need specimens
 
 
 class _Sample(NamedTuple):
@@ -28,22 +33,35 @@ class _Sample(NamedTuple):
     band: Band
 
 
-def votes_on_fonts(lines: list[GlyphLine], page: Pyramid, verifier: Verifier) -> Counter[int]:
+def votes_on_fonts(
+    lines: list[GlyphLine], page: Pyramid, verifier: Verifier, confirm: Confirm
+) -> Counter[int]:
     """Above 0 for a correct font, below 0 for a broken one, and 0 if the samples do not tell."""
     runs: dict[int, list[tuple[GlyphLine, list[int]]]] = defaultdict(list)
+    glyphs: dict[int, list[Glyph]] = defaultdict(list)
     for line in lines:
-        members = zip(line.glyphs, line.places, strict=True)
-        for font, run in groupby(members, lambda each: each[0].font):
-            runs[font].append((line, [place for _, place in run]))
+        start = 0
+        for font, run in groupby(line.glyphs, attrgetter("font")):
+            glyphs[font] += (members := list(run))
+            runs[font].append((line, line.places[start : start + len(members)]))
+            start += len(members)
 
     votes: Counter[int] = Counter()
-    samples = {}
-    for font, own in runs.items():
-        texts = "".join(line.embedded.text[k] for line, places in own for k in places)
-        if texts.count(UNREAD) > MOST_UNKNOWN * len(texts):
+    samples, usual = {}, {}
+    for font, own in glyphs.items():
+        counts = Counter([glyph.text for glyph in own])
+        if counts[UNREAD] > MOST_UNKNOWN * len(own):
             votes[font] = -1
+        elif any(len(places) >= SHORTEST for _, places in runs[font]):
+            usual[font] = _usual(counts)
+    confirmed = confirm(
+        [glyph for font, own in usual.items() for glyph in glyphs[font] if glyph.text in own]
+    )
+    for font, letters in usual.items():
+        if all((font, letter) in confirmed for letter in letters):
+            votes[font] = DECISIVE
         else:
-            samples[font] = _samples(own)
+            samples[font] = _samples(runs[font])
     for turn in slice(1), slice(1, None):  # mostly the first sample decides
         asked = [
             (font, sample)
@@ -55,6 +73,16 @@ def votes_on_fonts(lines: list[GlyphLine], page: Pyramid, verifier: Verifier) ->
         for (font, _), vote in zip(asked, cast, strict=True):
             votes[font] += vote
     return votes
+
+
+def _usual(counts: Counter[str]) -> set[str]:
+    """The commonest characters. ASCII counts apart, as a font may be wrong only in the rest."""
+    usual: set[str] = set()
+    for is_ascii in True, False:
+        own = [(text, count) for text, count in counts.most_common() if text.isascii() == is_ascii]
+        if sum(count for _, count in own) >= LEAST_SHARE * counts.total():
+            usual.update(text for text, _ in own[:PROOF])
+    return usual
 
 
 def _votes(samples: list[_Sample], page: Pyramid, verifier: Verifier) -> list[int]:

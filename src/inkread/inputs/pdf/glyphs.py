@@ -6,7 +6,6 @@ from contextlib import closing
 from dataclasses import dataclass
 from enum import IntEnum
 from itertools import compress, pairwise
-from operator import attrgetter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -39,12 +38,11 @@ class Glyph:
     direction: complex  # of length 1
     advance: float
     em: float
-    corner: complex  # of the box around its outline
-    diagonal: complex  # of that box, from `corner`
     spaced: Space
     font: int
     owner: int  # the address of its text object
     painted: bool  # false in the invisible mode that OCR uses
+    record: bytes  # its `Measures`, from which arrays are built several times as fast
 
     @property
     def origin(self) -> complex:
@@ -53,23 +51,27 @@ class Glyph:
 
 
 class Measures(NamedTuple):
-    """These fields of many glyphs, as arrays."""
+    """An array for each field of many glyphs. `corner` and `diagonal` give the box of its ink."""
 
     centre: Array
     direction: Array
     advance: Array
     em: Array
+    corner: Array
+    diagonal: Array
 
     @classmethod
     def of(cls, glyphs: Sequence[Glyph]) -> "Measures":
-        kinds = complex, complex, float, float
-        return cls(*(field_of(glyphs, *each) for each in zip(cls._fields, kinds, strict=True)))
+        records = np.frombuffer(b"".join([glyph.record for glyph in glyphs]), _RECORD)
+        return cls(*(records[name].copy() for name in cls._fields))
+
+    def as_records(self) -> Array:
+        return np.rec.fromarrays(list(self), _RECORD).view(f"V{_RECORD.itemsize}", np.ndarray)
 
 
-def field_of(glyphs: Sequence[Glyph], name: str, kind: type) -> Array:
-    return np.fromiter(map(attrgetter(name), glyphs), kind, len(glyphs))
-
-
+_RECORD = np.dtype(
+    {"names": Measures._fields, "formats": [complex] * 2 + [float] * 2 + [complex] * 2}
+)
 _get_unicode = calls.unchecked(raw.FPDFText_GetUnicode, ctypes.c_uint)
 _get_owner = calls.unchecked(raw.FPDFText_GetTextObject, ctypes.c_size_t)
 _is_generated = calls.unchecked(raw.FPDFText_IsGenerated)
@@ -87,7 +89,9 @@ def of(page: PdfPage) -> list[Glyph]:
     """The glyphs in the file's order, without spaces or anything outside the crop box."""
     with LOCK, closing(page.handle.get_textpage()) as textpage, np.errstate(all="ignore"):
         if (count := raw.FPDFText_CountChars(textpage)) > MOST_CHARACTERS:
-            raise InputError(f"it has too much text: the limit is {MOST_CHARACTERS:,} characters")
+            raise InputError(
+                f"it has too much text: the limit is {MOST_CHARACTERS:,} characters", "too_large"
+            )
         found = _glyphs(page, textpage.raw, count) if count > 0 else []
     text = "".join([glyph.text for glyph in found])
     if code_points.DOOR in text:
@@ -145,8 +149,9 @@ def _glyphs(page: PdfPage, text: Any, count: int) -> list[Glyph]:
     if not len(chosen := np.array(indices)[kept]):
         return []
     before = np.maximum.reduceat(spaces[: chosen[-1] + 1], np.append(0, chosen[:-1] + 1))
-    shape = texts, np.array(codes)[indices], centre, direction, advance, em, corner, diagonal
-    fields = [each[kept].tolist() for each in (*shape, font, objects[own], painted)]
+    records = Measures(centre, direction, advance, em, corner, diagonal).as_records()
+    shape = texts, np.array(codes)[indices], centre, direction, advance, em
+    fields = [each[kept].tolist() for each in (*shape, font, objects[own], painted, records)]
     fields.insert(len(shape), [_SPACES[each] for each in before.tolist()])
     return list(map(Glyph, *fields))
 

@@ -13,7 +13,7 @@ from inkread.core.arrays import Array
 from inkread.core.characters import is_wide
 from inkread.core.geometry import Band
 from inkread.core.transcript import EmbeddedText
-from inkread.inputs.pdf.glyphs import Glyph, Measures, Space, field_of
+from inkread.inputs.pdf.glyphs import Glyph, Measures, Space
 
 TOUCHING, WIDEST_SPACE, WIDEST_GAP = 0.2, 0.5, 1.1
 OPEN_CHAINS = 6
@@ -71,7 +71,7 @@ def join(glyphs: list[Glyph]) -> list[GlyphLine]:
 
 def _turning_points(glyphs: list[Glyph]) -> list[int]:
     """Where a row may end. Elsewhere a glyph plainly follows three others of its size."""
-    centre, direction, advance, em = Measures.of(glyphs)
+    centre, direction, advance, em, *_ = Measures.of(glyphs)
     step, alike = np.diff(centre) / direction[1:], (np.diff(em) == 0) & (np.diff(direction) == 0)
     plain = alike & (abs(step.imag) < em[1:] / 4) & (step.real >= 0)
     plain &= step.real - (advance[:-1] + advance[1:]) / 2 < WIDEST_GAP * em[1:]
@@ -84,7 +84,7 @@ def _turning_points(glyphs: list[Glyph]) -> list[int]:
 def _runs(rows: list[list[Glyph]]) -> Iterator[tuple[complex, _GlyphRun]]:
     """Each run with its rough direction."""
     glyphs, counts = [glyph for row in rows for glyph in row], np.array([len(row) for row in rows])
-    centre, direction, advance, em = Measures.of(glyphs)
+    centre, direction, advance, em, *_ = Measures.of(glyphs)
     row, direction = np.arange(len(rows)).repeat(counts), direction[counts.cumsum() - counts]
     centre /= direction[row]
     left, right = centre.real - advance / 2, centre.real + advance / 2
@@ -173,7 +173,7 @@ def lines_of(rows: list[tuple[list[Glyph], bool]]) -> list[GlyphLine]:
     glyphs = [glyph for row, _ in rows for glyph in row]
     counts, columns = np.array([len(row) for row, _ in rows]), np.array([c for _, c in rows])
     line, firsts = np.arange(len(rows)).repeat(counts), counts.cumsum() - counts
-    centre, direction, advance, em = Measures.of(glyphs)
+    centre, direction, advance, em, *_ = Measures.of(glyphs)
     direction = direction[firsts] * np.where(columns, 1j, 1)
     centre /= direction[line]
     em, middle = (_medians(each, line, counts) for each in (em, centre.imag))
@@ -181,7 +181,10 @@ def lines_of(rows: list[tuple[list[Glyph], bool]]) -> list[GlyphLine]:
 
     letters = "".join([glyph.text for glyph in glyphs])
     wide = np.fromiter(map(is_wide, letters), bool, len(glyphs))
-    spaced, before = field_of(glyphs, "spaced", int), np.roll(end, 1)
+    spaced, before = (
+        np.frombuffer(bytes([glyph.spaced for glyph in glyphs]), np.uint8),
+        np.roll(end, 1),
+    )
     closed = columns[line] | (wide & np.roll(wide, 1))
     least = np.where(closed, LEAST_CHINESE_SPACE, LEAST_GUESSED_SPACE) * em[line]
     gets_space = (spaced > 0) & (((spaced == Space.WRITTEN) & ~closed) | (start - before > least))

@@ -26,6 +26,8 @@ FEW_STRINGS = 8  # a page with fewer has only a stamp or a header
 _UNPAINTED = raw.FPDF_TEXTRENDERMODE_INVISIBLE, raw.FPDF_TEXTRENDERMODE_CLIP
 _BLANK_ANNOTATIONS = raw.FPDF_ANNOT_LINK, raw.FPDF_ANNOT_POPUP
 _get_render_mode = calls.unchecked(raw.FPDFTextObj_GetTextRenderMode)
+_get_object = calls.unchecked(raw.FPDFPage_GetObject, raw.FPDF_PAGEOBJECT)
+_get_type = calls.unchecked(raw.FPDFPageObj_GetType)
 _set_active = calls.unchecked(raw.FPDFPageObj_SetIsActive)
 
 
@@ -36,18 +38,21 @@ class PdfPage:
         with LOCK:
             contents = document.contents(number)
             try:
-                self.handle, self._form = document.handle[number - 1], document.handle.formenv
+                self.handle, self._form = document.load(number), document.handle.formenv
             except pypdfium2.PdfiumError as error:
                 raise InputError("the PDF is damaged", "damaged") from error
             width, height = self.handle.get_size()
             if not 0 < width * height < math.inf:
                 raise InputError("the PDF is damaged: the page has no size", "damaged")
             self.text_objects: list[int] = []
+            self._inactive: set[int] = set()
             placed, drawn = self._survey()
+            document.has_images |= bool(placed or contents.images)
             if contents.missing and not placed and len(self.text_objects) < FEW_STRINGS:
                 raise InputError("the PDF is damaged: an image is missing", "damaged")
             pictures = list(_checked(placed, contents, width * height, document.size))
-            drawn = drawn or bool(self._form) or self._is_annotated()
+            drawn = drawn or bool(self._form)
+            drawn = drawn or any(kind not in _BLANK_ANNOTATIONS for kind, _ in self._annotations())
         scale = resolution.scale(pictures, drawn, width * height, document.size)
         self.size = max(round(width * scale), 1), max(round(height * scale), 1)
         limits.check_page(*self.size)
@@ -58,8 +63,14 @@ class PdfPage:
             self.handle.close()
 
     def render(self) -> Rgb:
-        """Renders the page with its annotations and form fields."""
+        """Renders the page with its annotations and form fields. Do not write to the result."""
         width, height = self.size
+        if (
+            self._inactive
+            and self._inactive.issuperset(self.text_objects)
+            and self._has_only_text()
+        ):
+            return np.broadcast_to(np.full((width, 3), 255, np.uint8), (height, width, 3))
         pixels = np.full((height, width, 3), 255, np.uint8)
         flags = raw.FPDF_ANNOT | raw.FPDF_REVERSE_BYTE_ORDER
         with LOCK:
@@ -90,6 +101,7 @@ class PdfPage:
             with LOCK:
                 for address in addresses:
                     _set_active(ctypes.c_void_p(address), active)
+            self._inactive = set() if active else set(addresses)
 
         activate(False)
         try:
@@ -99,9 +111,8 @@ class PdfPage:
 
     def _survey(self) -> tuple[list[tuple[Picture, Any]], bool]:
         """The page's pictures with their handles, and whether anything else is drawn on it."""
-        pictures, drawn, page = [], False, self.handle
-        top = (raw.FPDFPage_GetObject(page, k) for k in range(raw.FPDFPage_CountObjects(page)))
-        for handle, kind, outer in _objects(top, pypdfium2.PdfMatrix()):
+        pictures, drawn = [], False
+        for handle, kind, outer in _flattened(self._objects(), pypdfium2.PdfMatrix()):
             if kind == raw.FPDF_PAGEOBJ_IMAGE:
                 width, height = ctypes.c_uint(), ctypes.c_uint()
                 raw.FPDFImageObj_GetImagePixelSize(handle, width, height)
@@ -117,14 +128,24 @@ class PdfPage:
                 drawn = True
         return pictures, drawn
 
-    def _is_annotated(self) -> bool:
+    def _has_only_text(self) -> bool:
+        with LOCK:
+            kinds = map(_get_type, self._objects())
+            if self._form or any(kind != raw.FPDF_PAGEOBJ_TEXT for kind in kinds):
+                return False
+            return all(each == (raw.FPDF_ANNOT_LINK, False) for each in self._annotations())
+
+    def _objects(self) -> Iterator[Any]:
+        page = self.handle.raw
+        return (_get_object(page, k) for k in range(raw.FPDFPage_CountObjects(page)))
+
+    def _annotations(self) -> Iterator[tuple[int, bool]]:
+        """The type of each, and whether it has an appearance."""
         for index in range(raw.FPDFPage_GetAnnotCount(self.handle)):
             annotation = raw.FPDFPage_GetAnnot(self.handle, index)
-            kind = raw.FPDFAnnot_GetSubtype(annotation)
+            found = raw.FPDFAnnot_GetSubtype(annotation), raw.FPDFAnnot_HasKey(annotation, b"AP")
             raw.FPDFPage_CloseAnnot(annotation)
-            if kind not in _BLANK_ANNOTATIONS:
-                return True
-        return False
+            yield found
 
 
 def _checked(
@@ -160,18 +181,18 @@ def is_painted(text: Any) -> bool:
     return _get_render_mode(text) not in _UNPAINTED
 
 
-def _objects(
+def _flattened(
     handles: Iterable[Any], outer: pypdfium2.PdfMatrix, depth: int = 0
 ) -> Iterator[tuple[Any, int, pypdfium2.PdfMatrix]]:
     """Each object, also inside forms, with its type and the transform of the forms around it."""
     for handle in handles:
-        kind = raw.FPDFPageObj_GetType(handle)
+        kind = _get_type(handle)
         if kind != raw.FPDF_PAGEOBJ_FORM:
             yield handle, kind, outer
         elif depth < limits.DEEPEST_FORM:
             places = range(raw.FPDFFormObj_CountObjects(handle))
             inside = (raw.FPDFFormObj_GetObject(handle, k) for k in places)
-            yield from _objects(inside, _matrix(handle).multiply(outer), depth + 1)
+            yield from _flattened(inside, _matrix(handle).multiply(outer), depth + 1)
 
 
 def _matrix(handle: Any) -> pypdfium2.PdfMatrix:

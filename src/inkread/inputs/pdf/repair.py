@@ -19,6 +19,7 @@ from inkread.inputs.decoded_page import Verifier
 from inkread.inputs.pdf.comparison import is_foreign, shape
 from inkread.inputs.pdf.glyphs import Glyph, Space
 from inkread.inputs.pdf.lines import GlyphLine, lines_of
+from inkread.inputs.pdf.specimens import Confirm
 
 LONGEST_RUN, MOST_BROKEN = 3, 0.34  # of broken glyphs, and their share, in a line that is repaired
 CONTEXT = 3  # characters on each side
@@ -37,24 +38,28 @@ class Repaired(NamedTuple):
 
 
 def repaired(
-    lines: list[GlyphLine], votes: Counter[int], page: Pyramid, verifier: Verifier
+    lines: list[GlyphLine], votes: Counter[int], page: Pyramid, verifier: Verifier, confirm: Confirm
 ) -> Repaired:
     """`votes` is the result of `votes_on_fonts`."""
-    broken = {
-        glyph
+    unproven = [
+        (line, glyph, place)
         for line in lines
-        for glyph in line.glyphs
-        if glyph.text == UNREAD or votes[glyph.font] < 0
-    }
+        for glyph, place in zip(line.glyphs, line.places, strict=True)
+        if glyph.text == UNREAD or votes[glyph.font] <= 0
+    ]
+    broken = {glyph for _, glyph, _ in unproven if glyph.text == UNREAD or votes[glyph.font] < 0}
+    signs = [g for line, g, _ in unproven if g not in broken and _may_be_a_sign(g, line)]
+    confirmed = confirm(signs)
+    suspects = broken.union(glyph for glyph in signs if (glyph.font, glyph.text) not in confirmed)
     kept: list[GlyphLine] = []
     rejected: list[GlyphLine] = []
     for line in lines:
         (kept if _is_worth_keeping(line, broken) else rejected).append(line)
     doubted: dict[_Outline, list[tuple[GlyphLine, int]]] = defaultdict(list)
-    for line in kept:
-        for glyph, place in zip(line.glyphs, line.places, strict=True):
-            if glyph in broken or (not votes[glyph.font] and _may_be_a_sign(glyph, line)):
-                doubted[_kind(glyph)].append((line, place))
+    suspects.difference_update(*(line.glyphs for line in rejected))
+    for line, glyph, place in unproven:
+        if glyph in suspects:
+            doubted[_kind(glyph)].append((line, place))
     # The longest line is most likely prose, which the recognizer reads best.
     samples = [max(own, key=lambda each: len(each[0].glyphs)) for own in doubted.values()]
 

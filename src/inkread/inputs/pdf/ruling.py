@@ -22,7 +22,11 @@ def has_only_rules(background: Rgb, dpi: float) -> bool:
     rows, columns = (side // 2 for side in background.shape[:2])
     if not rows * columns:
         return False
-    halved = resize(background[: 2 * rows, : 2 * columns], columns, rows)
+    marked = np.flatnonzero(background.reshape(len(background), -1).min(1) < 255) // 2
+    if not len(marked):
+        return True
+    top, bottom = max(int(marked[0]) - 1, 0), min(int(marked[-1]) + 2, rows)
+    halved = resize(background[2 * top : 2 * bottom, : 2 * columns], columns, bottom - top)
     steps = cv2.cvtColor(_filtered(halved, cv2.MORPH_GRADIENT, 2, 2), cv2.COLOR_RGB2GRAY)
     edges = cv2.threshold(steps, LEAST_CONTRAST - 1, 255, cv2.THRESH_BINARY)[1]
     x, y, width, height = cv2.boundingRect(edges)

@@ -21,7 +21,7 @@ ORDINALS = "st", "nd", "rd", "th", "er", "re"  # left level, so that a search fi
 
 
 def with_scripts(lines: list[GlyphLine]) -> list[EmbeddedText]:
-    centre, direction, _, em = Measures.of([glyph for line in lines for glyph in line.glyphs])
+    centre, direction, _, em, *_ = Measures.of([glyph for line in lines for glyph in line.glyphs])
     settings = np.rint([em, (centre / direction).imag + MIDDLE * em])  # size and baseline
     changes = np.flatnonzero(np.diff(settings).any(0)) + 1
     texts, start = [], 0

@@ -15,7 +15,7 @@ import numpy as np
 from inkread.core.arrays import Array, Rgb
 from inkread.inputs.decoded_page import POINTS
 from inkread.inputs.pdf import glyphs
-from inkread.inputs.pdf.glyphs import Glyph, Space, field_of
+from inkread.inputs.pdf.glyphs import Glyph, Measures, Space
 from inkread.inputs.pdf.page import PdfPage
 
 LEAST_CONTRAST = 8  # grey levels by which a glyph must change the page
@@ -64,13 +64,13 @@ def _test(page: PdfPage, found: list[Glyph], pixels: Rgb) -> tuple[set[Glyph], l
     painted = [glyph for glyph in found if glyph.painted]
     if not painted:
         return set(), [], pixels
-    corner = field_of(painted, "corner", complex)
-    corners = np.stack([corner, corner + field_of(painted, "diagonal", complex)])
+    *_, corner, diagonal = Measures.of(painted)
+    corners = np.stack([corner, corner + diagonal])
     points = np.nan_to_num(np.stack([corners.real, corners.imag], -1)).clip(0, page.size)
     boxes = np.hstack([np.minimum(*points), np.maximum(*points)])
     touching, crowded = _overlaps(boxes)
     level_of = _levels(page, painted, boxes, touching, crowded)
-    owners = field_of(painted, "owner", int)
+    owners = np.array([glyph.owner for glyph in painted])
     levels = np.array([level_of.get(owner, 0) for owner in owners.tolist()])
     inked = np.zeros((len(painted), len(_PARTS)), bool)
     hidden: set[int] = set()

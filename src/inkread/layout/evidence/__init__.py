@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from inkread.core.arrays import Array
-from inkread.core.imaging import Pyramid
+from inkread.core.imaging import Pyramid, is_blank
 from inkread.core.results import Line
 from inkread.core.transcript import PlacedText, Transcript
 from inkread.layout.boxes import Box, Frame, Piece
@@ -53,7 +53,8 @@ def gather(
 
     pieces = seams.trimmed([frame.piece(line) for line in lines], frame)
     level, down = by_direction(pieces, frame)
-    ink = Ink(page, frame, pieces) if len(lines) >= FEWEST_LINES else None
+    is_bare = is_blank(page.pixels)  # a PDF's page that shows only its own text
+    ink = Ink(page, frame, pieces) if len(lines) >= FEWEST_LINES and not is_bare else None
     paper = ink if ink and ink.is_paper else None
     ruled = ink if len(pieces) >= FEWEST_IN_PHOTO else paper
     found = rules.find(ruled, busy=not paper) if ruled else rules.Rules([], [])
@@ -68,7 +69,7 @@ def gather(
     level += vertical.unstacked(stacks, missed, frame)
     down = [piece for piece in down if piece not in stacks]
     pieces = cut(level, frame, found, ink)
-    if read and not ink and (few := Ink(page, frame, level + down)).is_paper:
+    if read and not (ink or is_bare) and (few := Ink(page, frame, level + down)).is_paper:
         paper = few  # too few lines for a table, but they may have blanks
     if read and paper:
         pieces = blanks.attached(pieces, frame, found, paper, read, as_pieces)
@@ -76,7 +77,7 @@ def gather(
     if ink and not paper and len(pieces) < FEWEST_IN_PHOTO:
         return Evidence(frame, pieces, found, [], np.zeros((len(pieces), 8), np.float32), True)
     looks = appearance.measure(with_text or page, frame, pieces)
-    drawn = pictures.find(page, frame, pieces, looks[:, 5:])
+    drawn = [] if is_bare else pictures.find(page, frame, pieces, looks[:, 5:])
     strokes = {mark for mark in missed if mark.text == "-" and any(map(mark.meets, drawn))}
     kept = [index for index, piece in enumerate(pieces) if piece not in strokes]
     return Evidence(frame, [pieces[index] for index in kept], found, drawn, looks[kept])
