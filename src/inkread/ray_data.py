@@ -11,6 +11,7 @@ from ray.data import ActorPoolStrategy, Dataset
 from inkread.batch.cluster import node, splitting
 from inkread.batch.conversion import TIMEOUT, Conversion, ReadTask
 from inkread.core.errors import InputError
+from inkread.core.modes import check_mode
 from inkread.core.results import Page
 from inkread.core.selection import Pages, Selection
 from inkread.outputs.formats import Format
@@ -47,8 +48,7 @@ def read_pages(
     """
     if isinstance(lexicon, str):
         raise TypeError("lexicon takes a list of words, not one text or a path")
-    if fast and accurate:
-        raise ValueError("choose either fast or accurate")
+    check_mode(fast, accurate)
     if isinstance(pages, Iterator):
         pages = tuple(pages)
     Selection.of(pages)  # fails here, and not once for each file

@@ -16,6 +16,7 @@ from inkread.core.arrays import Rgb
 from inkread.core.errors import InputError
 from inkread.core.geometry import Band, as_polygon
 from inkread.core.imaging import Pyramid, is_blank
+from inkread.core.modes import check_mode
 from inkread.core.results import Document, Line, Page, Reading, Region
 from inkread.core.selection import Pages, Selection
 from inkread.core.transcript import PlacedText, Transcript
@@ -91,8 +92,7 @@ class Reader:
         return other
 
     def _set_options(self, fast: bool, accurate: bool, allow: str | None) -> None:
-        if fast and accurate:
-            raise ValueError("choose either fast or accurate")
+        check_mode(fast, accurate)
         self._accurate = accurate
         # The effort for every line, unless it is chosen line by line, and that for lone marks.
         self._effort = recognizer.FAST if fast else recognizer.ACCURATE if accurate else None

@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from inkread.cli import wildcards
+from inkread.core.modes import check_mode
 from inkread.outputs.formats import Format
 from inkread.system.files import read_text
 
@@ -64,9 +65,12 @@ device = click.option(
 )
 
 
-def _only_mode(context: click.Context, _option: object, given: bool) -> bool:
-    if given and (context.params.get("fast") is True or context.params.get("accurate") is True):
-        raise click.UsageError("choose either --fast or --accurate")
+def _only_mode(context: click.Context, option: click.Parameter, given: bool) -> bool:
+    known = context.params | {str(option.name): given}
+    try:
+        check_mode(known.get("fast") is True, known.get("accurate") is True, prefix="--")
+    except ValueError as error:
+        raise click.UsageError(str(error)) from error
     return given
 
 

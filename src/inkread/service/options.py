@@ -5,6 +5,7 @@ from typing import Any, Self
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
 from inkread.core.errors import InputError
+from inkread.core.modes import check_mode
 from inkread.core.selection import Selection
 from inkread.outputs.formats import Format
 
@@ -29,8 +30,7 @@ class ReadingOptions(_Query):
 
     @model_validator(mode="after")
     def _one_mode(self) -> Self:
-        if self.fast and self.accurate:
-            raise ValueError("choose either fast or accurate")
+        check_mode(self.fast, self.accurate)
         return self
 
     @field_validator("pages")
