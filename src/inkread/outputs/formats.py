@@ -18,6 +18,7 @@ class FormatSpec(NamedTuple):
     menu_position: int = 99
     binary: bool = False  # not printed to a terminal
     needs_source: bool = False  # holds the page images
+    embeds_pictures: bool = False  # holds the figures, if the source is there to cut them from
     sealed: bool = False  # is not replaced once it was edited: see `outputs.seals`
     highlights: bool = False  # shows which words may be wrong
     has_folder: bool = False  # keeps its pictures in a folder beside it
@@ -66,6 +67,7 @@ class Format(StrEnum):
         "word", (".docx",),
         "application/vnd.openxmlformats-officedocument.wordprocessingml.document",
         ("Word document", "Word 文档"), menu_position=2, binary=True, sealed=True, highlights=True,
+        embeds_pictures=True,
     )
     HOCR = "hocr", FormatSpec(
         "hocr", (".hocr", ".html"), "application/xhtml+xml", ("hOCR", "hOCR"),

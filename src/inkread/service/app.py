@@ -105,7 +105,7 @@ def _web_page() -> str:
     for format in sorted(Format, key=lambda each: each.spec.menu_position):
         english, chinese = map(html.escape, format.spec.label)
         extension = format.spec.extensions[0]
-        pixels = " data-pixels" * (format.spec.needs_source or format is Format.DOCX)
+        pixels = " data-pixels" * (format.spec.needs_source or format.spec.embeds_pictures)
         buttons.append(
             f'<button value="{format}" data-extension="{extension}"{pixels}>'
             f'<span data-en="{english}" data-zh="{chinese}"></span>'
