@@ -9,6 +9,7 @@ import numpy as np
 from inkread.core.arrays import Array, Rgb
 from inkread.core.imaging import nearest_size
 from inkread.models.frames import HEIGHT, PADDING, STRIDE
+from inkread.runtime.masking import GraphNode, mask_strides
 from inkread.runtime.networks import Network
 from inkread.runtime.packing import PackedRow, pack, padded_length
 
@@ -81,24 +82,16 @@ class InStrips:
 
 
 def add_mask(model: Any) -> None:
-    """Give an OpenVINO graph a second input, which is 0 for each column between two lines.
-
-    Those columns are zeroed before each convolution wider than one column, like its padding.
-    The first needs no mask, because PADDING is normalized to zero.
-    """
+    """Give an OpenVINO graph a second input, which is 0 for each column between two lines."""
     from openvino import Type, opset13
 
     mask = opset13.parameter([-1], Type.u8)  # with four axes, it would change the maps' layout
-    strides: dict[int, int] = {}
-    masked = []
-    for node in model.get_ordered_ops():
-        given = (strides[each.get_node().get_instance_id()] for each in node.input_values())
-        stride = max(given, default=0)  # 0 up to the first convolution
-        if node.get_type_name() == "Convolution":
-            if stride and node.get_pads_begin()[1]:
-                masked.append((_as_stored(node.input_value(0)), stride))
-            stride = max(stride, 1) * node.get_strides()[1]
-        strides[node.get_instance_id()] = stride
+    nodes = model.get_ordered_ops()
+    masked = [
+        (_as_stored(node.input_value(0)), stride)
+        for node, stride in zip(nodes, mask_strides(map(_described, nodes)), strict=True)
+        if stride
+    ]
     steps = {stride for _, stride in masked}
     thinned = {step: opset13.slice(mask, [0], [2**31 - 1], [step]) for step in steps}
     for maps, stride in masked:
@@ -107,6 +100,14 @@ def add_mask(model: Any) -> None:
         for user in users:
             user.replace_source_output(product.output(0))
     model.add_parameters([mask])
+
+
+def _described(node: Any) -> GraphNode:
+    inputs = [each.get_node().get_instance_id() for each in node.input_values()]
+    outputs = [node.get_instance_id()]
+    if node.get_type_name() != "Convolution":
+        return GraphNode(inputs, outputs)
+    return GraphNode(inputs, outputs, node.get_strides()[1], node.get_pads_begin()[1])
 
 
 def _as_stored(maps: Any) -> Any:
