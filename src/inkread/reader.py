@@ -39,6 +39,7 @@ from inkread.recognition.borrowed_probe import BorrowedProbe
 from inkread.recognition.crops import cut
 from inkread.recognition.recognizer import Draft, Effort, choose_efforts
 from inkread.runtime import open_runtime
+from inkread.system import memory
 from inkread.system.cores import usable_cores
 from inkread.system.ordered_map import in_order
 
@@ -74,6 +75,7 @@ class Reader:
             raise TypeError("lexicon takes a list of words, not one text or a path")
         folder = None if model is None else Path(model)
         self._threads = threads or usable_cores()
+        self._trimmer = memory.for_reader(self._threads)
         runtime = open_runtime(device, self._threads)
         self._detector = open_detector(model_folder.load(folder, "detector"), runtime)
         recognizer_model = model_folder.load(folder, "recognizer")
@@ -145,11 +147,11 @@ class Reader:
                 return self._read_page(decoded)
 
         if self._threads == 1:
-            return map(read, decoded_pages)
+            return self._trimmer.between(map(read, decoded_pages))
         # One page alone leaves cores idle while it is decoded and laid out.
         at_once = min(self._threads, MAX_PAGES_AT_ONCE)
         pool = ThreadPoolExecutor(at_once, "inkread-page")
-        return in_order(pool, read, decoded_pages, at_once + 1)
+        return self._trimmer.between(in_order(pool, read, decoded_pages, at_once + 1))
 
     def detect(self, image: Source) -> list[Region]:
         """Find the lines of an image's first page, row by row, without reading them."""
@@ -161,6 +163,7 @@ class Reader:
         frame = Frame.along((region.polygon for region in regions), 0)
         if sum(frame.crosses(region.polygon) for region in regions) > 2 / 3 * len(regions):
             frame = frame.turned(downwards=True)
+        self._trimmer.trim()
         by_box = {frame.box(region.polygon): region for region in regions}
         return [by_box[box] for row in rows(by_box) for box in row]
 
@@ -174,6 +177,7 @@ class Reader:
             for each in self._recognizer.read_any_direction(batch, effort):
                 read = self._only_allowed(unread.marked_crop(each))
                 readings.append(Reading(read.text, read.confidence))
+            self._trimmer.trim()
         return readings
 
     def _read_page(self, decoded: DecodedPage) -> Page:

@@ -28,7 +28,7 @@ END_PADDING = 4
 WIDEST, OVERLAP = 2048, 160
 # Features are kept only below this length and probability. Every rescored word must be within both.
 MAX_DECODED_FRAMES, CERTAIN = 64, 0.99
-FRAMES_AT_ONCE = 4096  # more would add memory but little speed
+FRAMES_AT_ONCE = 2048  # more would add memory but little speed
 # An LSTM is twice as fast per row on many rows as on one: a call's overhead is 0.7 of a row.
 # Each input shape keeps 2 MB of memory, so only a few row counts are used.
 ROW_COUNTS, ROW_OVERHEAD, ROW_STEP = (1, 3, 6), 0.7, 32

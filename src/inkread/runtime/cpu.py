@@ -9,7 +9,6 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from importlib import import_module
 from pathlib import Path
-from queue import Empty, SimpleQueue
 from typing import Any
 
 from inkread.core.arrays import Array
@@ -19,7 +18,10 @@ from inkread.runtime.networks import ForkSafe, Network, per_process, translated_
 CONVERTER = "openvino.tools.ovc"
 # Kernels that a network keeps, of each kind. By default that is 5,000: up to 1 MB for each input
 # shape. One that was dropped is mostly still in oneDNN's cache, which all networks share.
-KEPT_KERNELS = 40
+KEPT_KERNELS = 8
+# A network's buffers keep the size that its largest input needed, some ten times that input.
+# From this many bytes they are freed after the call, so that the next network reuses the memory.
+LARGE_INPUT = 500_000
 # OpenVINO's bindings deadlock if two threads pass them their first array at the same time.
 _FIRST_CALL = threading.Lock()
 
@@ -83,7 +85,9 @@ class _OpenVinoNetwork:
         self._file, self._options, self._masked = file, options, masked
         self._compiled: Any = None
         self._compiling = threading.Lock()
-        self._idle: SimpleQueue[Any] = SimpleQueue()
+        self._requests = threading.Lock()  # guards the next three
+        self._idle: list[Any] = []
+        self._running, self._has_grown = 0, False
         self._called = False
 
     def __call__(self, *inputs: Array) -> list[Array]:
@@ -107,14 +111,22 @@ class _OpenVinoNetwork:
                 self._compiled = _core().compile_model(model, "CPU", self._options)
 
     def _infer(self, inputs: tuple[Array, ...]) -> list[Array]:
+        with self._requests:
+            request = self._idle.pop() if self._idle else self._compiled.create_infer_request()
+            self._running += 1
+            self._has_grown |= sum(each.nbytes for each in inputs) >= LARGE_INPUT
         try:
-            request = self._idle.get_nowait()
-        except Empty:
-            request = self._compiled.create_infer_request()
-        with translated_errors(RuntimeError):
-            outputs = list(request.infer(inputs, share_inputs=True).values())
-        self._idle.put(request)
-        return outputs
+            with translated_errors(RuntimeError):
+                outputs = list(request.infer(inputs, share_inputs=True).values())
+            self._idle.append(request)
+            return outputs
+        finally:
+            with self._requests:
+                self._running -= 1
+                if self._has_grown and not self._running:  # OpenVINO refuses while a call runs
+                    self._idle.clear()  # a request holds its last inputs and outputs
+                    self._compiled.release_memory()
+                    self._has_grown = False
 
 
 def _supports_bf16() -> bool:

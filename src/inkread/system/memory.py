@@ -1,0 +1,53 @@
+"""Lets a process reuse its freed memory, but returns it to the system once there is much."""
+
+import mmap
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from inkread.system.process import call_glibc
+
+MEGABYTE = 10**6
+SLACK = 48 * MEGABYTE  # of growth since the last trim, which the next pages are likely to reuse
+
+
+class MemoryTrimmer:
+    """glibc keeps freed blocks that lie below one in use, so its heap stays at its largest size.
+
+    Touching fresh memory takes time, so the process may first grow by `allowance` bytes.
+    `collect` runs before each trim. No setting is changed, so this is safe in a host program.
+    """
+
+    def __init__(self, allowance: int = SLACK, collect: Callable[[], object] | None = None) -> None:
+        self._limit = self._least_limit = _resident_bytes() + allowance
+        self._collect = collect
+
+    def trim(self) -> None:
+        """Call between pages or jobs."""
+        if _resident_bytes() > self._limit:
+            if self._collect:
+                self._collect()
+            call_glibc("malloc_trim", 0)
+            self._limit = max(self._least_limit, _resident_bytes() + SLACK)
+
+    def between[Result](self, pages: Iterator[Result]) -> Iterator[Result]:
+        """Trims after each of `pages`. For the first, that waits until its pixels are freed."""
+        try:
+            for index, page in enumerate(pages):
+                if index:
+                    self.trim()
+                yield page
+        finally:
+            self.trim()
+
+
+def for_reader(threads: int) -> MemoryTrimmer:
+    """Its allowance is what the networks keep, and room for an ordinary page on each thread."""
+    return MemoryTrimmer((330 + 70 * threads) * MEGABYTE)
+
+
+def _resident_bytes() -> int:
+    """0 outside Linux, where there is no glibc either."""
+    try:
+        return int(Path("/proc/self/statm").read_bytes().split()[1]) * mmap.PAGESIZE
+    except OSError:
+        return 0

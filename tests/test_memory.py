@@ -1,0 +1,63 @@
+"""A reader gives back the memory that a large page needed."""
+
+import platform
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+
+from inkread.models.model_folder import SHIPPED
+from inkread.runtime import Runtime, cpu
+from inkread.system import memory
+
+needs_glibc = pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="only glibc is trimmed")
+
+HELD_BY_A_NETWORK = """
+import numpy as np, psutil
+from inkread.models.model_folder import SHIPPED
+from inkread.runtime import Runtime
+from inkread.system.memory import MemoryTrimmer
+
+network = Runtime().open(SHIPPED / "detector.onnx")
+trimmer = MemoryTrimmer(allowance=0)
+network(np.zeros((1, 128, 128, 3), np.uint8))
+before = psutil.Process().memory_info().rss
+network(np.zeros((1, 1280, 1280, 3), np.uint8))
+trimmer.trim()
+print((psutil.Process().memory_info().rss - before) // 10**6)
+"""
+
+
+@needs_glibc
+def test_a_network_does_not_keep_the_buffers_of_a_large_input(python):
+    assert int(python("-c", HELD_BY_A_NETWORK).stdout) < 40
+
+
+def test_buffers_are_freed_safely_between_the_calls_of_other_threads(notice, monkeypatch):
+    monkeypatch.setattr(cpu, "LARGE_INPUT", 128 * 256 * 3)
+    network = Runtime(2).open(SHIPPED / "detector.onnx")
+    tiles = [np.array(notice.convert("RGB").resize((128 * k, 128)))[None] for k in (1, 2, 3)]
+    alone = list(map(network, tiles))
+    with ThreadPoolExecutor(2) as pool:
+        together = list(pool.map(network, tiles * 10))
+    for wanted, outputs in zip(alone * 10, together, strict=True):
+        assert all(map(np.array_equal, wanted, outputs))
+
+
+def test_the_heap_is_trimmed_only_after_growth(monkeypatch):
+    resident, trims = 100, []
+    monkeypatch.setattr(memory, "SLACK", 50)
+    monkeypatch.setattr(memory, "_resident_bytes", lambda: resident)
+    trimmer = memory.MemoryTrimmer(400, lambda: trims.append(resident))
+    for resident in 300, 500, 600, 640, 700:  # noqa: B007
+        trimmer.trim()
+    assert trims == [600, 700]
+
+
+def test_a_reader_trims_after_each_kind_of_call(reader, notice, monkeypatch):
+    trims = []
+    monkeypatch.setattr(memory.MemoryTrimmer, "trim", lambda _: trims.append(1))
+    for call in reader.read, reader.detect, lambda image: reader.recognize([image]):
+        trims.clear()
+        call(notice)
+        assert len(trims) == 1
