@@ -194,7 +194,7 @@ def soak(files: list[bytes], given: argparse.Namespace) -> None:
     for (kind, status), count in sorted(outcomes.items()):
         print(f"{kind:7} {status} {count:6}")
     print(f"{spent:.0f} s of processor time; workers replaced: {dict(replaced)}")
-    # Memory drops whenever a worker is replaced, so two single readings would say little.
+    # Memory drops whenever a worker trims its heap, so two single readings would say little.
     if later := memory[SOAK_WARM_UP:]:
         peak, half = max(later) / max(memory[:SOAK_WARM_UP]), len(later) // 2
         print(f"after the first {SOAK_WARM_UP}, peak memory changes by {peak - 1:+.1%}")

@@ -18,7 +18,7 @@ class AsyncWorker:
 
     def __init__(self, settings: ServiceSettings, number: int) -> None:
         self.number = number
-        self.threads, self.memory = settings.threads_per_worker, 0  # as of its last job
+        self.memory = 0  # as of its last job
         self.end: JobEnd | None = None  # of the last job; None while one is running
         # A stop signal may go to the whole process group, but running requests must finish.
         self.process = Supervisor(partial(run_jobs, settings), STOP_SIGNALS)
@@ -41,7 +41,7 @@ class AsyncWorker:
                     self.process.send(chunk)
                 self.process.send(b"")
 
-        self.end, self.threads = None, threads
+        self.end = None
         self._thread.submit(send)
 
     async def next(self) -> ReplyChunk | JobEnd:

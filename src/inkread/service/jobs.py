@@ -1,5 +1,6 @@
 """What runs inside a worker process of the service."""
 
+import gc
 import logging
 import signal
 from collections.abc import Callable, Iterator
@@ -8,13 +9,15 @@ from itertools import chain
 from multiprocessing.connection import Connection
 from typing import TYPE_CHECKING
 
+import psutil
+
 from inkread.core.errors import ErrorCode, InkreadError, OutputError
 from inkread.core.results import Page
 from inkread.outputs.result import one_line
-from inkread.service.memory import MemoryTrimmer
 from inkread.service.messages import BUG, Failure, Job, JobEnd, ReadJob, WriteJob
 from inkread.service.settings import ServiceSettings
 from inkread.system import out_of_memory, process
+from inkread.system.memory import MemoryTrimmer
 
 if TYPE_CHECKING:
     from inkread.reader import Reader
@@ -38,9 +41,12 @@ def run_jobs(settings: ServiceSettings, server: Connection) -> None:
     except Exception as error:
         server.send(JobEnd(failure=_failed(error).failure))
         return
-    trimmer, end = MemoryTrimmer(), JobEnd()
+    process.prepare_serving()
+    # A reader does not free uploads and replies, or the pages that reference cycles keep.
+    trimmer, end = MemoryTrimmer(collect=gc.collect), JobEnd()
     while True:
-        server.send(end._replace(memory=trimmer.trim()))
+        trimmer.trim()
+        server.send(end._replace(memory=psutil.Process().memory_info().rss))
         job, threads, fields = server.recv()
         end = _run_job(partial(reader_with, threads), job, fields, settings, server)
 

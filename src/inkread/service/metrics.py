@@ -2,8 +2,8 @@
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
 
-# Why a worker is replaced: it died or hit a bug, used too much memory, or ran an abandoned job.
-CRASHED, GROWN, ABANDONED = "crashed", "grown", "abandoned"
+# Why a worker is replaced: it died or hit a bug, or ran an abandoned job.
+CRASHED, ABANDONED = "crashed", "abandoned"
 SECONDS = (0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 100, 300)
 
 
@@ -18,7 +18,7 @@ class Metrics:
         self.idle = Gauge("inkread_idle_workers", "Workers that wait for a job", registry=None)
         self.memory = Gauge("inkread_worker_memory_bytes", "Held between jobs", registry=None)
         self.replaced = Counter("inkread_replaced_workers", "By cause", ["cause"], registry=None)
-        for cause in CRASHED, GROWN, ABANDONED:
+        for cause in CRASHED, ABANDONED:
             self.replaced.labels(cause)
         own = [*vars(self).values(), ProcessCollector(registry=None)]
         self.registry = CollectorRegistry()

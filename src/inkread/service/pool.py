@@ -1,4 +1,4 @@
-"""A pool of worker processes. Replaces one that crashes, times out or uses too much memory."""
+"""A pool of worker processes. Replaces one that crashes or times out."""
 
 import asyncio
 import logging
@@ -11,16 +11,14 @@ from typing import IO, Any
 from inkread.core.errors import InkreadError
 from inkread.service.async_worker import AsyncWorker
 from inkread.service.messages import Failure, Job, ReplyChunk, WriteJob
-from inkread.service.metrics import ABANDONED, CRASHED, GROWN, Metrics
+from inkread.service.metrics import ABANDONED, CRASHED, Metrics
 from inkread.service.refusal import Refusal
-from inkread.service.settings import MEGABYTE, ServiceSettings
+from inkread.service.settings import ServiceSettings
 
 THREADS_WHEN_ALONE = 4  # for the only request; more gain little on one file
 ALONE_AFTER = 5  # seconds without concurrent requests, before one counts as alone
 GRACE_PERIOD = 1  # seconds for an abandoned job to end: about the cost of a new worker
 RETRY_AFTER = 2  # seconds
-# The networks keep kernels for each shape of input, on each thread, until their process ends.
-MEGABYTES_PER_WORKER, MEGABYTES_PER_THREAD = 250, 400
 
 log = logging.getLogger(__name__)
 
@@ -28,8 +26,6 @@ log = logging.getLogger(__name__)
 class ServicePool:
     def __init__(self, settings: ServiceSettings, metrics: Metrics) -> None:
         self._settings, self._metrics = settings, metrics
-        expected = settings.workers * _expected_megabytes(settings.threads_per_worker)
-        self._budget = (settings.memory_megabytes or expected) * MEGABYTE
         self._workers: set[AsyncWorker] = set()
         self._idle: set[AsyncWorker] = set()
         self._free = asyncio.Semaphore(0)  # counts idle workers; first come, first served
@@ -38,7 +34,7 @@ class ServicePool:
         self._admitted, self._waiting, self._last_concurrent = 0, 0, -math.inf
         metrics.admitted.set_function(lambda: self._admitted)
         metrics.idle.set_function(lambda: len(self._idle))
-        metrics.memory.set_function(self._memory)
+        metrics.memory.set_function(lambda: sum(worker.memory for worker in self._workers))
 
     @property
     def is_healthy(self) -> bool:
@@ -123,18 +119,7 @@ class ServicePool:
             return self._replace(worker, ABANDONED)
         if end.crashed:
             return self._replace(worker, CRASHED)
-        largest = max(self._workers, key=lambda w: w.memory / _expected_megabytes(w.threads))
-        too_much = self._memory() > self._budget
-        if too_much and worker is largest:
-            return self._replace(worker, GROWN)
-        if too_much and largest in self._idle and not self._free.locked():
-            await self._free.acquire()
-            self._idle.remove(largest)
-            self._replace(largest, GROWN)
         return self._mark_idle(worker)
-
-    def _memory(self) -> int:
-        return sum(worker.memory for worker in self._workers)
 
     def _mark_idle(self, worker: AsyncWorker) -> None:
         self._idle.add(worker)
@@ -173,10 +158,6 @@ class ServicePool:
     def _in_background(self, work: Coroutine[Any, Any, None]) -> None:
         self._background.add(task := asyncio.create_task(work))
         task.add_done_callback(self._background.discard)
-
-
-def _expected_megabytes(threads: int) -> int:
-    return MEGABYTES_PER_WORKER + MEGABYTES_PER_THREAD * threads
 
 
 def _busy(cause: str) -> Refusal:

@@ -13,9 +13,10 @@ from inkread.outputs.result import Result
 from inkread.outputs.saving import render
 from inkread.service import preview
 from inkread.service.messages import CHUNK, ReadJob, ReplyChunk, WriteJob
-from inkread.service.settings import MEGABYTE, ServiceSettings
+from inkread.service.settings import ServiceSettings
 from inkread.stored.converting import convert
 from inkread.system import files
+from inkread.system.memory import MEGABYTE
 
 MOST_UNPACKED = 4  # times the largest upload; a result in JSON takes about 0.3 MB a page
 

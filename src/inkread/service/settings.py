@@ -4,8 +4,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-MEGABYTE = 10**6
-
 
 @dataclass(frozen=True)
 class ServiceSettings:
@@ -18,7 +16,6 @@ class ServiceSettings:
     workers: int
     queue: int
     upload_megabytes: int
-    memory_megabytes: int | None
     seconds: float
     reader: Mapping[str, Any]
 

@@ -12,7 +12,8 @@ from starlette.types import Message
 
 from inkread.service.messages import Failure
 from inkread.service.refusal import Refusal
-from inkread.service.settings import MEGABYTE, ServiceSettings
+from inkread.service.settings import ServiceSettings
+from inkread.system.memory import MEGABYTE
 
 # An upload holds a place in the queue, so after a grace period it must keep up a minimum rate.
 GRACE_PERIOD, MIN_RATE = 20, 10_000  # seconds; bytes per second

@@ -1,6 +1,7 @@
 """Process-wide settings, for the command and its workers. Never apply them in a host program."""
 
 import ctypes
+import gc
 import logging
 import os
 import signal
@@ -39,6 +40,14 @@ def prepare_training() -> None:
     # Each step frees and allocates the same large blocks, which glibc would unmap every time.
     call_glibc("mallopt", M_MMAP_MAX, 0)
     call_glibc("mallopt", M_TRIM_THRESHOLD, 2**31 - 1)
+
+
+def prepare_serving() -> None:
+    """Call in a worker of the service, once its networks are loaded."""
+    gc.freeze()  # modules and networks stay anyway, and would slow every collection
+    # Keep freed blocks. Faulting them in again would take 5% of the time of each page.
+    call_glibc("mallopt", M_MMAP_THRESHOLD, 32 << 20)
+    call_glibc("mallopt", M_TRIM_THRESHOLD, 1 << 30)
 
 
 def call_glibc(function: str, *arguments: int) -> None:
