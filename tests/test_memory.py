@@ -2,6 +2,7 @@
 
 import platform
 from concurrent.futures import ThreadPoolExecutor
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -28,6 +29,10 @@ print((psutil.Process().memory_info().rss - before) // 10**6)
 """
 
 
+def tiles_of(image, *widths):
+    return [np.array(image.convert("RGB").resize((128 * k, 128)))[None] for k in widths]
+
+
 @needs_glibc
 def test_a_network_does_not_keep_the_buffers_of_a_large_input(python):
     assert int(python("-c", HELD_BY_A_NETWORK).stdout) < 40
@@ -36,12 +41,21 @@ def test_a_network_does_not_keep_the_buffers_of_a_large_input(python):
 def test_buffers_are_freed_safely_between_the_calls_of_other_threads(notice, monkeypatch):
     monkeypatch.setattr(cpu, "LARGE_INPUT", 128 * 256 * 3)
     network = Runtime(2).open(SHIPPED / "detector.onnx")
-    tiles = [np.array(notice.convert("RGB").resize((128 * k, 128)))[None] for k in (1, 2, 3)]
+    tiles = tiles_of(notice, 1, 2, 3)
     alone = list(map(network, tiles))
     with ThreadPoolExecutor(2) as pool:
         together = list(pool.map(network, tiles * 10))
     for wanted, outputs in zip(alone * 10, together, strict=True):
         assert all(map(np.array_equal, wanted, outputs))
+
+
+def test_a_network_is_compiled_again_after_a_huge_input(notice, monkeypatch):
+    monkeypatch.setattr(cpu, "HUGE_INPUT", 128 * 256 * 3)
+    monkeypatch.setattr(cpu, "_core", Mock(return_value=(core := Mock(wraps=cpu._core()))))
+    network = Runtime().open((SHIPPED / "detector.onnx").read_bytes())
+    first, _, again = map(network, tiles_of(notice, 1, 2, 1))
+    assert core.compile_model.call_count == 2
+    assert all(map(np.array_equal, first, again))
 
 
 def test_the_heap_is_trimmed_only_after_growth(monkeypatch):

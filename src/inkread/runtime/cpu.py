@@ -22,6 +22,9 @@ KEPT_KERNELS = 8
 # A network's buffers keep the size that its largest input needed, some ten times that input.
 # From this many bytes they are freed after the call, so that the next network reuses the memory.
 LARGE_INPUT = 500_000
+# An LSTM's workspace is freed only with its network. So that is compiled again after a first input
+# of this many bytes, which takes a line some 700 times as long as it is high.
+HUGE_INPUT = 6_000_000
 # OpenVINO's bindings deadlock if two threads pass them their first array at the same time.
 _FIRST_CALL = threading.Lock()
 
@@ -92,23 +95,30 @@ class _OpenVinoNetwork:
 
     def __call__(self, *inputs: Array) -> list[Array]:
         if self._called:
-            return self._infer(inputs)
-        self.prepare()
-        with _FIRST_CALL:
             outputs = self._infer(inputs)
-        self._called = True
+        else:
+            self.prepare()
+            with _FIRST_CALL:
+                outputs = self._infer(inputs)
+            self._called = True
+        if inputs[0].nbytes >= HUGE_INPUT:
+            fresh = self._compile()
+            with self._requests:
+                self._compiled, self._idle = fresh, []
         return outputs
 
     def prepare(self) -> None:
         with self._compiling:
-            if self._compiled is not None:
-                return
-            with translated_errors(RuntimeError, self._file):
-                with _FIRST_CALL:
-                    model = _core().read_model(self._file)
-                    if self._masked:
-                        add_mask(model)
-                self._compiled = _core().compile_model(model, "CPU", self._options)
+            if self._compiled is None:
+                self._compiled = self._compile()
+
+    def _compile(self) -> Any:
+        with translated_errors(RuntimeError, self._file):
+            with _FIRST_CALL:
+                model = _core().read_model(self._file)
+                if self._masked:
+                    add_mask(model)
+            return _core().compile_model(model, "CPU", self._options)
 
     def _infer(self, inputs: tuple[Array, ...]) -> list[Array]:
         with self._requests:
