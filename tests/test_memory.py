@@ -17,14 +17,13 @@ HELD_BY_A_NETWORK = """
 import numpy as np, psutil
 from inkread.models.model_folder import SHIPPED
 from inkread.runtime import Runtime
-from inkread.system.memory import MemoryTrimmer
+from inkread.system.process import call_glibc
 
 network = Runtime().open(SHIPPED / "detector.onnx")
-trimmer = MemoryTrimmer(allowance=0)
 network(np.zeros((1, 128, 128, 3), np.uint8))
 before = psutil.Process().memory_info().rss
 network(np.zeros((1, 1280, 1280, 3), np.uint8))
-trimmer.trim()
+call_glibc("malloc_trim", 0)
 print((psutil.Process().memory_info().rss - before) // 10**6)
 """
 
@@ -60,9 +59,10 @@ def test_a_network_is_compiled_again_after_a_huge_input(notice, monkeypatch):
 
 def test_the_heap_is_trimmed_only_after_growth(monkeypatch):
     resident, trims = 100, []
-    monkeypatch.setattr(memory, "SLACK", 50)
+    for name, size in {"SLACK": 50, "ALLOWANCE": 300, "ALLOWANCE_PER_THREAD": 50}.items():
+        monkeypatch.setattr(memory, name, size)
     monkeypatch.setattr(memory, "_resident_bytes", lambda: resident)
-    trimmer = memory.MemoryTrimmer(400, lambda: trims.append(resident))
+    trimmer = memory.MemoryTrimmer(2, lambda: trims.append(resident))
     for resident in 300, 500, 600, 640, 700:  # noqa: B007
         trimmer.trim()
     assert trims == [600, 700]

@@ -39,8 +39,8 @@ from inkread.recognition.borrowed_probe import BorrowedProbe
 from inkread.recognition.crops import cut
 from inkread.recognition.recognizer import Draft, Effort, choose_efforts
 from inkread.runtime import open_runtime
-from inkread.system import memory
 from inkread.system.cores import usable_cores
+from inkread.system.memory import MemoryTrimmer
 from inkread.system.ordered_map import in_order
 
 CROPS_AT_ONCE, MAX_PAGES_AT_ONCE, FEW_SAMPLES = 256, 4, 24
@@ -75,7 +75,7 @@ class Reader:
             raise TypeError("lexicon takes a list of words, not one text or a path")
         folder = None if model is None else Path(model)
         self._threads = threads or usable_cores()
-        self._trimmer = memory.for_reader(self._threads)
+        self._trimmer = MemoryTrimmer(self._threads)
         runtime = open_runtime(device, self._threads)
         self._detector = open_detector(model_folder.load(folder, "detector"), runtime)
         recognizer_model = model_folder.load(folder, "recognizer")

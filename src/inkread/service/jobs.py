@@ -36,14 +36,15 @@ def run_jobs(settings: ServiceSettings, server: Connection) -> None:
         process.silence_libtiff()
         from inkread.reader import Reader
 
+        # A reader's own trimmer misses uploads, replies, and the pages that reference cycles keep.
+        trimmer = MemoryTrimmer(settings.threads_per_worker, gc.collect)
         reader_with = cache(lambda threads: Reader(threads=threads, **settings.reader))
         _warm_up(reader_with(settings.threads_per_worker))
     except Exception as error:
         server.send(JobEnd(failure=_failed(error).failure))
         return
     process.prepare_serving()
-    # A reader does not free uploads and replies, or the pages that reference cycles keep.
-    trimmer, end = MemoryTrimmer(collect=gc.collect), JobEnd()
+    end = JobEnd()
     while True:
         trimmer.trim()
         server.send(end._replace(memory=psutil.Process().memory_info().rss))

@@ -7,17 +7,20 @@ from pathlib import Path
 from inkread.system.process import call_glibc
 
 MEGABYTE = 10**6
-SLACK = 48 * MEGABYTE  # of growth since the last trim, which the next pages are likely to reuse
+SLACK = 24 * MEGABYTE  # of growth since the last trim, which the next pages are likely to reuse
+# What the networks keep, and room for an ordinary page on each thread.
+ALLOWANCE, ALLOWANCE_PER_THREAD = 330 * MEGABYTE, 70 * MEGABYTE
 
 
 class MemoryTrimmer:
     """glibc keeps freed blocks that lie below one in use, so its heap stays at its largest size.
 
-    Touching fresh memory takes time, so the process may first grow by `allowance` bytes.
+    Touching fresh memory takes time, so the process may first grow as a reader on `threads` does.
     `collect` runs before each trim. No setting is changed, so this is safe in a host program.
     """
 
-    def __init__(self, allowance: int = SLACK, collect: Callable[[], object] | None = None) -> None:
+    def __init__(self, threads: int, collect: Callable[[], object] | None = None) -> None:
+        allowance = ALLOWANCE + ALLOWANCE_PER_THREAD * threads
         self._limit = self._least_limit = _resident_bytes() + allowance
         self._collect = collect
 
@@ -38,11 +41,6 @@ class MemoryTrimmer:
                 yield page
         finally:
             self.trim()
-
-
-def for_reader(threads: int) -> MemoryTrimmer:
-    """Its allowance is what the networks keep, and room for an ordinary page on each thread."""
-    return MemoryTrimmer((330 + 70 * threads) * MEGABYTE)
 
 
 def _resident_bytes() -> int:
