@@ -26,6 +26,7 @@ class BestPath(NamedTuple):
     confidences: Array
     frames: Array  # where each character peaks
     probability: float
+    doubt: float  # the sum over the frames of (1 - probability)²
 
 
 def best_path(top: TopClasses) -> BestPath:
@@ -42,10 +43,14 @@ def best_paths(top: TopClasses, lines: Sequence[slice]) -> list[BestPath]:
     classes, middles = labels[starts], (starts + ends) / 2
     confidences = np.maximum(support[starts], top.probabilities[ends, 0])
     bounds = starts.searchsorted([(line.start, line.stop) for line in lines]).tolist()
-    factors = support.tolist()
+    factors, doubts = support.tolist(), np.square(1 - support).tolist()
     return [
         BestPath(
-            classes[a:b], confidences[a:b], middles[a:b] - line.start, math.prod(factors[line])
+            classes[a:b],
+            confidences[a:b],
+            middles[a:b] - line.start,
+            math.prod(factors[line]),
+            sum(doubts[line]),
         )
         for line, (a, b) in zip(lines, bounds, strict=True)
     ]

@@ -44,6 +44,7 @@ class Encoded:
     transcript: Transcript
     top: TopClasses | None = None
     features: Array = field(default_factory=lambda: np.zeros(0))
+    doubt: float = 0.0  # see `ctc.BestPath`
 
 
 class _LineInput(NamedTuple):
@@ -110,9 +111,8 @@ class Encoder:
             transcript = unread.verified(transcript, step)
             needed = line.rectified or (length <= MAX_DECODED_FRAMES and path.probability < CERTAIN)
             own = TopClasses(*(part[span] for part in top))
-            results.append(
-                Encoded(transcript.tidied(), own, features[span if needed else slice(0)].copy())
-            )
+            kept = features[span if needed else slice(0)].copy()
+            results.append(Encoded(transcript.tidied(), own, kept, path.doubt))
         return results
 
     def _run_context(self, visuals: list[Array]) -> tuple[list[slice], Array, list[Array]]:

@@ -22,14 +22,16 @@ from inkread.recognition.language import LanguagePrior
 from inkread.recognition.rescoring import Rescorer
 from inkread.runtime import Network, Runtime
 
-# The skimmer gets clean print: a band with this detector score and this height in pixels.
-# A page needs this length of it, in heights, to be worth running a second network.
-CLEAN_SCORE, CLEAN_HEIGHT, MIN_SKIMMED_LENGTH = 0.8, 9, 20
+# The skimmer gets the bands with this detector score; it is seldom sure of the others. A page needs
+# this length of them, in heights, to be worth running a second network.
+CLEAN_SCORE, MIN_SKIMMED_LENGTH = 0.7, 20
 # Below these probabilities a line gets a second pass. That seldom helps a band, which the detector
 # has straightened, and never helps small print, which lacks pixels. So a band must also be large.
 RESCORE_CROP_BELOW, RESCORE_BAND_BELOW = 0.95, 0.3
 LARGE_HEIGHT, LARGE_SCORE = 40, 0.8
-SEARCH_BELOW, AUGMENT_BELOW = 0.97, 0.8  # probabilities, for beam search and for augmentation
+# The probability below which a line gets a beam search. Above 0.9, that seldom changes the text.
+SEARCH_BELOW, QUICK_SEARCH_BELOW, THOROUGH_SEARCH_BELOW = 0.9, 0.7, 0.97
+AUGMENT_BELOW = 0.8
 TALL = 1.3  # height over width, from which a crop may be a line on its side
 TRY_FLIPPED = 1.0  # logit from which a line is also tried upside down
 
@@ -46,18 +48,19 @@ class Effort(NamedTuple):
     """How much work a line may get."""
 
     skim: Skim = Skim.NEVER
+    search_below: float = SEARCH_BELOW
     rescore_below: float = 0  # the probability below which it gets a second pass
     augment: bool = False  # use test-time augmentation if it is still uncertain
 
 
-FAST, SKIM, SINGLE_PASS = Effort(Skim.ALWAYS), Effort(Skim.IF_SURE), Effort()
-RESCORE = Effort(rescore_below=RESCORE_CROP_BELOW)
+FAST, SKIM, SINGLE_PASS = Effort(Skim.ALWAYS, QUICK_SEARCH_BELOW), Effort(Skim.IF_SURE), Effort()
+RESCORE = Effort(search_below=THOROUGH_SEARCH_BELOW, rescore_below=RESCORE_CROP_BELOW)
 ACCURATE = RESCORE._replace(augment=True)
 
 
 def choose_efforts(bands: Sequence[Band]) -> list[Effort]:
     """Chooses, for each line of a page, the skimmer or the full trunk, and whether to rescore."""
-    clean = {band for band in bands if band.score >= CLEAN_SCORE and band.height >= CLEAN_HEIGHT}
+    clean = {band for band in bands if band.score >= CLEAN_SCORE}
     skim = sum(band.length / band.height for band in clean) >= MIN_SKIMMED_LENGTH
     return [SKIM if skim and band in clean else _unskimmed(band) for band in bands]
 
@@ -169,7 +172,8 @@ class Recognizer:
         conventions, lines = Conventions(page), {}
         for draft in drafts:
             text = draft.transcript.text
-            if draft.transcript.probability < SEARCH_BELOW or numbers.is_odd(text):
+            below = THOROUGH_SEARCH_BELOW if self._prior else draft.effort.search_below
+            if draft.transcript.probability < below or numbers.is_odd(text):
                 prior = self._prior or LanguagePrior(draft.crop, conventions, text)
                 lines[draft] = rescorer.first_pass(draft.crop, draft.encoded, prior)
         printed = (draft for draft in lines if draft.effort in (SKIM, ACCURATE))

@@ -1,9 +1,9 @@
-"""Runs the fast SCATTER: the skimmer on clean print, and the full trunk on everything else."""
+"""Runs the fast SCATTER: the skimmer first, and the full trunk on what it is unsure of."""
 
+import math
 from collections.abc import Sequence
 
 from inkread.core.arrays import Rgb
-from inkread.core.transcript import Transcript
 from inkread.models.model_folder import Model
 from inkread.recognition.classifier import Classifier
 from inkread.recognition.encoder import Encoded, Encoder
@@ -12,8 +12,8 @@ from inkread.recognition.recognizer import LineReader, Skim
 from inkread.recognition.rescoring import Rescorer
 from inkread.runtime import Runtime
 
-# The skimmer's reading is accepted from this probability per height of length, and this in all.
-ACCEPT_PER_HEIGHT, ACCEPT_MIN = 0.9, 0.6
+# The skimmer's reading is accepted up to a doubt of MAX_DOUBT * length**LENGTH_POWER, in heights.
+MAX_DOUBT, LENGTH_POWER = 0.075, 0.3
 
 
 class ScatterReader(LineReader):
@@ -34,19 +34,17 @@ class ScatterReader(LineReader):
         if self._skimmer:
             easy = [k for k in range(len(crops)) if skim[k]]
             skimmed = zip(easy, self._skimmer.read([crops[k] for k in easy]), strict=True)
-            results = {
-                k: each for k, each in skimmed if _is_accepted(each.transcript, crops[k], skim[k])
-            }
+            results = {k: each for k, each in skimmed if _is_accepted(each, crops[k], skim[k])}
         hard = [k for k in range(len(crops)) if k not in results]
         results.update(zip(hard, self._trunk.read([crops[k] for k in hard]), strict=True))
         return [results[k] for k in range(len(crops))]
 
 
-def _is_accepted(skimmed: Transcript, crop: Rgb, skim: Skim) -> bool:
-    """A long line costs more to read again, so its threshold is lower."""
-    if skimmed.unread:  # the full trunk's probe is more accurate
+def _is_accepted(skimmed: Encoded, crop: Rgb, skim: Skim) -> bool:
+    """A long line costs more to read again, so it may have more doubt."""
+    if skimmed.transcript.unread:  # the full trunk's probe is more accurate
         return False
     if skim is Skim.ALWAYS:
         return True
-    length = max(crop.shape[1] / crop.shape[0], 2)
-    return bool(skimmed.text) and skimmed.probability >= max(ACCEPT_PER_HEIGHT**length, ACCEPT_MIN)
+    allowed = MAX_DOUBT * math.pow(crop.shape[1] / crop.shape[0], LENGTH_POWER)
+    return bool(skimmed.transcript.text) and skimmed.doubt <= allowed
