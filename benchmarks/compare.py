@@ -1,4 +1,4 @@
-"""Accuracy and speed of inkread beside RapidOCR and Tesseract, on labelled pages or crops.
+"""Accuracy and speed of inkread beside other engines, on labelled pages or crops.
 
 Engines get decoded pixels, and take turns on each page. On one thread, times are processor time, so
 that a busy machine slows them alike; on more, wall time. "lean" is RapidOCR told not to enlarge
@@ -8,10 +8,11 @@ small images.
 import argparse
 import os
 import resource
+import statistics
 import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 os.environ.update(OMP_NUM_THREADS="1", OMP_THREAD_LIMIT="1", OPENBLAS_NUM_THREADS="1")
 
@@ -24,6 +25,11 @@ from inkread.cli.terminal import as_table
 from inkread.evaluation import metrics
 from inkread.evaluation.report import summaries
 from inkread.evaluation.scoring import Score
+
+
+class Measure(NamedTuple):
+    score: Score
+    milliseconds: float  # for each image
 
 
 def processor_time() -> float:
@@ -43,7 +49,7 @@ def compare(
     engines: dict[str, Engine],
     fold: metrics.Fold,
     clock: Callable[[], float],
-) -> str:
+) -> dict[str, Measure]:
     scores = {name: Score(name) for name in engines}
     seconds = dict.fromkeys(engines, 0.0)
     for page in dataset.pages:
@@ -59,17 +65,34 @@ def compare(
             for crop, text in zip(dataset.crops, texts, strict=True):
                 scores[name].add(crop, [metrics.compare_crop(crop.text, text, fold)])
             seconds[name] += taken
+    return {
+        name: Measure(score, 1000 * seconds[name] / score.images)
+        for name, score in scores.items()
+        if score.images
+    }
 
-    each = {name: seconds[name] / score.images for name, score in scores.items() if score.images}
-    first = next(iter(each.values()), 0)
-    if not each:
-        return f"{dataset.name}: no image could be read"
-    headings, *summary = summaries([scores[name] for name in each])[0]
+
+def table(title: str, measures: list[Measure]) -> str:
+    if not measures:
+        return f"{title}: no image could be read"
+    headings, *summary = summaries([each.score for each in measures])[0]
     rows = [
-        [*row, _recall(scores[name]), f"{1000 * taken:.1f}", f"{taken / first:.1f}x"]
-        for row, (name, taken) in zip(summary, each.items(), strict=True)
+        [*row, _recall(score), f"{taken:.1f}", f"{taken / measures[0].milliseconds:.2f}x"]
+        for row, (score, taken) in zip(summary, measures, strict=True)
     ]
-    return as_table([[dataset.name, *headings[1:], "Chars found", "ms each", "Time"], *rows])
+    return as_table([[title, *headings[1:], "Chars found", "ms each", "Time"], *rows])
+
+
+def means(sets: list[dict[str, Measure]]) -> dict[str, tuple[float, float]]:
+    """For each engine that read every set: the geometric mean of its times, and its mean F1."""
+    return {
+        name: (
+            statistics.geometric_mean(each[name].milliseconds for each in sets),
+            statistics.mean(each[name].score.tally.figures()["character_f1"] or 0 for each in sets),
+        )
+        for name in sets[0]
+        if all(name in each for each in sets)
+    }
 
 
 def _recall(score: Score) -> str:
@@ -84,6 +107,7 @@ def main() -> None:
     parser.add_argument("--match", choices=metrics.FOLDS, default="loose")
     parser.add_argument("--most", type=int, help="images to take from each set")
     parser.add_argument("--threads", type=int, default=1, help="for each engine")
+    parser.add_argument("--plot", type=Path, help="file for a plot of accuracy against time")
     options = parser.parse_args()
     clock = processor_time if options.threads == 1 else time.perf_counter
     cv2.setNumThreads(options.threads)
@@ -97,8 +121,17 @@ def main() -> None:
     warm_up = cv2.putText(np.full((120, 480, 3), 255, np.uint8), "warm up", (30, 80), 0, 2, 0, 3)
     for engine in engines.values():
         engine.read_page(warm_up)
+    measured = []
     for dataset in sets:
-        print(compare(dataset, engines, metrics.FOLDS[options.match], clock), flush=True)
+        measured.append(compare(dataset, engines, metrics.FOLDS[options.match], clock))
+        print(table(dataset.name, [*measured[-1].values()]), flush=True)
+    points = means(measured)
+    rows = [[name, f"{f1:.1f}", f"{taken:.1f}"] for name, (taken, f1) in points.items()]
+    print(as_table([["Mean of the sets", "Char F1", "ms each"], *rows]))
+    if options.plot:
+        from plot import accuracy_against_time  # only this needs Matplotlib
+
+        accuracy_against_time(points, options.plot)
 
 
 if __name__ == "__main__":

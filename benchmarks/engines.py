@@ -56,15 +56,30 @@ def rapidocr(runtime: str, threads: int = 1, *, enlarge: bool, precision: str = 
     return Engine(read_page, read_crops)
 
 
+def faster_paddle(size: str, threads: int = 1) -> Engine:
+    """PP-OCRv6. Its boxes are upright, which costs it accuracy on tilted text."""
+    os.environ.update(ORT_DISABLE_TELEMETRY="1")
+    from faster_paddle import OcrEngine
+
+    ocr = OcrEngine(model_size=size, threads=threads)
+
+    def read_page(page: Rgb) -> list[Label]:
+        lines = ocr.ocr(_as_bmp(page))["bounds"].values()
+        return [
+            _boxed(*each["topLeftCoord"], *each["bottomRightCoord"], each["text"]) for each in lines
+        ]
+
+    return Engine(read_page)
+
+
 def tesseract(threads: int = 1) -> Engine:
     env = os.environ | dict.fromkeys(["OMP_NUM_THREADS", "OMP_THREAD_LIMIT"], str(threads))
     command = ["tesseract", "-", "-", "-l", "chi_sim+eng", "tsv"]
     subprocess.run(["tesseract", "--version"], capture_output=True, check=True)
 
     def read_page(page: Rgb) -> list[Label]:
-        image = cv2.imencode(".bmp", page[..., ::-1])[1].tobytes()
         table = subprocess.run(
-            command, input=image, env=env, capture_output=True, check=True
+            command, input=_as_bmp(page), env=env, capture_output=True, check=True
         ).stdout
         lines = []
         for row in csv.DictReader(
@@ -72,20 +87,28 @@ def tesseract(threads: int = 1) -> Engine:
         ):
             if row["level"] == "4":  # a line, whose words follow
                 x, y, width, height = (int(row[key]) for key in ("left", "top", "width", "height"))
-                lines.append(
-                    (np.array([[0, 0], [1, 0], [1, 1], [0, 1]]) * (width, height) + (x, y), [])
-                )
+                lines.append(((x, y, x + width, y + height), []))
             elif (row["text"] or "").strip():
                 lines[-1][1].append(row["text"])
-        return [Label(corners, " ".join(words)) for corners, words in lines if words]
+        return [_boxed(*box, " ".join(words)) for box, words in lines if words]
 
     return Engine(read_page)
+
+
+def _as_bmp(page: Rgb) -> bytes:
+    return cv2.imencode(".bmp", page[..., ::-1])[1].tobytes()
+
+
+def _boxed(left: int, top: int, right: int, bottom: int, text: str) -> Label:
+    return Label(np.array([[left, top], [right, top], [right, bottom], [left, bottom]]), text)
 
 
 ENGINES: dict[str, Callable[..., Engine]] = {
     "inkread": ours,
     "inkread-fast": partial(ours, fast=True),
     "inkread-accurate": partial(ours, accurate=True),
+    "paddle-tiny": partial(faster_paddle, "tiny"),
+    "paddle-small": partial(faster_paddle, "small"),
     "rapidocr-openvino": partial(rapidocr, "openvino", enlarge=True),
     "rapidocr-openvino-lean": partial(rapidocr, "openvino", enlarge=False),
     "rapidocr-openvino-bfloat16": partial(rapidocr, "openvino", enlarge=True, precision="bf16"),
