@@ -9,13 +9,13 @@ process.prepare()  # so that the library runs as it does in the command
 
 from inkread.cli.terminal import as_table  # noqa: E402
 
-from . import born_digital, interfaces, limit, parts  # noqa: E402
+from . import born_digital, interfaces, limit, parts, writing  # noqa: E402
 
 GROUPS = {
     group.__name__: group
     for group in (
         *(interfaces.start, interfaces.inputs, interfaces.growth),
-        *(born_digital.pdfs, parts.formats, limit.limit, parts.training),
+        *(born_digital.pdfs, writing.writing, parts.formats, limit.limit, parts.training),
     )
 }
 

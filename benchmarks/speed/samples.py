@@ -11,6 +11,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 sys.path.insert(0, str(Path(__file__).parents[2] / "tests"))
 import articles
+import pdfs
 
 FIRST_SEED = 7000  # no rule was tuned on these
 A4_AT_600_DPI = 4960, 7016
@@ -74,6 +75,23 @@ def _scan(path: Path, count: int) -> None:
     first.save(path, save_all=True, append_images=others, resolution=180)
 
 
+def _ledger(path: Path, count: int, rows: int = 60, columns: int = 8) -> None:
+    """A born-digital PDF with one ruled table, which goes on over all its pages."""
+    rng, pdf = random.Random(FIRST_SEED), pdfs.blank(*[(595, 842)] * count)
+    xs, ys = [40 + 64 * k for k in range(columns + 1)], [790 - 12 * k for k in range(rows + 1)]
+    grid = [f"{x} {ys[0]} m {x} {ys[-1]} l" for x in xs]
+    grid += [f"{xs[0]} {y} m {xs[-1]} {y} l" for y in ys]
+    for page in pdf.pages:
+        pdfs.type_on(pdf, page, [], 0, 0)
+        cells = (
+            f"BT /F0 8 Tf {x + 4} {y + 3} Td ({rng.uniform(0, 1e5):,.2f}) Tj ET"
+            for y in ys[1:]
+            for x in xs[:-1]
+        )
+        pdfs.draw(pdf, page, " ".join(["0.4 w", *grid, "S", *cells]))
+    pdf.save(path)
+
+
 def _thumbnails(folder: Path, count: int) -> None:
     folder.mkdir()
     for number in range(count):
@@ -96,6 +114,8 @@ MAKERS: dict[str, Callable[[Path], None]] = {
     "200-lines.png": _saving(lambda: lines(67, 3)),
     "200-pages.pdf": lambda path: _scan(path, 200),
     "20-pages.pdf": lambda path: _scan(path, 20),
+    "20-page-table.pdf": lambda path: _ledger(path, 20),
+    "article.jpg": _saving(lambda: article().convert("RGB")),
     "2000-thumbnails": lambda path: _thumbnails(path, 2000),
 }
 

@@ -81,7 +81,8 @@ class OpenTable:
         else:
             return None
         repeated = self._repeated_rows(cells)
-        cells = [replace(cell, row=cell.row - repeated) for cell in cells if cell.row >= repeated]
+        if repeated:
+            cells = [replace(c, row=c.row - repeated) for c in cells if c.row >= repeated]
         if known or repeated == len(self._header) > 0:
             return Continuation(cells, repeated)
         first = _filled(cells, 0)

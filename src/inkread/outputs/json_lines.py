@@ -58,7 +58,7 @@ def parsing() -> Iterator[None]:
 
 
 def _encoded(value: object) -> bytes:
-    text = json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+    text = json.dumps(value, ensure_ascii=False, check_circular=False, separators=(",", ":"))
     return text.encode(errors="backslashreplace")  # a file name need not be valid Unicode
 
 
@@ -150,7 +150,7 @@ def read_page(page: Json, number: int, loaded: Sequence[Line] = ()) -> Page:
 
 
 def _read_word(word: Json) -> Word:
-    return Word(*_read_placed(word), tuple(Char(*_read_placed(char)) for char in word["chars"]))
+    return Word(*_read_placed(word), tuple([Char(*_read_placed(char)) for char in word["chars"]]))
 
 
 def _read_placed(item: Json) -> tuple[str, float, Polygon]:
@@ -158,10 +158,9 @@ def _read_placed(item: Json) -> tuple[str, float, Polygon]:
 
 
 def _read_polygon(points: list[list[float]]) -> Polygon:
-    polygon = tuple((float(x), float(y)) for x, y in points)
-    if len(polygon) < 4:
+    if len(points) < 4:
         raise ValueError("a polygon has fewer than four points")
-    return polygon
+    return tuple([(float(x), float(y)) for x, y in points])
 
 
 def _text(value: object) -> str:

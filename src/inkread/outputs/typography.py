@@ -51,6 +51,8 @@ def language(lines: Iterable[Line]) -> str | None:
     A hanzi counts as a word. Beside kana it is not Chinese.
     """
     text = unicodedata.normalize("NFKC", " ".join(line.text for line in lines))
+    if text.isascii():
+        return "en" if any(map(str.isalpha, text)) else None
     hanzi = UNDETERMINED if _KANA.search(text) else "zh"
     votes = Counter({hanzi: sum(map(is_hanzi, text))})
     for is_word, letters in groupby(text, lambda each: each.isalpha() and not is_hanzi(each)):

@@ -44,7 +44,8 @@ def readings(line: Any) -> tuple[str, str]:
     text, words = field(line, "text", str), field(line, "words", list, [])
     by_words = " ".join(field(word, "text", str) for word in words)
     as_read = " ".join(
-        "".join(field(char, "text", str) for char in field(word, "chars", list, [])) or word["text"]
+        "".join([field(char, "text", str) for char in field(word, "chars", list, [])])
+        or word["text"]
         for word in words
     )
     return as_read, by_words if text == as_read else text

@@ -129,8 +129,8 @@ def _run(
     words: Sequence[Sequence[Char]], through: complex, direction: complex, height: float
 ) -> _TextRun:
     def along(char: Char, first: int, second: int) -> float:
-        middle = (complex(*char.polygon[first]) + complex(*char.polygon[second])) / 2
-        return ((middle - through) / direction).real
+        (x0, y0), (x1, y1) = char.polygon[first], char.polygon[second]
+        return ((complex(x0 + x1, y0 + y1) / 2 - through) / direction).real
 
     step = _font_size(height) / font.STEPS
     pen = origin = min(along(char, 0, 3) for char in words[0])
