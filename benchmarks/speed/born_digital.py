@@ -1,9 +1,7 @@
 """PDFs with their own text, beside Poppler's pdftotext."""
 
-import os
 import subprocess
 import tempfile
-from collections.abc import Callable
 from compileall import compile_dir
 from functools import partial
 from pathlib import Path
@@ -11,7 +9,7 @@ from statistics import median
 
 import inkread
 
-from .clock import Table, command, shown
+from .clock import Table, command, processor_time, shown
 
 MANUAL = Path("/usr/share/doc/r-doc-pdf/manual/R-intro.pdf")  # from Debian's r-doc-pdf
 ROUNDS, PEER_RUNS = 3, 3
@@ -39,15 +37,8 @@ def pdfs(work: Path) -> Table:
             }
             times: dict[str, list[float]] = {name: [] for name in ("pdftotext", *methods)}
             for name, method in [*methods.items()] * ROUNDS:
-                times["pdftotext"] += [_processor_time(peer) for _ in range(PEER_RUNS)]
-                times[name].append(_processor_time(method))
+                times["pdftotext"] += [processor_time(peer) for _ in range(PEER_RUNS)]
+                times[name].append(processor_time(method))
         for name, own in times.items():
             ratio = median(own) / median(times["pdftotext"])
             yield [path.name, name, shown(median(own) / count), f"{ratio:.1f}"]
-
-
-def _processor_time(work: Callable[[], object]) -> float:
-    """Of this process and of those that it starts."""
-    before = sum(os.times()[:4])
-    work()
-    return sum(os.times()[:4]) - before

@@ -1,5 +1,6 @@
-"""Wall time of calls and of commands."""
+"""The time of calls and of commands."""
 
+import os
 import subprocess
 import sys
 import time
@@ -18,6 +19,13 @@ def seconds(work: Callable[[], object]) -> float:
         work()
         times.append(time.perf_counter() - started)
     return median(times)
+
+
+def processor_time(work: Callable[[], object]) -> float:
+    """Of this process, and of those that it starts and waits for."""
+    before = time.process_time() + sum(os.times()[2:4])
+    work()
+    return time.process_time() + sum(os.times()[2:4]) - before
 
 
 def shown(taken: float) -> str:

@@ -7,14 +7,15 @@ from contextlib import closing
 from functools import partial
 from http.client import HTTPConnection
 from pathlib import Path
+from statistics import median
 from unittest.mock import patch
 
 import inkread
-from benchmarks.service import BOUNDARY, serving
+from benchmarks.service import BOUNDARY, Service, serving
 from inkread import reader as pipeline
 from inkread.core.results import Document
 
-from .clock import Table, seconds, shown
+from .clock import Table, processor_time, shown
 from .samples import sample
 
 INPUTS = "article.jpg", "20-pages.pdf", "20-page-table.pdf", "2000-lines.png"
@@ -22,7 +23,7 @@ FORMATS = "docx", "xlsx", "pdf"
 
 
 def writing(work: Path) -> Table:
-    """For each page, on one thread. `convert` and the service write Word files from the JSON."""
+    """Processor time on one thread. `convert` and the service write Word files from the JSON."""
     reader = inkread.Reader(threads=1)
     reader.read(sample(work, INPUTS[0]))
     yield ["A page of", "Reading", "Its layout step", *FORMATS, "convert", "/v1/write"]
@@ -35,8 +36,7 @@ def writing(work: Path) -> Table:
             methods += [partial(_to_memory, inkread.convert, result, "docx", path)]
             methods += [partial(_post, service.port, result=result, file=path.read_bytes())]
             for method in methods:
-                method()
-                times.append(seconds(method))
+                times.append(median(_with_service(method, service) for _ in range(3)))
             yield [path.name, *(shown(taken / len(document.pages)) for taken in times)]
 
 
@@ -45,9 +45,9 @@ def _read(reader: inkread.Reader, path: Path) -> tuple[Document, list[float]]:
     spent = []
 
     def timed(step: Callable[..., object], *arguments: object, **options: object) -> object:
-        started = time.perf_counter()
+        started = time.process_time()
         found = step(*arguments, **options)
-        spent.append(time.perf_counter() - started)
+        spent.append(time.process_time() - started)
         return found
 
     with (
@@ -56,6 +56,14 @@ def _read(reader: inkread.Reader, path: Path) -> tuple[Document, list[float]]:
     ):
         document = timed(reader.read, path)
     return document, [spent.pop(), sum(spent)]
+
+
+def _with_service(work: Callable[[], object], service: Service) -> float:
+    def used() -> float:
+        return sum(sum(process.cpu_times()[:2]) for process in service.processes)
+
+    before = used()
+    return processor_time(work) + used() - before
 
 
 def _to_memory(write: Callable[..., object], given: object, format: str, source: Path) -> None:

@@ -70,6 +70,12 @@ def is_blank(image: Rgb) -> bool:
     return all(np.array_equal(part.min(0).min(0), part.max(0).max(0)) for part in parts)
 
 
+def marked_rows(image: Rgb) -> Array:
+    """Whether each row has anything but pure white."""
+    marked: Array = image.reshape(len(image), -1).min(1) < 255
+    return marked
+
+
 def nearest_size(size: float, step: int) -> int:
     """The multiple of `step` nearest to `size` among 1 to 8, 10, 12, 14, 16, 20, 24... steps.
 

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from inkread.core.arrays import Array, Rgb
-from inkread.core.imaging import resize
+from inkread.core.imaging import marked_rows, resize
 from inkread.inputs.pdf.resolution import DRAWN_DPI
 
 LEAST_CONTRAST = 3  # grey levels
@@ -22,11 +22,14 @@ def has_only_rules(background: Rgb, dpi: float) -> bool:
     rows, columns = (side // 2 for side in background.shape[:2])
     if not rows * columns:
         return False
-    marked = np.flatnonzero(background.reshape(len(background), -1).min(1) < 255) // 2
-    if not len(marked):
+    marked = marked_rows(background[: 2 * rows]).reshape(rows, 2).any(1)
+    if not marked.any():
         return True
-    top, bottom = max(int(marked[0]) - 1, 0), min(int(marked[-1]) + 2, rows)
-    halved = resize(background[2 * top : 2 * bottom, : 2 * columns], columns, bottom - top)
+    # Two white rows on each side keep marks apart, so the others can be left out.
+    kept = np.convolve(marked, np.ones(5))[2:-2] > 0
+    part = background[: 2 * rows, : 2 * columns]
+    part = part if kept.mean() > 0.5 else part[kept.repeat(2)]
+    halved = resize(part, columns, len(part) // 2)
     steps = cv2.cvtColor(_filtered(halved, cv2.MORPH_GRADIENT, 2, 2), cv2.COLOR_RGB2GRAY)
     edges = cv2.threshold(steps, LEAST_CONTRAST - 1, 255, cv2.THRESH_BINARY)[1]
     x, y, width, height = cv2.boundingRect(edges)

@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from inkread.core.arrays import Array
-from inkread.core.imaging import Pyramid, is_blank
+from inkread.core.imaging import Pyramid, marked_rows
 from inkread.core.results import Line
 from inkread.core.transcript import PlacedText, Transcript
-from inkread.layout.boxes import Box, Frame, Piece
+from inkread.layout.boxes import Box, Frame, Piece, usual_size
 from inkread.layout.evidence import appearance, blanks, pictures, rules, seams, strays, vertical
 from inkread.layout.evidence.cutting import cut
 from inkread.layout.evidence.flattening import flattened
@@ -19,6 +19,7 @@ from inkread.layout.words import build_line
 
 FEWEST_LINES = 3  # fewer make no list or table
 FEWEST_IN_PHOTO = 24  # pieces, for a busy image to count as a document
+THINNEST_PICTURE = 0.5  # text sizes, of all the rows of pixels that have ink
 
 
 class Evidence(NamedTuple):
@@ -53,7 +54,9 @@ def gather(
 
     pieces = seams.trimmed([frame.piece(line) for line in lines], frame)
     level, down = by_direction(pieces, frame)
-    is_bare = is_blank(page.pixels)  # a PDF's page that shows only its own text
+    # Without its own text, a PDF's page often shows nothing, or only a rule or two.
+    marked = marked_rows(page.pixels).sum() if lines[0].embedded else math.inf
+    is_bare, is_thin = not marked, marked < THINNEST_PICTURE * usual_size(pieces)
     ink = Ink(page, frame, pieces) if len(lines) >= FEWEST_LINES and not is_bare else None
     paper = ink if ink and ink.is_paper else None
     ruled = ink if len(pieces) >= FEWEST_IN_PHOTO else paper
@@ -77,7 +80,7 @@ def gather(
     if ink and not paper and len(pieces) < FEWEST_IN_PHOTO:
         return Evidence(frame, pieces, found, [], np.zeros((len(pieces), 8), np.float32), True)
     looks = appearance.measure(with_text or page, frame, pieces)
-    drawn = [] if is_bare else pictures.find(page, frame, pieces, looks[:, 5:])
+    drawn = [] if is_thin else pictures.find(page, frame, pieces, looks[:, 5:])
     strokes = {mark for mark in missed if mark.text == "-" and any(map(mark.meets, drawn))}
     kept = [index for index, piece in enumerate(pieces) if piece not in strokes]
     return Evidence(frame, [pieces[index] for index in kept], found, drawn, looks[kept])
