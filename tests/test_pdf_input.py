@@ -1,5 +1,7 @@
 import io
 import random
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import drawing
@@ -148,10 +150,20 @@ def test_hidden_text_on_no_ink_is_dropped(reader, notice):
     assert reader.read(saved(pdf)).text.splitlines() == NOTICE
 
 
+def test_a_program_may_exit_in_the_middle_of_a_file(tmp_path):
+    pdfs.typed().save(path := tmp_path / "typed.pdf")
+    program = (
+        "import inkread, sys; pages = inkread.Reader(threads=1).pages(sys.argv[1]); next(pages)"
+    )
+    done = subprocess.run([sys.executable, "-c", program, path], capture_output=True)
+    assert (done.returncode, done.stderr) == (0, b"")
+
+
 def test_pages_are_chosen_across_reopenings(reader):
     pdf = pdfs.blank(*[(200, 100)] * 20)
     for number, page in enumerate(pdf.pages, 1):
         pdfs.type_on(pdf, page, [f"Sheet {number}"], 20, 50)
+    pdfs.paste(pdf, pdf.pages[8], Image.new("L", (8, 8), 255), 5, 5)  # text alone is not reopened
     found = [(page.number, page.text) for page in reader.pages(saved(pdf), pages="2,8-")]
     assert found == [(number, f"Sheet {number}") for number in (2, *range(8, 21))]
 

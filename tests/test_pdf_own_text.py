@@ -114,3 +114,15 @@ def test_a_glyph_that_cannot_be_read_leaves_a_mark(reader):
     runs = (0, 14, 0, "The value of ab"), (1, 14, 0, "$"), (0, 14, 0, "cd is known")
     (line,) = reader.read(set_in(*runs, mappings=[holed])).pages[0].lines
     assert (line.text, line.confidence) == ("The value of ab\ufffdcd is known", 0)
+
+
+def test_a_line_that_is_one_unreadable_sign_is_left_out(reader):
+    def mapping(code):
+        return {"+": "C", "$": "Q"}.get(chr(code), chr(code))
+
+    pdf = pdfs.blank((500, 120))
+    type_on(pdf, pdf.pages[0], [], 0, 0)
+    type_on(pdf, pdf.pages[0], ["$"], 30, 20, mapping=mapping, face="Symbol")
+    shown = "/F0 14 Tf (Tel.: ) Tj /F1 14 Tf (+) Tj /F0 14 Tf (61 3 9450) Tj"
+    draw(pdf, pdf.pages[0], f"BT 30 80 Td {shown} ET")
+    assert reader.read(saved(pdf)).text == "Tel.: +61 3 9450"

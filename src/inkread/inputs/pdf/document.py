@@ -4,7 +4,7 @@ import ctypes
 import os
 import re
 import threading
-from typing import IO, Any, BinaryIO, cast
+from typing import IO, BinaryIO, cast
 
 import pikepdf
 import pypdfium2
@@ -27,7 +27,7 @@ class PdfFile:
         if _is_cut_short(file):
             raise InputError("the PDF is cut short: its end is missing", "damaged")
         self._file, self._password, self.size = file, None, file.seek(0, os.SEEK_END)
-        self._pens: dict[int, Any] = {}
+        self._pens: dict[int, pypdfium2.PdfObject | None] = {}
         self._loaded, self.has_images = 0, False  # since the file was opened
         with LOCK:
             try:
@@ -59,15 +59,17 @@ class PdfFile:
             self._loaded += 1
             return self.handle[number - 1]
 
-    def pen(self, font: int) -> Any:
-        """A text object, on no page, in the font at this address. It is null if that fails.
+    def pen(self, font: int) -> pypdfium2.PdfObject | None:
+        """A text object, on no page, in the font at this address. None if that fails.
 
         It keeps the font at that address, with its rendered glyphs, until `handle` changes.
         """
         if font not in self._pens:
             with LOCK:
                 handle = ctypes.cast(font, raw.FPDF_FONT)
-                self._pens[font] = raw.FPDFPageObj_CreateTextObj(self.handle, handle, PEN_SIZE)
+                text = raw.FPDFPageObj_CreateTextObj(self.handle, handle, PEN_SIZE)
+                # The wrapper frees it before its document, also if Python exits with both open.
+                self._pens[font] = pypdfium2.PdfObject(text, pdf=self.handle) if text else None
         return self._pens[font]
 
     def close(self) -> None:
@@ -77,8 +79,9 @@ class PdfFile:
                 self._objects.close()
 
     def _close_handle(self) -> None:
-        while self._pens:
-            raw.FPDFPageObj_Destroy(self._pens.popitem()[1])
+        for pen in filter(None, self._pens.values()):
+            pen.close()
+        self._pens.clear()
         self.handle.close()
 
     def _open_objects(self) -> pikepdf.Pdf | None:

@@ -72,7 +72,7 @@ def repaired(
     readings = verifier.read_unless(page, bands, confirms)
     meanings = _meanings(samples, readings, broken)
     if meanings:
-        kept = [_rewritten(line, meanings) for line in kept]
+        kept = [each for line in kept for each in _rewritten(line, meanings)]
     return Repaired(kept, rejected, any(each != UNREAD for each in meanings.values()))
 
 
@@ -137,10 +137,12 @@ def _seen_at(line: GlyphLine, place: int, reading: Transcript) -> tuple[str, flo
     return "".join(reading.text[k] for k in own), min(reading.confidences[own], default=0)
 
 
-def _rewritten(line: GlyphLine, meanings: dict[_Outline, str]) -> GlyphLine:
+def _rewritten(line: GlyphLine, meanings: dict[_Outline, str]) -> list[GlyphLine]:
+    """The line with `meanings` applied, or none if no glyph is left of it."""
     if not any(_kind(glyph) in meanings for glyph in line.glyphs):
-        return line
-    return lines_of([(list(_glyphs(line, meanings)), line.embedded.column)])[0]
+        return [line]
+    glyphs = list(_glyphs(line, meanings))
+    return lines_of([(glyphs, line.embedded.column)] if glyphs else [])
 
 
 def _glyphs(line: GlyphLine, meanings: dict[_Outline, str]) -> Iterator[Glyph]:
