@@ -66,7 +66,7 @@ def column_line(text, x, top, bottom):
 
 def gathered(image, lines, reader=None):
     page = Pyramid(np.asarray(image))
-    return gather(page, lines, 0, reader and partial(reader._read_bands, page))
+    return gather(page, lines, 0, reader and partial(reader._page_reader.read_bands, page))
 
 
 def texts_of(evidence):

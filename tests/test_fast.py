@@ -21,7 +21,7 @@ def blurred(radius=1.3):
 
 
 def test_the_full_trunk_is_not_used(fast, notice, monkeypatch):
-    monkeypatch.setattr(fast._recognizer._reader._trunk, "_read", pytest.fail)
+    monkeypatch.setattr(fast._page_reader.recognizer._reader._trunk, "_read", pytest.fail)
     assert fast.read(notice).text.splitlines() == NOTICE
     assert fast.read(drawing.page(["Exit"], 80).rotate(180)).text == "Exit"
     assert [each.text for each in fast.recognize([drawing.tight("Coffee", 26, 4)])] == ["Coffee"]
