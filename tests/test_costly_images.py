@@ -94,8 +94,8 @@ def test_a_strip_at_the_limit_is_read(reader):
 
 
 def test_a_long_strip_is_not_enlarged_without_bound():
-    assert detector.first_scale(300, 40, detector.DEFAULT_AREA) == detector.MAX_ZOOM
-    assert detector.first_scale(360_000, 200, detector.DEFAULT_AREA) == 0.7
+    assert detector.first_scale(300, 40, detector.USUAL.area) == detector.MAX_ZOOM
+    assert detector.first_scale(360_000, 200, detector.USUAL.area) == 0.7
 
 
 @pytest.mark.parametrize(("shape", "scale"), [((900, 3000), 0.7), ((30, 1500), 2.5)])

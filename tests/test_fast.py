@@ -27,6 +27,17 @@ def test_the_full_trunk_is_not_used(fast, notice, monkeypatch):
     assert [each.text for each in fast.recognize([drawing.tight("Coffee", 26, 4)])] == ["Coffee"]
 
 
+def test_by_default_the_full_trunk_reads_only_what_the_skimmer_doubts(reader, monkeypatch):
+    trunk, given = reader._page_reader.recognizer._reader._trunk, []
+    read = trunk.read
+    monkeypatch.setattr(trunk, "read", lambda crops: given.extend(crops) or read(crops))
+    assert reader.read(drawing.page(NOTICE)).text.splitlines() == NOTICE
+    assert len(given) < len(NOTICE) / 2
+    given.clear()
+    reader.read(blurred(2))
+    assert len(given) >= len(NOTICE) - 1
+
+
 def test_wrong_lines_have_a_low_confidence(fast):
     pages = (fast.read(blurred(radius)).pages[0] for radius in (1.4, 1.7, 2, 2.3))
     wrong = [line.confidence for page in pages for line in page.lines if line.text not in NOTICE]

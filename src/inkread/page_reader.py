@@ -12,7 +12,7 @@ from inkread.core.geometry import Band
 from inkread.core.imaging import Pyramid, is_blank
 from inkread.core.results import Line, Page
 from inkread.core.transcript import PlacedText, Transcript
-from inkread.detection.detector import LineDetector
+from inkread.detection.detector import QUICK, THOROUGH, USUAL, LineDetector
 from inkread.inputs.decoded_page import DecodedPage
 from inkread.layout import dashes, evidence, orientation, pinyin, sideways, sifting, tight
 from inkread.layout.arranging.arrangement import arrange
@@ -163,7 +163,8 @@ class PageReader:
         return [draft.transcript for draft in drafts]
 
     def detect(self, page: Pyramid) -> list[Band]:
-        return self.detector.detect(page, self.accurate)
+        detail = QUICK if self.fast else THOROUGH if self.accurate else USUAL
+        return self.detector.detect(page, detail)
 
     def _draft(self, page: Pyramid, bands: list[Band], known: Sequence[Band] = ()) -> Drafts:
         """The first reading of each band that is not `known`. One upside down is reversed."""

@@ -12,25 +12,37 @@ from inkread.detection.passes import Window, detection_pass
 from inkread.models.model_folder import Model
 from inkread.runtime import Runtime
 
-# The first pass keeps an image of this many pixels at its size. It enlarges smaller ones and
-# shrinks larger ones, but only part of the way, because large images tend to have finer print.
-DEFAULT_AREA, THOROUGH_AREA = 280_000, 800_000
 SCALE_POWER = 0.27
 MAX_ZOOM = 2.5
 # A very long strip is scaled to fit MAX_PIXELS, but not below MIN_FIT_SCALE for that reason.
 MAX_PIXELS, MIN_FIT_SCALE = 16_000_000, 0.7
 
 # Text heights, in pixels of the network's input.
-SMALL, IDEAL, LARGE = 8, 15, 100
+IDEAL, LARGE = 15, 100
 ZOOM_OUT = 3.5
 
 MAX_SIZE_RATIO, MAX_COVERED = 2.6, 0.6
 
 
+class Detail(NamedTuple):
+    """How closely a page is searched.
+
+    The first pass keeps an image of `area` pixels at its size. It enlarges smaller ones and shrinks
+    larger ones, but only part of the way, because large images tend to have finer print. Text that
+    is then under `small` pixels high gets another pass.
+    """
+
+    area: int
+    small: float
+
+
+QUICK, USUAL, THOROUGH = Detail(280_000, 6.5), Detail(280_000, 8), Detail(800_000, 8)
+
+
 class LineDetector(Protocol):
     """What each detector design implements."""
 
-    def detect(self, page: Pyramid, thorough: bool = False) -> list[Band]: ...
+    def detect(self, page: Pyramid, detail: Detail = USUAL) -> list[Band]: ...
 
 
 class Detection(NamedTuple):
@@ -55,12 +67,12 @@ class Detector:
         self._network = runtime.open(model.networks["detector"], bf16=True, two_cores=True)
         self._runtime = runtime
 
-    def detect(self, page: Pyramid, thorough: bool = False) -> list[Band]:
+    def detect(self, page: Pyramid, detail: Detail = USUAL) -> list[Band]:
         width, height = page.width, page.height
         whole = Window(0, 0, width, height)
-        scale = first_scale(width, height, THOROUGH_AREA if thorough else DEFAULT_AREA)
+        scale = first_scale(width, height, detail.area)
         first = self._run_pass(page, whole, scale)
-        found = first + self._small_print_pass(page, first, scale)
+        found = first + self._small_print_pass(page, first, scale, detail)
         if thicker := dots.joined(page, [each.band for each in first]):
             found += self._run_pass(thicker, whole, scale)
         latest = first
@@ -75,16 +87,16 @@ class Detector:
         return [Detection(band, scale) for band in bands]
 
     def _small_print_pass(
-        self, page: Pyramid, first: list[Detection], scale: float
+        self, page: Pyramid, first: list[Detection], scale: float, detail: Detail
     ) -> list[Detection]:
-        small = [each.band for each in first if each.size < SMALL]
+        small = [each.band for each in first if each.size < detail.small]
         if not small:
             return []
         zoomed = min(IDEAL / float(np.median([band.height for band in small])), MAX_ZOOM)
         if zoomed < 1.3 * scale:
             return []
         corners = np.concatenate([band.outline for band in small])
-        margin = 4 * SMALL / scale
+        margin = 4 * detail.small / scale
         limits = page.width, page.height
         low, high = corners.min(0) - margin, corners.max(0) + margin
         window = Window(*np.clip([low, high], 0, limits).astype(int).ravel().tolist())

@@ -9,6 +9,7 @@ import numpy as np
 from inkread.core.arrays import Array
 from inkread.core.geometry import Band, overlaps, shapes_of
 from inkread.core.imaging import Pyramid, resize
+from inkread.detection.detector import USUAL, Detail
 from inkread.detection.tiling import MAX_SHRINK, TileSpan, cover
 from inkread.models import paper_anchors as anchors
 from inkread.models.model_folder import Model
@@ -38,8 +39,8 @@ class PaperDetector:
         self._short_side = int(model.settings["short_side"])
         self._refine_sides = bool(model.settings["side_refinement"])
 
-    def detect(self, page: Pyramid, thorough: bool = False) -> list[Band]:
-        """It uses one scale, so `thorough` changes nothing."""
+    def detect(self, page: Pyramid, detail: Detail = USUAL) -> list[Band]:
+        """It uses one scale, so `detail` changes nothing."""
         width, height = page.width, page.height
         columns, rows = anchors.input_size(width, height, self._short_side)
         image = resize(page.pixels, columns, rows)

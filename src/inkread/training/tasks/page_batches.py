@@ -12,7 +12,7 @@ import numpy as np
 from inkread.core.arrays import Array
 from inkread.core.imaging import paper_colour, resize
 from inkread.datasets import DatasetMeta, LabelledPage, regions
-from inkread.detection.detector import DEFAULT_AREA, first_scale
+from inkread.detection.detector import USUAL, first_scale
 from inkread.synthesis.page.camera import page_angle, shift, view, warp
 from inkread.synthesis.page.colours import any_colour, flat
 from inkread.synthesis.pages import Drawing, draw_page, small_print
@@ -43,7 +43,7 @@ def random_tile(page: Drawing, side: int, augment: bool) -> Drawing:
     """Without `augment`, the tile is upright and at the scale of the first detection pass."""
     height, width = page.rgb.shape[:2]
     size = np.array([width, height], float)
-    scale = _any_scale(page) if augment else first_scale(width, height, DEFAULT_AREA)
+    scale = _any_scale(page) if augment else first_scale(width, height, USUAL.area)
     focus = np.random.uniform(0, size)
     if page.lines and chance(0.85):
         band = random.choice(page.lines)[0]
