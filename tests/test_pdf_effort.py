@@ -29,6 +29,7 @@ def typed_with(commands):
         "0.4 w 40 40 m 200 40 l S 60 30 m 64 30 l S",  # a footnote's rule and an underscore
         "0.5 w 30 20 340 160 re S 30 60 m 370 60 l S 200 20 m 200 60 l S",
         "0.9 0.9 1 rg 30 15 340 45 re f",
+        "0.9 g 30 15 340 14 re f 0.5 w 30 40 340 16 re S 200 40 m 200 56 l S",  # one line high
     ],
 )
 def test_rules_frames_and_tints_need_no_detection(reader, detections, commands):
@@ -47,7 +48,8 @@ def test_text_in_a_picture_between_rules_is_read(reader, ink, paper, dpi):
     assert "Total 4071" in reader.read(saved(pdf)).text
 
 
-def test_letters_drawn_with_level_and_upright_strokes_are_read(reader):
+@pytest.mark.parametrize("frame", ["", "30 26 200 20 re S"])
+def test_letters_drawn_with_level_and_upright_strokes_are_read(reader, frame):
     strokes = {
         "H": [(0, 0, 0, 2), (1, 0, 1, 2), (0, 1, 1, 1)],
         "E": [(0, 0, 0, 2), (0, 0, 1, 0), (0, 1, 1, 1), (0, 2, 1, 2)],
@@ -59,7 +61,7 @@ def test_letters_drawn_with_level_and_upright_strokes_are_read(reader):
         for k, letter in enumerate("THEFT")
         for a, b, c, d in strokes[letter]
     ]
-    assert "THEFT" in reader.read(typed_with("1 w 2 J " + " ".join(lines))).text
+    assert "THEFT" in reader.read(typed_with(f"1 w 2 J {frame} " + " ".join(lines))).text
 
 
 def test_only_a_doubtful_font_gets_the_full_trunk(reader, monkeypatch):

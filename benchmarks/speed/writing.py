@@ -12,7 +12,7 @@ from unittest.mock import patch
 
 import inkread
 from benchmarks.service import BOUNDARY, Service, serving
-from inkread import reader as pipeline
+from inkread import page_reader
 from inkread.core.results import Document
 
 from .clock import Table, processor_time, shown
@@ -51,8 +51,8 @@ def _read(reader: inkread.Reader, path: Path) -> tuple[Document, list[float]]:
         return found
 
     with (
-        patch.object(pipeline.evidence, "gather", partial(timed, pipeline.evidence.gather)),
-        patch.object(pipeline, "arrange", partial(timed, pipeline.arrange)),
+        patch.object(page_reader.evidence, "gather", partial(timed, page_reader.evidence.gather)),
+        patch.object(page_reader, "arrange", partial(timed, page_reader.arrange)),
     ):
         document = timed(reader.read, path)
     return document, [spent.pop(), sum(spent)]

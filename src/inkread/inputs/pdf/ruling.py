@@ -16,7 +16,7 @@ SHORTEST_RULE, THICKEST_RULE = 51, 4
 
 
 def has_only_rules(background: Rgb, dpi: float) -> bool:
-    """Whether each edge is thin, and either level or part of a long upright one."""
+    """Whether each edge is thin, and level, part of a long upright one, or between two rules."""
     if dpi < DRAWN_DPI:  # a line of small print could be as thin as a rule
         return False
     rows, columns = (side // 2 for side in background.shape[:2])
@@ -42,7 +42,15 @@ def has_only_rules(background: Rgb, dpi: float) -> bool:
     upright = _filtered(edges, cv2.MORPH_OPEN, SHORTEST_RULE, 1)
     rest = cv2.subtract(edges, cv2.max(level, upright))
     marks, _ = cv2.findContours(rest, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)
-    return all(cv2.boundingRect(mark)[3] <= THICKEST_RULE for mark in marks)
+    boxes = map(cv2.boundingRect, marks)
+    return all(box[3] <= THICKEST_RULE or _joins_rules(level, *box) for box in boxes)
+
+
+def _joins_rules(level: Array, x: int, y: int, width: int, height: int) -> bool:
+    """Whether a mark is the side of a low cell or tint: it runs from one level rule to another."""
+    if width > THICKEST_RULE or y == 0 or y + height == len(level):
+        return False
+    return bool(level[[y - 1, y + height], x : x + width].any(1).all())
 
 
 def _filtered(image: Array, operation: int, height: int, width: int) -> Array:
