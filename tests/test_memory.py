@@ -59,13 +59,14 @@ def test_a_network_is_compiled_again_after_a_huge_input(notice, monkeypatch):
 
 def test_the_heap_is_trimmed_only_after_growth(monkeypatch):
     resident, trims = 100, []
-    for name, size in {"SLACK": 50, "ALLOWANCE": 300, "ALLOWANCE_PER_THREAD": 50}.items():
+    sizes = {"LEAST_SLACK": 50, "MOST_SLACK": 200, "ALLOWANCE": 300, "ALLOWANCE_PER_THREAD": 50}
+    for name, size in sizes.items():
         monkeypatch.setattr(memory, name, size)
     monkeypatch.setattr(memory, "_resident_bytes", lambda: resident)
     trimmer = memory.MemoryTrimmer(2, lambda: trims.append(resident))
-    for resident in 300, 500, 600, 640, 700:  # noqa: B007
+    for resident in 300, 500, 510, 550, 600, 690, 2000, 2190, 2210:  # noqa: B007
         trimmer.trim()
-    assert trims == [600, 700]
+    assert trims == [510, 600, 2000, 2210]
 
 
 def test_a_reader_trims_after_each_kind_of_call(reader, notice, monkeypatch):

@@ -7,7 +7,9 @@ from pathlib import Path
 from inkread.system.process import call_glibc
 
 MEGABYTE = 10**6
-SLACK = 24 * MEGABYTE  # of growth since the last trim, which the next pages are likely to reuse
+# The growth from one trim to the next. It rises with the memory that a trim cannot give back, which
+# is mostly the host program's: frequent trims would then cost time and gain little.
+LEAST_SLACK, MOST_SLACK = 24 * MEGABYTE, 250 * MEGABYTE
 # What the networks keep, and room for an ordinary page on each thread.
 ALLOWANCE, ALLOWANCE_PER_THREAD = 330 * MEGABYTE, 70 * MEGABYTE
 
@@ -30,7 +32,9 @@ class MemoryTrimmer:
             if self._collect:
                 self._collect()
             call_glibc("malloc_trim", 0)
-            self._limit = max(self._least_limit, _resident_bytes() + SLACK)
+            held = _resident_bytes()
+            slack = min(max(held - self._least_limit, LEAST_SLACK), MOST_SLACK)
+            self._limit = max(self._least_limit, held + slack)
 
     def between[Result](self, pages: Iterator[Result]) -> Iterator[Result]:
         """Trims after each of `pages`. For the first, that waits until its pixels are freed."""
