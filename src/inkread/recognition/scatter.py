@@ -14,6 +14,8 @@ from inkread.runtime import Runtime
 
 # The skimmer's reading is accepted up to a doubt of MAX_DOUBT * length**LENGTH_POWER, in heights.
 MAX_DOUBT, LENGTH_POWER = 0.075, 0.3
+# It also needs this probability per height, or many short cells would be marked as doubtful.
+MIN_PROBABILITY_PER_HEIGHT = 0.93
 
 
 class ScatterReader(LineReader):
@@ -46,5 +48,9 @@ def _is_accepted(skimmed: Encoded, crop: Rgb, skim: Skim) -> bool:
         return False
     if skim is Skim.ALWAYS:
         return True
-    allowed = MAX_DOUBT * math.pow(crop.shape[1] / crop.shape[0], LENGTH_POWER)
-    return bool(skimmed.transcript.text) and skimmed.doubt <= allowed
+    length = max(crop.shape[1] / crop.shape[0], 2)
+    return (
+        bool(skimmed.transcript.text)
+        and skimmed.doubt <= MAX_DOUBT * math.pow(length, LENGTH_POWER)
+        and skimmed.transcript.probability >= math.pow(MIN_PROBABILITY_PER_HEIGHT, length)
+    )
