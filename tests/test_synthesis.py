@@ -128,6 +128,14 @@ def test_a_script_is_read_once_the_alphabet_has_any_of_it(resources, tmp_path):
     assert not Resources(ALPHABET, fonts=[NOTO], texts=[text_file(tmp_path, "a")]).texts.unread
 
 
+def test_a_mix_makes_a_kind_of_text_more_frequent():
+    def raised(**mix):
+        texts = Resources(ALPHABET, fonts=[NOTO], mix=mix).texts
+        return sum("²" in texts.sample("line", 30) for _ in range(400))
+
+    assert raised(notation=1000) > 2 * raised()
+
+
 def test_the_built_in_text_reaches_the_whole_alphabet():
     alphabet = ALPHABET[:500] + "かД"
     texts = Resources(alphabet, fonts=[NOTO]).texts

@@ -17,7 +17,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 import inkread
 from inkread import InkreadError, InputError, ModelError, OutputError, datasets
-from inkread.training import checkpoints, designs, loader, settings, start
+from inkread.training import checkpoints, designs, loader, optimizers, settings, start
 from inkread.training.distributed import ProcessGroup
 from inkread.training.run_folder import RunFolder
 from inkread.training.tasks.sampled_softmax import sample_classes
@@ -315,6 +315,8 @@ def test_bad_rows_are_named_and_the_rest_is_learnt(cli_here, tmp_path):
     ("preset", "change", "cause"),
     [
         ("crnn", "optimizer.speed=1", "setting optimizer.speed: there is no such"),
+        ("crnn", "data.mix.ink=2", "setting data.mix.ink: the kinds are type, hand"),
+        ("crnn", "freeze_classes=true", "setting freeze_classes: it is for scatter-fast"),
         ("crnn", "batch=0", "setting batch: .*greater than 0"),
         ("crnn", "model.blocks=2", "setting model.blocks: there is no such"),
         ("crnn", "loss.side=1", "setting loss.side: crnn has ctc"),
@@ -347,3 +349,21 @@ def test_nothing_of_the_users_is_overwritten(crops, tmp_path):
     with pytest.raises(InputError, match="nowhere"):
         tasks.trained("crnn", tmp_path / "nowhere", tmp_path)
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("shape", [(3, 24, 90), (2, 90, 24)])
+def test_muon_orthogonalizes_alike_in_both_precisions(shape):
+    """Float32 on a CPU takes a shortcut. The first row is 0, as for a channel that is never on."""
+    torch.manual_seed(0)
+    stack = torch.randn(shape) * torch.linspace(0, 1, shape[1])[:, None]
+    wanted = optimizers._orthogonalized(stack.double()).float()
+    torch.testing.assert_close(optimizers._orthogonalized(stack), wanted, atol=1e-3, rtol=0)
+
+
+def test_frozen_classes_stay_while_new_ones_learn(tmp_path):
+    lines = tasks.write_crops(tmp_path, [(tight("ゑ25", margin=3), "ゑ25")] * 3)
+    changes = "tuning=false", "freeze_classes=true", "batch=2", "data.synthetic=0"
+    task, trainer = task_for("scatter-fast", lines, *changes, old=start.origin(SHIPPED, "scatter"))
+    trainer.compute_gradients({k: torch.from_numpy(v) for k, v in task.batch(0).arrays.items()}, 0)
+    moved = task.network.classifier.weight.grad.any(1)
+    assert moved.nonzero().tolist() == [[len(moved) - 1]]

@@ -4,13 +4,13 @@ import random
 import re
 import string
 import sysconfig
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from inkread.core.characters import is_hanzi, is_hanzi_or_kana, is_kana, is_wide
 from inkread.core.errors import InputError
 from inkread.synthesis import amounts, foreign
-from inkread.synthesis.random_values import chance, letters, weighted
+from inkread.synthesis.random_values import chance, letters, scaled, weighted
 from inkread.synthesis.templates import BULLETS, CELLS, INSERTS, NOTATION, OPENERS, TEMPLATES
 from inkread.synthesis.texts import (
     BLANK,
@@ -66,7 +66,14 @@ BUILT_IN_MIX = MIX | {
 
 
 class CorpusSampler(TextSampler):
-    def __init__(self, characters: str, unread: frozenset[str], corpus: Path | None) -> None:
+    def __init__(
+        self,
+        characters: str,
+        unread: frozenset[str],
+        corpus: Path | None,
+        factors: Mapping[str, float],
+    ) -> None:
+        """`factors` multiply the weights of the kinds of text."""
         super().__init__(characters, unread)
         names = "zh", "zh_hant", "en", "latin", "zh_terms", "en_words"
         self._prose = {name: read_corpus(corpus or BUILT_IN, name) for name in names}
@@ -88,9 +95,9 @@ class CorpusSampler(TextSampler):
         self._alike = list(filter(alike.search, self._words[:30000])) or self._words
         mix = MIX if corpus else BUILT_IN_MIX
         self._mixes = {
-            "line": {kind: weights[0] for kind, weights in mix.items()},
-            "word": {kind: weights[1] for kind, weights in mix.items()},
-            "note": NOTE_MIX,
+            "line": scaled({kind: weights[0] for kind, weights in mix.items()}, factors),
+            "word": scaled({kind: weights[1] for kind, weights in mix.items()}, factors),
+            "note": scaled(NOTE_MIX, factors),
             **{unit: {unit: 1.0} for unit in ("cell", "amount", "meter")},
         }
 

@@ -3,7 +3,6 @@
 import random
 import re
 from random import uniform
-from typing import Literal
 
 from inkread.core.characters import is_hanzi, is_wide
 from inkread.synthesis.drawn_glyphs import SegmentDisplay
@@ -11,7 +10,7 @@ from inkread.synthesis.font_files import Font
 from inkread.synthesis.fonts import EM, Fonts
 from inkread.synthesis.handwriting import Hand
 from inkread.synthesis.random_values import chance
-from inkread.synthesis.resources import Resources
+from inkread.synthesis.resources import Medium, Resources
 from inkread.synthesis.texts import LEADER
 from inkread.synthesis.typesetting import TextStyle
 
@@ -22,8 +21,6 @@ PINYIN = re.compile("[ǎǐǒǔǚǜāīū]")
 VERSE = re.compile("^(?:[^，。、]{2,8}[，。、]){2}")
 CODE = re.compile(r"(?<!_)_(?!__)|[={`]|// ")
 LAST_LATIN_OR_GREEK = "\u03ff"
-
-Medium = Literal["type", "hand", "dots", "segments"]
 
 
 def choose_style(

@@ -14,15 +14,14 @@ from inkread.models.frames import HEIGHT, STRIDE
 from inkread.synthesis.clutter import add_clutter, doodle
 from inkread.synthesis.distortion import arch, cut, dotted, loose_quad, mirrored, wave
 from inkread.synthesis.handwriting import unsteady
-from inkread.synthesis.line_styles import Medium, choose_style
+from inkread.synthesis.line_styles import choose_style
 from inkread.synthesis.random_values import chance, weighted
-from inkread.synthesis.resources import Resources
+from inkread.synthesis.resources import Medium, Resources
 from inkread.synthesis.texts import TextUnit
 from inkread.synthesis.typesetting import TypesetLine, typeset
 
 FAVOURED_SHARE = 1 / 3
 STRETCHES = {(0.55, 0.88): 36, (0.88, 1.14): 54, (1.14, 1.6): 10}
-MEDIA: dict[Medium, float] = {"type": 77, "hand": 20, "dots": 2.4, "segments": 0.6}
 # The character limit of each attempt at a line. It falls, so that narrow shapes succeed too.
 ATTEMPTS = (1000,) * 10 + (16, 8, 4, 2) * 5 + (1,) * 300
 
@@ -103,7 +102,8 @@ class _LineRenderer:
         if not self.plain and not shape.long and chance(0.025 if shape.short else 0.006):
             mask = doodle(shape.height, shape.width if shape.word else min(width, shape.width))
             return LineMask(mask, "", np.zeros(0), True, 0.3, False, mask.shape[1] / shape.height)
-        medium = "type" if self.plain or self.resources.fonts.are_chosen else weighted(MEDIA)
+        only_type = self.plain or self.resources.fonts.are_chosen
+        medium = "type" if only_type else weighted(self.resources.media)
         stretch = uniform(0.8, 1.3) if medium == "hand" else uniform(*weighted(STRETCHES))
         ems = uniform(1.5, 8) if shape.word else max(width / shape.height * 1.22 / stretch, 1)
         unit = self._unit(medium, scene)

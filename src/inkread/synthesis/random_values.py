@@ -35,3 +35,7 @@ def letters(pool: str, fewest: int, most: int) -> str:
 
 def weighted[T](weights: Mapping[T, float]) -> T:
     return random.choices(list(weights), list(weights.values()))[0]
+
+
+def scaled[T: str](weights: Mapping[T, float], factors: Mapping[str, float]) -> dict[T, float]:
+    return {kind: weight * factors.get(kind, 1) for kind, weight in weights.items()}

@@ -15,6 +15,7 @@ from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, PositiveInt, 
 
 from inkread.core.errors import TrainingError
 from inkread.models.designs import Design
+from inkread.synthesis.resources import MIX_KINDS
 from inkread.system.files import read_text
 
 PRESETS = Path(__file__).parent / "presets"
@@ -36,6 +37,7 @@ class DataSettings(Section):
     synthetic: Share = 0.0
     augment: Share = 1.0
     plain: bool = False
+    mix: dict[str, Positive] = {}
     fonts: tuple[Path, ...] = ()
     texts: tuple[Path, ...] = ()
     backgrounds: tuple[Path, ...] = ()
@@ -71,6 +73,7 @@ class Settings(Section):
     validations: NonNegativeInt = 5
     save_seconds: Factor = 60.0
     freeze_norms: Share = 1.0
+    freeze_classes: bool = False
     contenders: NonNegativeInt = 0
     tuning: bool = True
     imagenet: str = ""
@@ -115,8 +118,11 @@ def resolve(preset: str, layers: Sequence[TomlTable] = (), *, tuning: bool = Fal
         raise TrainingError("setting design: the preset decides it")
     if unknown := sorted(settings.loss.keys() - base["loss"].keys()):
         raise TrainingError(f"setting loss.{unknown[0]}: {preset} has {', '.join(base['loss'])}")
-    if settings.contenders and "contenders" not in base:
-        raise TrainingError("setting contenders: it is for scatter-fast")
+    for name in "contenders", "freeze_classes":
+        if getattr(settings, name) and name not in base:
+            raise TrainingError(f"setting {name}: it is for scatter-fast")
+    if unknown := sorted(settings.data.mix.keys() - MIX_KINDS):
+        raise TrainingError(f"setting data.mix.{unknown[0]}: the kinds are {', '.join(MIX_KINDS)}")
     if not any(settings.loss.values()):
         raise TrainingError("setting loss: every weight is 0")
     return settings

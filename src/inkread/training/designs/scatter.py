@@ -69,7 +69,8 @@ class ScatterTask(RecognizerTask):
         }
 
     def mask_gradients(self, step: int) -> None:
-        if self.teacher:  # Adam would degrade the classes that a short run never sees
+        # Adam would degrade the classes that a short run never sees.
+        if self.teacher or self.settings.freeze_classes:
             part: nn.Module = self.network.classifier
             rows = slice(self.network.classifier.out_features - len(self.added))
         elif not self.inputs.old and step < RECTIFIER_DELAY:

@@ -74,8 +74,9 @@ class TaskInputs(NamedTuple):
         return int(generator.integers(1 << 62))
 
     def resources(self, alphabet: str) -> Resources | None:
-        paths = self.settings.data.model_dump(include={"fonts", "texts", "backgrounds", "assets"})
-        return Resources(alphabet, **paths) if self.synthetic else None
+        names = {"fonts", "texts", "backgrounds", "assets", "mix"}
+        chosen = self.settings.data.model_dump(include=names)
+        return Resources(alphabet, **chosen) if self.synthetic else None
 
     def split[Item](
         self, items: list[Item], most: int, needed: Callable[[Item], bool] = lambda _: False
