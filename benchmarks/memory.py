@@ -15,6 +15,7 @@ from concurrent.futures import ProcessPoolExecutor
 from itertools import cycle
 from multiprocessing import get_context
 from pathlib import Path
+from statistics import median_high
 
 import psutil
 from PIL import Image
@@ -75,7 +76,7 @@ def main() -> None:
         seconds += time.process_time() - started
         held.append(process.memory_info().rss / 1e6)
         if count % max(options.pages // ROWS, 1) == 0 or count == options.pages:
-            now, median, most = held[-1], sorted(held)[len(held) // 2], max(held)
+            now, median, most = held[-1], median_high(held), max(held)
             print(f"{count:5}{now:15.0f}{median:8.0f}{most:8.0f}{seconds:24.1f}", flush=True)
             held.clear()
 

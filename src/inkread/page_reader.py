@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import cast
+from typing import NamedTuple, cast
 
 import cv2
 
@@ -12,7 +12,7 @@ from inkread.core.geometry import Band
 from inkread.core.imaging import Pyramid, is_blank
 from inkread.core.results import Line, Page
 from inkread.core.transcript import PlacedText, Transcript
-from inkread.detection.detector import QUICK, THOROUGH, USUAL, LineDetector
+from inkread.detection.detector import QUICK, THOROUGH, USUAL, Detail, LineDetector
 from inkread.inputs.decoded_page import DecodedPage
 from inkread.layout import dashes, evidence, orientation, pinyin, sideways, sifting, tight
 from inkread.layout.arranging.arrangement import arrange
@@ -40,6 +40,17 @@ _TURNS = {90: cv2.ROTATE_90_CLOCKWISE, 180: cv2.ROTATE_180, 270: cv2.ROTATE_90_C
 Drafts = dict[Band, Draft]
 
 
+class Mode(NamedTuple):
+    """How much work a page gets. Without an `effort`, it is chosen line by line."""
+
+    detail: Detail = USUAL
+    effort: Effort | None = None
+    aside: Effort = SINGLE_PASS  # for what the layout asks to have read
+
+
+FAST_MODE, USUAL_MODE, ACCURATE_MODE = Mode(QUICK, FAST, FAST), Mode(), Mode(THOROUGH, ACCURATE)
+
+
 @dataclass(frozen=True)
 class PageReader:
     """The three networks, with a reader's options."""
@@ -47,18 +58,8 @@ class PageReader:
     detector: LineDetector
     recognizer: Recognizer
     layout: LayoutPredictor
-    fast: bool = False
-    accurate: bool = False
+    mode: Mode = USUAL_MODE
     allowed: AllowList | None = None
-
-    @property
-    def effort(self) -> Effort | None:
-        """The effort for every line, unless it is chosen line by line."""
-        return FAST if self.fast else ACCURATE if self.accurate else None
-
-    @property
-    def _single_pass(self) -> Effort:
-        return FAST if self.fast else SINGLE_PASS
 
     def read(self, decoded: DecodedPage) -> Page:
         width, height = decoded.pixels.shape[1::-1]
@@ -110,7 +111,7 @@ class PageReader:
         self, page: Pyramid, drafts: Drafts, known: list[Band]
     ) -> Layers[list[PlacedText]]:
         """Finishes the drafts of an upright page: its body, its watermark and its seals."""
-        read = partial(self.recognizer.read, effort=self._single_pass)
+        read = partial(self.recognizer.read, effort=self.mode.aside)
         separator = Separator(self.detect, partial(self._draft, known=known), read)
         layers = separator.layers(page, drafts, known)
         draft = partial(self._draft, layers.page, known=known)
@@ -148,9 +149,7 @@ class PageReader:
     def read_bands(
         self, page: Pyramid, bands: Sequence[Band], effort: Effort | None = None
     ) -> list[Transcript]:
-        return self.recognizer.read(
-            [cut(page, band) for band in bands], effort or self._single_pass
-        )
+        return self.recognizer.read([cut(page, band) for band in bands], effort or self.mode.aside)
 
     def read_pdf_samples(self, page: Pyramid, bands: Sequence[Band]) -> list[Transcript]:
         """A whole OCR layer is read as a page is. A few doubtful samples get the full trunk."""
@@ -163,13 +162,13 @@ class PageReader:
         return [draft.transcript for draft in drafts]
 
     def detect(self, page: Pyramid) -> list[Band]:
-        detail = QUICK if self.fast else THOROUGH if self.accurate else USUAL
-        return self.detector.detect(page, detail)
+        return self.detector.detect(page, self.mode.detail)
 
     def _draft(self, page: Pyramid, bands: list[Band], known: Sequence[Band] = ()) -> Drafts:
         """The first reading of each band that is not `known`. One upside down is reversed."""
         bands = sifting.unknown(bands, known)
-        efforts = [self.effort] * len(bands) if self.effort else choose_efforts(bands)
+        effort = self.mode.effort
+        efforts = [effort] * len(bands) if effort else choose_efforts(bands)
         drafts = self.recognizer.draft([cut(page, band) for band in bands], efforts)
         return {
             band.reversed() if draft.flipped else band: draft

@@ -23,7 +23,7 @@ from inkread.joining.linking import linked
 from inkread.layout.boxes import Frame
 from inkread.layout.rows import rows
 from inkread.models import model_folder
-from inkread.page_reader import PageReader
+from inkread.page_reader import ACCURATE_MODE, FAST_MODE, USUAL_MODE, PageReader
 from inkread.recognition import probe, recognizer, unread
 from inkread.recognition.allowed import AllowList
 from inkread.recognition.borrowed_probe import BorrowedProbe
@@ -85,8 +85,9 @@ class Reader:
         check_mode(fast, accurate)
         allowed = None if allow is None else AllowList(allow, self._alphabet)
         with_prior = self._page_reader.recognizer.with_prior(allowed)
+        mode = FAST_MODE if fast else ACCURATE_MODE if accurate else USUAL_MODE
         self._page_reader = replace(
-            self._page_reader, recognizer=with_prior, fast=fast, accurate=accurate, allowed=allowed
+            self._page_reader, recognizer=with_prior, mode=mode, allowed=allowed
         )
 
     def read(
@@ -160,7 +161,7 @@ class Reader:
         if inputs.is_one_image(crops):
             raise InputError("recognize takes a list of crops; put a single one in a list")
         images = map(inputs.first_page, crops)
-        readings, effort = [], self._page_reader.effort or recognizer.RESCORE
+        readings, effort = [], self._page_reader.mode.effort or recognizer.RESCORE
         while batch := list(islice(images, CROPS_AT_ONCE)):
             for each in self._page_reader.recognizer.read_any_direction(batch, effort):
                 read = self._page_reader.only_allowed(unread.marked_crop(each))

@@ -1,5 +1,6 @@
 """`inkread convert`."""
 
+import re
 import sys
 from pathlib import Path
 from typing import Any
@@ -7,7 +8,7 @@ from typing import Any
 import click
 
 from inkread.cli import options, terminal, wildcards
-from inkread.core.errors import OutputError
+from inkread.core.errors import InkreadError
 from inkread.outputs.formats import FORMAT_OF, Format
 from inkread.system import files, process
 
@@ -48,9 +49,8 @@ def command(
     with files.spool() as printed:
         try:
             report = convert(stored, path or printed, chosen, **settings)
-        except OutputError as error:
-            message = str(error).replace("overwrite=True", "--overwrite")
-            raise OutputError(message.replace("as the source", "as --source")) from error
+        except InkreadError as error:
+            raise type(error)(error.cause, error.code, _with_options(error.remedy)) from error
         terminal.print_output(printed)
     if report.doubts:
         terminal.print_message(terminal.doubts_note(report.doubts))
@@ -59,3 +59,8 @@ def command(
             f"{count:,} picture{'s are placeholders' if count > 1 else ' is a placeholder'}; "
             "give the file that was read as --source"
         )
+
+
+def _with_options(remedy: str) -> str:
+    """The library's advice, in the words of this command."""
+    return re.sub("the source$", "--source", re.sub("^overwrite=True", "--overwrite", remedy))

@@ -36,7 +36,7 @@ def check(
         cause = "was made from other input, and may be its only copy"
     else:
         return
-    raise OutputError(f"{path}: {cause}; {option} replaces it")
+    raise OutputError(f"{path}: {cause}", remedy=f"{option} replaces it")
 
 
 def is_sealed(path: Path) -> bool:

@@ -86,7 +86,8 @@ def saved(
     for picture in needed:
         files.check_writable(picture)
         if picture.exists() and not overwrite:
-            raise OutputError(f"{picture}: was edited since inkread wrote it; {option} replaces it")
+            cause = f"{picture}: was edited since inkread wrote it"
+            raise OutputError(cause, remedy=f"{option} replaces it")
     new = [picture for picture in needed if not picture.exists()]
     try:
         if packed:

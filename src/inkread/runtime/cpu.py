@@ -122,13 +122,14 @@ class _OpenVinoNetwork:
 
     def _infer(self, inputs: tuple[Array, ...]) -> list[Array]:
         with self._requests:
-            request = self._idle.pop() if self._idle else self._compiled.create_infer_request()
+            idle = self._idle  # another call may compile the network anew, with a new list
+            request = idle.pop() if idle else self._compiled.create_infer_request()
             self._running += 1
             self._has_grown |= sum(each.nbytes for each in inputs) >= LARGE_INPUT
         try:
             with translated_errors(RuntimeError):
                 outputs = list(request.infer(inputs, share_inputs=True).values())
-            self._idle.append(request)
+            idle.append(request)
             return outputs
         finally:
             with self._requests:
