@@ -11,7 +11,15 @@ from inkread.core.characters import is_hanzi, is_hanzi_or_kana, is_kana, is_wide
 from inkread.core.errors import InputError
 from inkread.synthesis import amounts, foreign
 from inkread.synthesis.random_values import chance, letters, scaled, weighted
-from inkread.synthesis.templates import BULLETS, CELLS, INSERTS, NOTATION, OPENERS, TEMPLATES
+from inkread.synthesis.templates import (
+    BULLETS,
+    CELLS,
+    INSERTS,
+    NOTATION,
+    OPENERS,
+    SCRIPTS,
+    TEMPLATES,
+)
 from inkread.synthesis.texts import (
     BLANK,
     FULL_WIDTH,
@@ -52,6 +60,7 @@ MIX: dict[str, tuple[float, float]] = {
     "code": (7, 0), "mixed": (4, 0), "item": (3.5, 0), "contents": (2, 0), "alike": (2, 1),
     "foreign": (2, 1.2), "ja": (4.5, 1), "pinyin": (1.5, 0.3), "notation": (9, 2),
     "annotated": (4, 0), "amount": (2.5, 0), "clauses": (3, 0), "marks": (12, 0),
+    "scripts": (2, 0.3),
 }  # fmt: skip
 # People write common hanzi by hand, and so few of them in one set of prose that most are random.
 NOTE_MIX: dict[str, float] = {
@@ -147,9 +156,10 @@ class CorpusSampler(TextSampler):
                 return " ".join(amounts.amount() for _ in range(1 if single else pieces))
             case "meter":
                 return amounts.meter_reading()
-            case "notation":
+            case "notation" | "scripts":
                 gap = random.choice([" ", " ", "，", ", "])
-                return gap.join(map(self._fill, random.choices(NOTATION, k=pieces)))
+                patterns = NOTATION if kind == "notation" else SCRIPTS
+                return gap.join(map(self._fill, random.choices(patterns, k=pieces)))
             case "annotated":
                 return self._annotated(count)
             case "clauses":
