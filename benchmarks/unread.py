@@ -17,16 +17,9 @@ from inkread.cli.terminal import as_table
 from inkread.core.characters import UNREAD
 from inkread.synthesis.font_files import given_fonts
 
-SCRIPTS = "[\u0370-\u0fff\u3041-\u30ff\uac00-\ud7a3]"
+SCRIPTS = "[\u0370-\u0fff\uac00-\ud7a3]"
 RUN = re.compile(f"{SCRIPTS}+(?: {SCRIPTS}+)*")
 TEXTS = {
-    "Japanese": [
-        "食後に水で飲んでください",
-        "明日の会議は中止になりました",
-        "パスポートを提示する",
-        "危険ですから入らないこと",
-    ],
-    "One kana": ["東京の天文台", "山と川", "お客様専用入口", "本日は休業", "新商品入荷済み"],
     "Korean": [
         "이 약은 식후에 복용하세요",
         "오늘 회의는 취소되었습니다",
@@ -43,6 +36,7 @@ TEXTS = {
     "Arabic": ["يرجى إغلاق الباب", "تم إلغاء الاجتماع اليوم", "المجموع 120", "مخرج الطوارئ"],
     "Thai": ["กรุณาปิดประตู", "ยกเลิกการประชุมวันนี้", "รวม 120 บาท", "ทางออกฉุกเฉิน"],
     "Hindi": ["कृपया दरवाजा बंद करें", "आज की बैठक रद्द है", "कुल 120 रुपये", "आपातकालीन निकास"],
+    "Japanese": ["食後に水で飲んでください", "パスポートを提示する", "東京の天文台", "山と川"],
     "None": [
         "Contents . . . . . . . . 12",
         "Name __________ Date ______",

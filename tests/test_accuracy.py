@@ -9,6 +9,7 @@ from functools import cache, partial
 import pytest
 import samples
 from drawing import POEM, squeezed
+from marks import falls_short
 from samples import SIMPLIFIED, TRADITIONAL
 
 WORDS = ["Delivery", "Invoice", "Station", "Total", "Market", "Coffee", "Receipt", "Mark 2048"]
@@ -23,10 +24,6 @@ KINDS = {
     "cut-out phrase": partial(samples.cut_out, texts=SIMPLIFIED[:8] + WORDS),
     "cut-out hanzi": partial(samples.cut_out, texts="".join(SIMPLIFIED)),
 }
-
-
-def falls_short(reason):
-    return pytest.mark.xfail(strict=True, raises=AssertionError, reason=reason)
 
 
 def wanted(kind, share, reason):
@@ -66,7 +63,6 @@ def test_lines_are_read_exactly(exact_lines, kind, least):
     assert exact_lines(kind) >= least
 
 
-@falls_short("in a column, 晓 is read as 跷 at about a quarter of the spacings")
 def test_a_column_is_read_exactly_at_every_spacing(reader):
     columns = [POEM[0], "春眠不觉晓处处", POEM[2]]
     for pitch in range(60, 72):

@@ -113,17 +113,17 @@ def test_centres_lie_on_ink():
 
 
 def test_a_third_of_lines_hold_favoured_characters():
-    resources = Resources(ALPHABET + "かกД", fonts=[NOTO])
+    resources = Resources(ALPHABET + "한กД", fonts=[NOTO])
     assert "ก" not in resources.drawable  # the font has no Thai
-    texts = [line.text for line in draw_lines(resources, SHORT, 300, favoured="かกД")]
-    assert 70 < sum("か" in text or "Д" in text for text in texts) < 130
+    texts = [line.text for line in draw_lines(resources, SHORT, 300, favoured="한กД")]
+    assert 70 < sum("한" in text or "Д" in text for text in texts) < 130
     assert "ก" not in "".join(texts)
     assert len(draw_lines(resources, SHORT, 9, favoured="ก")) == 9
 
 
 def test_a_script_is_read_once_the_alphabet_has_any_of_it(resources, tmp_path):
-    assert {"か", "д", "한"} <= resources.texts.unread
-    unread = Resources(ALPHABET + "ヱЖ", fonts=[NOTO]).texts.unread
+    assert {"д", "한"} <= resources.texts.unread
+    unread = Resources(ALPHABET + "Ж", fonts=[NOTO]).texts.unread
     assert "한" in unread and unread.isdisjoint("かд")
     assert not Resources(ALPHABET, fonts=[NOTO], texts=[text_file(tmp_path, "a")]).texts.unread
 

@@ -9,6 +9,7 @@ import numpy as np
 import onnx
 import pytest
 from drawing import NOTICE, bounds
+from marks import falls_short
 from PIL import Image, ImageDraw
 
 import inkread
@@ -23,16 +24,15 @@ from inkread.recognition.crops import cut
 from inkread.runtime import Runtime
 
 PARTLY_READ = {
-    "この料理は子供に出さないでください。": "�料理�子供�出�。",
-    "東京の天文台": "東京�天文台",
-    "ホテル予約センター": "�予約�",
-    "中国のストリートダンス大会": "中国�大会",
+    "東京의天文台": "東京�天文台",
+    "호텔予約센터": "�予約�",
+    "中国의스트리트댄스大会": "中国�大会",
     "Seoul 서울특별시 중구 04524": "Seoul � 04524",
     "Invoice не оплачен until 2027": "Invoice � until 2027",
     "Внимание keep dry": "� keep dry",
     "Total 120 ευχαριστουμε": "Total 120 �",
 }
-NOT_READ = ["안녕하세요 만나서 반갑습니다", "Пожалуйста закройте дверь", "ありがとうございます"]
+NOT_READ = ["안녕하세요 만나서 반갑습니다", "Пожалуйста закройте дверь", "정말감사합니다"]
 ORNAMENTED = [
     "Introduction . . . . . . . . . . . . 12",
     "第一章 总则……………………3",
@@ -78,8 +78,14 @@ def test_recognize_marks_runs_and_whole_lines(reader):
     assert all(each.confidence < 0.5 for each in readings)
 
 
+@falls_short("a hanzi right beside hangul can be taken into its run")
+def test_hanzi_between_runs_are_kept(reader):
+    image = drawing.page(["이것은料理와子女에게出하였습니다。", "会場은저쪽편의建物"], 40)
+    assert written(reader.read(image)) == ["�料理�子女�出�。", "会場�建物"]
+
+
 def test_a_mark_covers_its_run_and_has_no_confidence(reader):
-    text, size = "会場はこちらの建物", 40
+    text, size = "中国의스트리트大会", 40
     (line,) = reader.read(drawing.page([text], size)).pages[0].lines
     assert [char.confidence > 0 for char in line.chars] == [True, True, False, True, True]
     edges = [(2 + place) * size for place in (0, 1, 2, 7, 8, 9)]
@@ -87,10 +93,27 @@ def test_a_mark_covers_its_run_and_has_no_confidence(reader):
         assert bounds(char.polygon)[::2] == pytest.approx(wanted, abs=0.35 * size)
 
 
-def test_columns_get_marks(reader):
-    columns = ["東京の天文台を見学", "明日は会社に行きます"]
+@pytest.mark.parametrize(
+    ("row", "wanted"),
+    [
+        (0, "東京�天文台�見学"),
+        pytest.param(1, "明日�会社�行�", marks=falls_short("hangul in a column can pass as hanzi")),
+    ],
+)
+def test_columns_get_marks(reader, row, wanted):
+    columns = ["東京의天文台를見学", "明日은会社에行합니다"]
     (page,) = reader.read(drawing.placed((260, 440), drawing.in_columns(columns, 150, 60))).pages
-    assert (page.text.splitlines(), page.angle) == (["東京�天文台�見学", "明日�会社�行�"], 0)
+    assert (page.text.splitlines()[row], page.angle) == (wanted, 0)
+
+
+def test_japanese_is_read_and_gets_no_mark(reader):
+    lines = [
+        "この料理は子供に出さないでください。",
+        "東京の天文台",
+        "ホテル予約センター",
+        "ありがとうございます",
+    ]
+    assert written(reader.read(drawing.page(lines, 28))) == lines
 
 
 @pytest.mark.parametrize("others", [[], NOTICE[:2]])
@@ -149,17 +172,19 @@ def test_allow_drops_marks_but_keeps_the_low_confidence(reader):
 
 def test_another_model_gets_marks_too(tmp_path):
     custom = inkread.Reader(model=shutil.copytree(model_folder.SHIPPED, tmp_path / "m"), threads=1)
-    image = drawing.page(["東京の天文台", *NOTICE[:3], NOT_READ[0]])
+    image = drawing.page(["東京의天文台", *NOTICE[:3], NOT_READ[0]])
     assert written(custom.read(image)) == ["東京�天文台", *NOTICE[:3], UNREAD]
 
 
-def test_a_script_that_another_model_reads_is_not_marked():
-    text = "ありがとう"
+@pytest.mark.parametrize(("text", "others"), [("감사합니다", "감사합니다"), ("ありがとう", "中文")])
+def test_a_script_is_marked_unless_another_model_reads_it(text, others):
+    """The second is for a model from before the shipped one had kana."""
     band = Band(np.array([[[52, 39], [182, 39]], [[52, 67], [182, 67]]], float))
     crop = cut(Pyramid(np.asarray(drawing.page([text]))), band)
     read = Transcript(text, 0.1, np.full(5, 0.6), np.linspace(0.13, 0.87, 5))
     nothing = Transcript("", 1, np.zeros(0), np.zeros(0))
-    probed = BorrowedProbe(Runtime())([(crop, read), (crop, nothing)])
+    probed = BorrowedProbe(Runtime(), text)([(crop, read)])
+    probed += BorrowedProbe(Runtime(), others)([(crop, nothing)])
     assert [unread.marked(each).text for each in probed] == [text, UNREAD]
 
 

@@ -66,11 +66,11 @@ class Reader:
         runtime = open_runtime(device, self._threads)
         detector = open_detector(model_folder.load(folder, "detector"), runtime)
         recognizer_model = model_folder.load(folder, "recognizer")
-        borrowed = None if probe.is_fitted_to(recognizer_model) else BorrowedProbe(runtime)
+        self._alphabet, has_probe = recognizer_model.alphabet, probe.is_fitted_to(recognizer_model)
+        borrowed = None if has_probe else BorrowedProbe(runtime, self._alphabet)
         line_reader = recognizer.Recognizer(recognizer_model, runtime, lexicon, borrowed)
         layout = model_folder.load(folder, "layout").open_reader(runtime)
         self._page_reader = PageReader(detector, line_reader, layout)
-        self._alphabet = recognizer_model.alphabet
         self._set_options(fast, accurate, allow)
 
     def with_options(

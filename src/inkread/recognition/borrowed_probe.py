@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from inkread.core.arrays import Rgb
-from inkread.core.characters import usual_width
-from inkread.core.transcript import Transcript
+from inkread.core.characters import is_kana, usual_width
+from inkread.core.transcript import Transcript, UnreadRun
 from inkread.models import model_folder
 from inkread.recognition import unread
 from inkread.recognition.classifier import Classifier
@@ -23,7 +23,9 @@ MIN_GAP = 0.6  # ems between such characters that could hold an unread one
 class BorrowedProbe:
     """Runs only on crops with a gap for unread writing, and keeps confident characters."""
 
-    def __init__(self, runtime: Runtime) -> None:
+    def __init__(self, runtime: Runtime, alphabet: str) -> None:
+        """`alphabet` is that of the model without a probe."""
+        self._reads_kana = any(map(is_kana, alphabet))
         model = model_folder.load(None, "recognizer")
         classifier, self._alphabet = Classifier(model, runtime), set(model.alphabet)
         self._trunk = Encoder(model, "", classifier, runtime, Probe("", runtime))
@@ -36,7 +38,8 @@ class BorrowedProbe:
         gapped = [k for k, em in enumerate(ems) if widest[k] >= MIN_GAP * em]
         for k, encoded in zip(gapped, self._trunk.read([lines[k][0] for k in gapped]), strict=True):
             probed = encoded.transcript
-            runs = unread.outside(probed.unread, spans[k], MIN_GAP / 2 * ems[k])
+            found = sorted([*probed.unread, *([] if self._reads_kana else _kana(probed, ems[k]))])
+            runs = unread.outside(found, spans[k], MIN_GAP / 2 * ems[k])
             transcripts[k] = replace(transcripts[k], writing=probed.writing, unread=runs)
         return transcripts
 
@@ -50,3 +53,12 @@ class BorrowedProbe:
             for character, confidence, centre in transcript.characters()
             if character != " " and (confidence >= CONFIDENT or character not in self._alphabet)
         ]
+
+
+def _kana(transcript: Transcript, em: float) -> list[UnreadRun]:
+    """The shipped trunk reads kana, so its probe does not report them."""
+    return [
+        UnreadRun(max(centre - em / 2, 0), min(centre + em / 2, 1), confidence)
+        for character, confidence, centre in transcript.characters()
+        if is_kana(character) and confidence >= CONFIDENT
+    ]

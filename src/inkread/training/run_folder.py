@@ -48,9 +48,11 @@ class RunFolder:
                 f"{self.path}: its run cannot resume without {STATE}; choose a new folder"
             )
         if state and (changed := self._changed(run)):
+            remedy = "repeat its command to resume it, or choose a new folder"
+            if "start" in changed:  # perhaps only because a release has new weights
+                remedy += f" and go on with --from {self.path}"
             raise TrainingError(
-                f"{self.path}: holds a run with other {', '.join(changed)}; "
-                "repeat its command to resume it, or choose a new folder"
+                f"{self.path}: holds a run with other {', '.join(changed)}; {remedy}"
             )
         content = json.dumps({"version": VERSION} | run, ensure_ascii=False, indent=2) + "\n"
         files.write_whole(self.path / RUN, content.encode(errors="backslashreplace"))

@@ -38,7 +38,7 @@ def shape(character: str) -> str:
 
 
 def is_foreign(text: str) -> bool:
-    """Whether the text is in exactly one script that we cannot read. A mix of many is garbage."""
+    """Whether the text is in one script that we read badly or not at all. A mix is garbage."""
     others = [each for each in text if each.isalpha() and each > "\u024f" and not is_hanzi(each)]
     scripts = {
         "KANA" if "ぁ" <= each <= "ヿ" else unicodedata.name(each, "")[:4] for each in others
