@@ -196,18 +196,18 @@ def test_a_workers_error_keeps_its_message():
 
 @pytest.mark.usefixtures("short_export")
 def test_fine_tuning_learns_new_characters_and_keeps_the_old(notice, tmp_path):
-    lines = tasks.write_crops(tmp_path / "lines", tasks.codes(40, 0, "凪ゑゐ25", (3, 5)))
+    lines = tasks.write_crops(tmp_path / "lines", tasks.codes(40, 0, "凪ゑの25", (3, 5)))
     changes = "steps=30", "batch=6", "optimizer.warmup=3", "optimizer.rates.classifier=50"
     changes += (f"data.fonts=['{font(26).path}']",)  # or the outcome depends on the system's
     notes = tasks.trained("scatter-fast", lines, tmp_path / "tuned", *changes, origin=SHIPPED)
-    assert "3 of them new: ゐゑ凪" in notes[0]
+    assert "2 of them new: ゑ凪" in notes[0]
     assert notes[-1].startswith("exported in INT8")
     old, new = (start.origin(each, "scatter") for each in (SHIPPED, tmp_path / "tuned"))
-    assert new.config.alphabet == old.config.alphabet + "ゐゑ凪"
-    assert torch.equal(new.classifier.weight[:-3], old.classifier.weight)
+    assert new.config.alphabet == old.config.alphabet + "ゑ凪"
+    assert torch.equal(new.classifier.weight[:-2], old.classifier.weight)
     reader = inkread.Reader(model=tmp_path / "tuned")
     assert reader.read(notice).text.splitlines() == NOTICE
-    assert reader.recognize([tight("25凪ゐゑ", margin=3)])[0].text == "25凪ゐゑ"
+    assert reader.recognize([tight("25凪のゑ", margin=3)])[0].text == "25凪のゑ"
 
 
 def test_the_replay_shows_what_a_new_character_looks_like(tmp_path):

@@ -26,6 +26,9 @@ DECODER_WIDTH = 320  # px; the decoders are not trained on wider lines
 # In a new network, the character position losses start with an extra weight, which then decays.
 ALIGNMENT_BOOST, BOOST_HALF_LIFE = 25, 700
 RECTIFIER_DELAY = 600  # steps; a rectifier diverges if it trains before the network can read
+# Fine-tuning shows new characters far more often than pages do. In training their logits get this
+# offset, which stands for those odds, so that the weights do not learn them.
+NEW_CLASS_OFFSET = 2.5
 
 _SHORT, _MEDIUM, _LONG = LINE_SHAPES
 BUCKETS = (
@@ -52,6 +55,9 @@ class ScatterTask(RecognizerTask):
         super().__init__(inputs)
         hanzi = [False, *map(is_hanzi, self.network.alphabet)]
         self._hanzi = torch.tensor(hanzi, dtype=torch.float32, device=inputs.group.device)
+        self._offsets = torch.zeros_like(self._hanzi)
+        if self.teacher:
+            self._offsets[len(hanzi) - len(self.added) :] = NEW_CLASS_OFFSET
 
     def buckets(self) -> tuple[Bucket, ...]:
         return BUCKETS
@@ -91,6 +97,7 @@ class ScatterTask(RecognizerTask):
             encodings["skimmer"] = network.skimmer(lines)
         embeddings = [each.embeddings for each in encodings.values()]
         sampled = sample_classes(network.classifier, embeddings, batch, self.settings.contenders)
+        sampled = sampled._replace(bias=sampled.bias + self._offsets[sampled.classes])
         logits = {"context": sampled.logits(self._detach_replayed(encoding.embeddings, batch))}
         if self.settings.loss["visual"]:
             visual = self._detach_replayed(network.visual_ctc(encoding.visual), batch)
