@@ -141,5 +141,5 @@ def _by_eigenvalues(x: Tensor) -> Tensor:
     for _ in range(ITERATIONS):
         now = squares.clamp(min=0) * gains.square()
         gains = gains * (a + b * now + c * now.square())
-    scaled: Tensor = vectors * gains[:, None]
-    return scaled @ vectors.mT @ x
+    result: Tensor = (vectors * gains[:, None]) @ vectors.mT @ x
+    return result
