@@ -51,9 +51,8 @@ class RunFolder:
             remedy = "repeat its command to resume it, or choose a new folder"
             if "start" in changed:  # perhaps only because a release has new weights
                 remedy += f" and go on with --from {self.path}"
-            raise TrainingError(
-                f"{self.path}: holds a run with other {', '.join(changed)}; {remedy}"
-            )
+            cause = f"{self.path}: holds a run with other {', '.join(changed)}"
+            raise TrainingError(cause, remedy=remedy)
         content = json.dumps({"version": VERSION} | run, ensure_ascii=False, indent=2) + "\n"
         files.write_whole(self.path / RUN, content.encode(errors="backslashreplace"))
         files.remove_partials(self.path)
