@@ -1,7 +1,6 @@
 """How often the shipped model reads a kind of text exactly, over many seeded samples.
 
 A passing bar lies a few lines below the measured rate, since CPUs differ in their last digits.
-Where the model falls short, the wanted rate is a strict expected failure.
 """
 
 from functools import cache, partial
@@ -9,7 +8,6 @@ from functools import cache, partial
 import pytest
 import samples
 from drawing import POEM, squeezed
-from marks import falls_short
 from samples import SIMPLIFIED, TRADITIONAL
 
 WORDS = ["Delivery", "Invoice", "Station", "Total", "Market", "Coffee", "Receipt", "Mark 2048"]
@@ -24,10 +22,6 @@ KINDS = {
     "cut-out phrase": partial(samples.cut_out, texts=SIMPLIFIED[:8] + WORDS),
     "cut-out hanzi": partial(samples.cut_out, texts="".join(SIMPLIFIED)),
 }
-
-
-def wanted(kind, share, reason):
-    return pytest.param(kind, share, marks=falls_short(reason))
 
 
 @pytest.fixture(scope="module")
@@ -48,15 +42,14 @@ def exact_lines(reader):
 @pytest.mark.parametrize(
     ("kind", "least"),
     [
-        ("vertical simplified", 0.92),
-        ("vertical traditional", 0.89),
+        ("vertical simplified", 0.97),
+        ("vertical traditional", 0.99),
+        ("vertical with 、", 0.9),
         ("curved", 0.92),
         ("tilted", 0.95),
         ("10 pixels high", 0.92),
         ("cut-out phrase", 0.92),
         ("cut-out hanzi", 0.8),
-        wanted("vertical traditional", 0.99, "a centred ， at a column's end is often read as 。"),
-        wanted("vertical with 、", 0.9, "a centred 、 in a column is read as ， or 。"),
     ],
 )
 def test_lines_are_read_exactly(exact_lines, kind, least):

@@ -95,6 +95,11 @@ def segments(top: TopClasses, *, thorough: bool = False) -> Iterator[dict[Classe
             yield {tuple(prefix.tolist()): float(support[start:stop].prod())}
 
 
+def hypotheses(top: TopClasses) -> dict[Classes, float]:
+    """The readings of a few frames, with their probabilities."""
+    return _prefix_beam_search(BLANK, _options(top))
+
+
 def _options(top: TopClasses) -> list[list[tuple[int, float]]]:
     """The plausible classes of each frame."""
     options = []

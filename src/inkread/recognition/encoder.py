@@ -45,6 +45,7 @@ class Encoded:
     top: TopClasses | None = None
     features: Array = field(default_factory=lambda: np.zeros(0))
     doubt: float = 0.0  # see `ctc.BestPath`
+    step: float = 0.0  # a frame's share of the crop
 
 
 class _LineInput(NamedTuple):
@@ -112,7 +113,7 @@ class Encoder:
             needed = line.rectified or (length <= MAX_DECODED_FRAMES and path.probability < CERTAIN)
             own = TopClasses(*(part[span] for part in top))
             kept = features[span if needed else slice(0)].copy()
-            results.append(Encoded(transcript.tidied(), own, kept, path.doubt))
+            results.append(Encoded(transcript.tidied(), own, kept, path.doubt, step))
         return results
 
     def _run_context(self, visuals: list[Array]) -> tuple[list[slice], Array, list[Array]]:

@@ -74,7 +74,9 @@ def _with_wide_end(text: str) -> str:
 
 
 def _with_vertical_stops(transcript: Transcript) -> Transcript:
-    """In vertical writing, stops and commas are misread as degree signs and quotes."""
+    """In vertical writing all stops are wide. They are misread as degree signs and quotes."""
+    wide = NARROW_STOP.sub(lambda stop: stop[0].translate(WIDE_STOPS), transcript.text)
+    transcript = transcript.rewritten(wide)
     if "“" in transcript.text:
         return transcript
     stops = re.sub(

@@ -176,6 +176,8 @@ class Recognizer:
             if draft.transcript.probability < below or numbers.is_odd(text):
                 prior = self._prior or LanguagePrior(draft.crop, conventions, text)
                 lines[draft] = rescorer.first_pass(draft.crop, draft.encoded, prior)
+        columns = (draft for draft in lines if draft.transcript.is_column and draft.transcript.text)
+        rescorer.upright_pass([lines[draft] for draft in columns if draft.effort != FAST])
         printed = (draft for draft in lines if draft.effort in (SKIM, ACCURATE))
         rescorer.number_passes([lines[draft] for draft in printed])
         rescorer.second_pass(

@@ -15,11 +15,11 @@ from inkread.core.imaging import resize
 from inkread.core.transcript import Transcript
 from inkread.models.frames import WIDEST_ASPECT, WORD_INPUT
 from inkread.models.model_folder import Model
-from inkread.recognition import beam, ctc, numbers
+from inkread.recognition import beam, columns, ctc, numbers
 from inkread.recognition.attention import MAX_LENGTH, Decoder
 from inkread.recognition.augmentation import high_contrast, widened, with_margin
 from inkread.recognition.beam import Hypotheses, Prior
-from inkread.recognition.classifier import Classifier
+from inkread.recognition.classifier import Classifier, TopClasses
 from inkread.recognition.encoder import Encoded, Encoder
 from inkread.runtime import Runtime
 
@@ -41,6 +41,9 @@ class UncertainLine:
     def __init__(self, crop: Rgb, encoded: Encoded, prior: Prior) -> None:
         self.crop, self.encoded, self._prior = crop, encoded, prior
         self._passes: list[Hypotheses] = []
+
+    def start_again(self, segments: Iterable[Hypotheses]) -> None:
+        self._passes = [beam.search(segments, self._prior)]
 
     def add_pass(self, segments: Iterable[Hypotheses]) -> None:
         self._passes.append(beam.search(segments, self._prior))
@@ -88,6 +91,19 @@ class Rescorer:
         line.add_pass(self._segments(encoded))
         return line
 
+    def upright_pass(self, lines: Sequence[UncertainLine]) -> None:
+        """Reads each column again as a level line. Each character is chosen by both readings."""
+        turned = [columns.levelled(line.crop, line.encoded.transcript) for line in lines]
+        results = self._trunk.read([image for image, _ in turned])
+        for line, (_, cells), level in zip(lines, turned, results, strict=True):
+            segments = []
+            for cell in cells:
+                found = self._between(line.encoded, *cell.sideways)
+                if cell.upright:
+                    found = cell.combined(found, self._between(level, *cell.upright))
+                segments.append(found)
+            line.start_again(segments)
+
     def second_pass(self, lines: Sequence[UncertainLine]) -> None:
         """Rectifies each word. CTC reads that, and the decoder reads both it and the plain crop."""
         words = [line for line in lines if line.is_word]
@@ -126,6 +142,13 @@ class Rescorer:
         thorough = numbers.is_odd(encoded.transcript.text)
         for segment in ctc.segments(encoded.top, thorough=thorough) if encoded.top else ():
             yield {self._classifier.text(classes): p for classes, p in segment.items()}
+
+    def _between(self, encoded: Encoded, start: float, end: float) -> Hypotheses:
+        """The hypotheses for a short part of a crop."""
+        assert encoded.top
+        frames = slice(round(start / encoded.step), round(end / encoded.step) if end < 1 else None)
+        found = ctc.hypotheses(TopClasses(*(part[frames] for part in encoded.top)))
+        return {self._classifier.text(classes): p for classes, p in found.items()}
 
     def _decode(self, line: UncertainLine, encoded: Encoded) -> None:
         """The decoder miscounts repeated digits, so it is not used on numbers."""
