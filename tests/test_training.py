@@ -325,6 +325,7 @@ def test_bad_rows_are_named_and_the_rest_is_learnt(cli_here, tmp_path):
         ("crnn", "imagenet=vgg.pth", "only ctpn-paper"),
         ("crnn", "optimizer={kind='sgd', rate=1e30, clip=0}", "diverged"),
         ("scatter-fast", "model.trunk.stages=[]", "setting model.trunk: .*must stride"),
+        ("scatter-fast", "freeze_classes=true", "setting freeze_classes: it needs --from"),
         ("ctpn-fast", "model.fused=0", "setting model.fused"),
         ("ctpn-fast", "seed=1", "a detector needs labelled pages"),
     ],

@@ -45,6 +45,8 @@ def network(settings: Settings, old: TorchModel | None, from_data: TomlTable) ->
     """`from_data` is the part of the configuration that the labels decide."""
     if "alphabet" in settings.model:
         raise TrainingError("setting model.alphabet: the labels and data.alphabet decide it")
+    if settings.freeze_classes and not old:
+        raise TrainingError("setting freeze_classes: it needs --from, whose classes it keeps")
     torch.manual_seed(settings.seed)
     config = (asdict(old.config) if old else {}) | from_data | settings.model
     try:
