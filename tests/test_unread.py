@@ -176,9 +176,12 @@ def test_another_model_gets_marks_too(tmp_path):
     assert written(custom.read(image)) == ["東京�天文台", *NOTICE[:3], UNREAD]
 
 
-@pytest.mark.parametrize(("text", "others"), [("감사합니다", "감사합니다"), ("ありがとう", "中文")])
+@pytest.mark.parametrize(
+    ("text", "others"),
+    [("감사합니다", "감사합니다"), ("ありがとう", "中文"), ("ありがとう", "中の")],
+)
 def test_a_script_is_marked_unless_another_model_reads_it(text, others):
-    """The second is for a model from before the shipped one had kana."""
+    """The shipped model reads kana, but another may have few or none."""
     band = Band(np.array([[[52, 39], [182, 39]], [[52, 67], [182, 67]]], float))
     crop = cut(Pyramid(np.asarray(drawing.page([text]))), band)
     read = Transcript(text, 0.1, np.full(5, 0.6), np.linspace(0.13, 0.87, 5))

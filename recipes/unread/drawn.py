@@ -22,18 +22,18 @@ from inkread.synthesis.font_files import Font, given_fonts
 
 LOCALES = Path("/usr/share/locale")  # the system's translations are the text in other scripts
 LANGUAGES = {
-    "ja": 30, "ko": 12, "ru": 12, "uk": 2, "bg": 1, "el": 6, "ar": 6, "fa": 1, "th": 5, "hi": 5,
+    "ko": 20, "ru": 12, "uk": 2, "bg": 1, "el": 6, "ar": 6, "fa": 1, "th": 5, "hi": 5,
     "he": 3, "bn": 1, "ta": 1, "ka": 1, "hy": 1, "te": 0.5, "gu": 0.5, "pa": 0.5, "kn": 0.5,
 }  # fmt: skip
-CORPORA = {"zh": 5, "zh_hant": 2, "zh_terms": 1, "en": 5, "latin": 1.5}
-KANA = [chr(code) for code in (*range(0x3041, 0x3094), *range(0x30A1, 0x30F4))]
+CORPORA = {"zh": 5, "zh_hant": 2, "zh_terms": 1, "ja": 1.5, "en": 5, "latin": 1.5}
+HANGUL = re.compile("[가-힣]")
 RARE_HANZI = [chr(code) for code in range(0x4E00, 0x9FA5)]
 SYMBOLS = [chr(code) for code in (*range(0x2190, 0x2200), *range(0x2460, 0x27C0))]
 ICONS = [chr(code) for code in range(0xF000, 0xF2E0)]  # Font Awesome
 BULLETS = "•●○◎■□☐☑☒✓✔✗▪▫◆◇★☆►▶➢➤→※①②③☎✉♥"
 FILLERS = ".", ". ", "·", "…", "_", "_ ", "-", "- ", "—", "─", "=", "*", "~", " ", " ", "| ", "/"
 FORMULAS = [*"αβγδεθλμπστφωΔΣΩ", "μm", "μg", "kΩ", "Δt", "2πr", "αβ", "x²", *"±≤=+∑∫√∞℃"]
-LIKE_KANA = "一二卜力口工夕八"
+SIMPLE_HANZI = "一二卜力口工夕八"  # their strokes are also those of other scripts
 EM = 40
 
 
@@ -122,14 +122,21 @@ class Painter:
         return [Run(self._own_text(36), 0)]
 
     def _mixed(self) -> list[Run]:
-        if random.random() < 0.4:
-            hanzi = _excerpt(random.choice(self._own[random.choice(["zh", "zh_hant"])]), 28)
-            cut, pool = random.randint(0, len(hanzi)), random.choice([KANA, KANA, RARE_HANZI])
-            alien = "".join(random.choices(pool, k=random.choice([1, 1, 2])))
-            return self._runs(hanzi[:cut] + alien + hanzi[cut:])
+        if random.random() < 0.5:
+            return self._runs(self._among_hanzi())
         parts = [self._own_text(16), self._other_text(14), self._own_text(16), _number()]
         parts = random.sample(parts, random.randint(2, 4))
         return self._runs(random.choice([" ", " ", ", ", ": "]).join(parts))
+
+    def _among_hanzi(self) -> str:
+        """Hanzi with hangul between them, as in older Korean, or with a rare hanzi."""
+        text = _excerpt(random.choice(self._own[random.choice(["zh", "zh_hant"])]), 28)
+        korean = "ko" in self._other and random.random() < 0.7
+        pool = HANGUL.findall(random.choice(self._other["ko"])) if korean else []
+        for _ in range(random.randint(1, 4) if pool else 1):
+            cut, count = random.randint(0, len(text)), random.choice([1, 1, 2, 3] if pool else [1])
+            text = text[:cut] + "".join(random.choices(pool or RARE_HANZI, k=count)) + text[cut:]
+        return text
 
     def _decorated(self) -> list[Run]:
         parts = [self._own_text(12), random.choice([self._own_text(12), _number()])]
@@ -140,7 +147,7 @@ class Painter:
                     random.choice(FILLERS) * random.randint(1, 14),
                     random.choice(random.choice([BULLETS, SYMBOLS, ICONS])),
                     random.choice(random.choice([BULLETS, ICONS])),
-                    " ".join(random.choices([*FORMULAS, *LIKE_KANA], k=random.randint(1, 4))),
+                    " ".join(random.choices([*FORMULAS, *SIMPLE_HANZI], k=random.randint(1, 4))),
                 ]
             )
             parts.insert(random.randint(0, len(parts)), mark)

@@ -25,9 +25,9 @@ class BorrowedProbe:
 
     def __init__(self, runtime: Runtime, alphabet: str) -> None:
         """`alphabet` is that of the model without a probe."""
-        self._reads_kana = any(map(is_kana, alphabet))
         model = model_folder.load(None, "recognizer")
         classifier, self._alphabet = Classifier(model, runtime), set(model.alphabet)
+        self._unknown_kana = set(filter(is_kana, self._alphabet.difference(alphabet)))
         self._trunk = Encoder(model, "", classifier, runtime, Probe("", runtime))
 
     def __call__(self, lines: Sequence[tuple[Rgb, Transcript]]) -> list[Transcript]:
@@ -38,7 +38,7 @@ class BorrowedProbe:
         gapped = [k for k, em in enumerate(ems) if widest[k] >= MIN_GAP * em]
         for k, encoded in zip(gapped, self._trunk.read([lines[k][0] for k in gapped]), strict=True):
             probed = encoded.transcript
-            found = sorted([*probed.unread, *([] if self._reads_kana else _kana(probed, ems[k]))])
+            found = sorted([*probed.unread, *self._kana(probed, ems[k])])
             runs = unread.outside(found, spans[k], MIN_GAP / 2 * ems[k])
             transcripts[k] = replace(transcripts[k], writing=probed.writing, unread=runs)
         return transcripts
@@ -54,11 +54,10 @@ class BorrowedProbe:
             if character != " " and (confidence >= CONFIDENT or character not in self._alphabet)
         ]
 
-
-def _kana(transcript: Transcript, em: float) -> list[UnreadRun]:
-    """The shipped trunk reads kana, so its probe does not report them."""
-    return [
-        UnreadRun(max(centre - em / 2, 0), min(centre + em / 2, 1), confidence)
-        for character, confidence, centre in transcript.characters()
-        if is_kana(character) and confidence >= CONFIDENT
-    ]
+    def _kana(self, transcript: Transcript, em: float) -> list[UnreadRun]:
+        """The kana that the model lacks. The shipped trunk reads them, so its probe is silent."""
+        return [
+            UnreadRun(max(centre - em / 2, 0), min(centre + em / 2, 1), confidence)
+            for character, confidence, centre in transcript.characters()
+            if character in self._unknown_kana and confidence >= CONFIDENT
+        ]
