@@ -7,7 +7,7 @@ from functools import cache, partial
 
 import pytest
 import samples
-from drawing import POEM, squeezed
+from drawing import POEM, squeezed, tight
 from samples import SIMPLIFIED, TRADITIONAL
 
 WORDS = ["Delivery", "Invoice", "Station", "Total", "Market", "Coffee", "Receipt", "Mark 2048"]
@@ -61,3 +61,11 @@ def test_a_column_is_read_exactly_at_every_spacing(reader):
     for pitch in range(60, 72):
         image, lines = samples.under_a_title(columns, pitch)
         assert reader.read(image).text.splitlines() == lines
+
+
+def test_a_crowded_line_is_read(reader):
+    """Handwriting is often as narrow for its height."""
+    texts = ["The committee will meet again in March", "Please return the signed form by Friday"]
+    lines = [tight(text, 40, 4) for text in texts]
+    crowded = [line.resize((line.width // 3, line.height)) for line in lines]
+    assert [each.text for each in reader.recognize(crowded)] == texts

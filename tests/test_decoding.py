@@ -28,9 +28,10 @@ SHARP = np.asarray(drawing.tight("Sharp print", 30, 4))
 BLURRED = np.asarray(drawing.tight("Soft print", 30, 4).filter(ImageFilter.GaussianBlur(2)))
 
 
-def chosen(*stretches, crop=BLURRED, page=()):
+def chosen(*stretches, crop=BLURRED, page=(), probability=1):
     pieces = [{each: 1.0} if isinstance(each, str) else each for each in stretches]
-    return next(iter(beam.averaged([beam.search(pieces, LanguagePrior(crop, Conventions(page)))])))
+    prior = LanguagePrior(crop, Conventions(page), Transcript.of("draft", probability))
+    return next(iter(beam.averaged([beam.search(pieces, prior)])))
 
 
 def transcript(text):
@@ -83,6 +84,20 @@ def test_language_leaves_what_is_legible():
     assert chosen("Market", {"d": 0.55, "i": 0.45}, "ng", crop=SHARP) == "Marketdng"
     assert chosen("Market", {"d": 0.55, "i": 0.45}, "ng") == "Marketing"
     assert chosen("Nyqayr", {"": 0.81, " ": 0.19}, "dau") == "Nyqayrdau"
+
+
+def test_language_has_a_say_in_a_sharp_line_that_is_doubtful_all_over():
+    handwriting = {"crop": SHARP, "probability": 0.2}
+    assert chosen("Market", {"d": 0.55, "i": 0.45}, "ng", **handwriting) == "Marketing"
+
+
+@pytest.mark.parametrize(
+    ("round_ones", "end", "wanted"),
+    [(0.7, "17号", "〔2023〕"), (0.95, "17号", "（2023）"), (0.7, "京01民初17号", "（2023）")],
+)
+def test_a_document_number_settles_doubtful_brackets(round_ones, end, wanted):
+    left, right = ({own: round_ones, other: 1 - round_ones} for own, other in ("（〔", "）〕"))
+    assert chosen("见", left, "2023", right, end) == f"见{wanted}{end}"
 
 
 @pytest.mark.parametrize("rival", ["8", "", "33", "3,", "."])

@@ -14,7 +14,8 @@ CROP = np.zeros((32, 100, 3), np.uint8)
 def hypotheses(*segments, page=()):
     segments = [{each: 1.0} if isinstance(each, str) else each for each in segments]
     draft = "".join(max(each, key=each.get) for each in segments)
-    return beam.averaged([beam.search(segments, LanguagePrior(CROP, Conventions(page), draft))])
+    prior = LanguagePrior(CROP, Conventions(page), Transcript.of(draft, 1))
+    return beam.averaged([beam.search(segments, prior)])
 
 
 def chosen(*segments, page=()):

@@ -30,6 +30,13 @@ def with_margin(crop: Rgb) -> Rgb:
     return cast(Rgb, cv2.copyMakeBorder(even, above, above, beside, beside, cv2.BORDER_REPLICATE))
 
 
+def on_paper(crop: Rgb) -> Rgb:
+    """Adds a margin in the colour of most of the border, which the strokes end at."""
+    paper = np.median(np.vstack([crop[0], crop[-1], crop[:, 0], crop[:, -1]]), 0).tolist()
+    above, beside = round(0.08 * len(crop)), round(0.15 * len(crop))
+    return cast(Rgb, cv2.copyMakeBorder(crop, above, above, beside, beside, 0, value=paper))
+
+
 def widened(crop: Rgb, factor: float) -> Rgb:
     """Stretches the crop, so that narrow letters and spaces get more frames."""
     return resize(crop, max(round(crop.shape[1] * factor), 1), len(crop))

@@ -10,6 +10,7 @@ import numpy as np
 from inkread.core.arrays import Array, Rgb
 from inkread.core.characters import is_hanzi_or_kana, is_kana, is_wide
 from inkread.core.imaging import resize
+from inkread.core.transcript import Transcript
 from inkread.models import ngrams
 from inkread.models.frames import HEIGHT
 from inkread.recognition import numbers
@@ -17,6 +18,7 @@ from inkread.recognition.beam import Hypotheses, Prior
 from inkread.recognition.conventions import Conventions
 
 LEGIBLE = 0.8  # probability
+ROUGH = 0.5  # probability of a whole line, below which it is no clean print, however sharp
 SHARP = 0.5  # of the contrast, from one pixel to the next
 WEIGHT = 0.35  # of the language model's log probability, against the network's
 # A character's usual cost in nats. It is subtracted, so that a shorter text has no advantage.
@@ -47,10 +49,11 @@ MIXED_SCRIPT = re.compile(
 class LanguagePrior(Prior):
     """The `Prior` for one crop. `draft` is its first reading."""
 
-    def __init__(self, crop: Rgb, conventions: Conventions, draft: str = "") -> None:
+    def __init__(self, crop: Rgb, conventions: Conventions, draft: Transcript) -> None:
         self._crop, self._conventions = crop, conventions
-        self._has_odd_number = numbers.is_odd(draft)
-        self._is_japanese = conventions.is_japanese or sum(map(is_kana, draft)) > 1
+        self._is_rough = draft.probability < ROUGH
+        self._has_odd_number = numbers.is_odd(draft.text)
+        self._is_japanese = conventions.is_japanese or sum(map(is_kana, draft.text)) > 1
 
     def candidates(self, hypotheses: Hypotheses) -> Hypotheses:
         """If the crop is legible, keeps only the hypotheses that look like the best one."""
@@ -66,7 +69,9 @@ class LanguagePrior(Prior):
                 return alike
             spaces = best.count(" ")
             return {text: p for text, p in alike.items() if text.count(" ") == spaces}
-        return alike if len(alike) == len(hypotheses) or self._is_sharp else hypotheses
+        if len(alike) == len(hypotheses) or self._is_rough:
+            return hypotheses
+        return alike if self._is_sharp else hypotheses
 
     @cached_property
     def _is_sharp(self) -> bool:

@@ -30,11 +30,14 @@ _WORD = re.compile(r"[A-Za-z]{3}|[\u3040-\u9fff]")
 _ITEM = re.compile(r"\(?\d{1,2}\. .*[=A-Za-z\u3040-\u9fff]")  # 3. 25+17=
 _FALSE_TIMES = re.compile(r"(?:(?<=\d)|^) ?[xX] ?(?=\d[^=]*=)")
 _FALSE_YEN = re.compile(r"(?<!\w)Y ?\d+[.,]\d\d")
+# The year in the number of an official Chinese document stands in 〔〕.
+_FALSE_BRACKETS = re.compile(r"[\u4e00-\u9fff] ?[（(](?:19|20)\d\d[）)] ?\d+ ?号")
 
 
 def factor(text: str) -> float:
     """The factor on the odds of a line, for the forms of its numbers."""
-    odds = UNUSUAL ** (len(_FALSE_TIMES.findall(text)) + len(_FALSE_YEN.findall(text)))
+    false_signs = _FALSE_TIMES, _FALSE_YEN, _FALSE_BRACKETS
+    odds = UNUSUAL ** sum(len(each.findall(text)) for each in false_signs)
     for number in _malformed(text):
         odds *= UNUSUAL if _may_be_list(number[0]) else UNLIKELY
     for space in _false_spaces(text):

@@ -31,6 +31,8 @@ RESCORE_CROP_BELOW, RESCORE_BAND_BELOW = 0.95, 0.3
 LARGE_HEIGHT, LARGE_SCORE = 40, 0.8
 # The probability below which a line gets a beam search. Above 0.9, that seldom changes the text.
 SEARCH_BELOW, QUICK_SEARCH_BELOW, THOROUGH_SEARCH_BELOW = 0.9, 0.7, 0.97
+# Below this legibility a crowded line is read again, wider. On a page that leaves out most print.
+WIDEN_CROP_BELOW, WIDEN_BAND_BELOW = 0.99, 0.88
 AUGMENT_BELOW = 0.8
 TALL = 1.3  # height over width, from which a crop may be a line on its side
 TRY_FLIPPED = 1.0  # logit from which a line is also tried upside down
@@ -50,11 +52,13 @@ class Effort(NamedTuple):
     skim: Skim = Skim.NEVER
     search_below: float = SEARCH_BELOW
     rescore_below: float = 0  # the probability below which it gets a second pass
+    widen_below: float = WIDEN_BAND_BELOW  # the legibility below which it may be read wider
     augment: bool = False  # use test-time augmentation if it is still uncertain
 
 
-FAST, SKIM, SINGLE_PASS = Effort(Skim.ALWAYS, QUICK_SEARCH_BELOW), Effort(Skim.IF_SURE), Effort()
-RESCORE = Effort(search_below=THOROUGH_SEARCH_BELOW, rescore_below=RESCORE_CROP_BELOW)
+FAST = Effort(Skim.ALWAYS, QUICK_SEARCH_BELOW, widen_below=0)
+SKIM, SINGLE_PASS = Effort(Skim.IF_SURE), Effort()
+RESCORE = Effort(Skim.NEVER, THOROUGH_SEARCH_BELOW, RESCORE_CROP_BELOW, WIDEN_CROP_BELOW)
 ACCURATE = RESCORE._replace(augment=True)
 
 
@@ -174,8 +178,11 @@ class Recognizer:
             text = draft.transcript.text
             below = THOROUGH_SEARCH_BELOW if self._prior else draft.effort.search_below
             if draft.transcript.probability < below or numbers.is_odd(text):
-                prior = self._prior or LanguagePrior(draft.crop, conventions, text)
+                prior = self._prior or LanguagePrior(draft.crop, conventions, draft.transcript)
                 lines[draft] = rescorer.first_pass(draft.crop, draft.encoded, prior)
+        rescorer.widened_pass(
+            [lines[one] for one in lines if one.transcript.legibility < one.effort.widen_below]
+        )
         columns = (draft for draft in lines if draft.transcript.is_column and draft.transcript.text)
         rescorer.upright_pass([lines[draft] for draft in columns if draft.effort != FAST])
         printed = (draft for draft in lines if draft.effort in (SKIM, ACCURATE))

@@ -11,13 +11,14 @@ from itertools import islice
 import numpy as np
 
 from inkread.core.arrays import Rgb
+from inkread.core.characters import usual_width
 from inkread.core.imaging import resize
 from inkread.core.transcript import Transcript
 from inkread.models.frames import WIDEST_ASPECT, WORD_INPUT
 from inkread.models.model_folder import Model
 from inkread.recognition import beam, columns, ctc, numbers
 from inkread.recognition.attention import MAX_LENGTH, Decoder
-from inkread.recognition.augmentation import high_contrast, widened, with_margin
+from inkread.recognition.augmentation import high_contrast, on_paper, widened, with_margin
 from inkread.recognition.beam import Hypotheses, Prior
 from inkread.recognition.classifier import Classifier, TopClasses
 from inkread.recognition.encoder import Encoded, Encoder
@@ -25,6 +26,9 @@ from inkread.runtime import Runtime
 
 MAX_SCORED = 4  # hypotheses that the decoder scores besides its own
 NUMBER_WIDENING = 1.2
+GLYPH_ASPECT = 1.5  # width over height, below which a crop may be one character cut tight
+# A line of this density is read again, widened to the second.
+CROWDED, ROOMY, MOST_WIDENING = 1.3, 1.1, 1.7
 NUMBER = re.compile(r"\d\D?\d")
 
 Augmentation = Callable[[Rgb], Rgb]
@@ -52,6 +56,12 @@ class UncertainLine:
     def hypotheses(self) -> Hypotheses:
         """Averaged over the passes, best first."""
         return beam.averaged(self._passes)
+
+    @property
+    def density(self) -> float:
+        """How wide the first reading would be in print, over the width of the crop."""
+        printed = sum(map(usual_width, self.encoded.transcript.text))
+        return printed * len(self.crop) / self.crop.shape[1]
 
     @property
     def is_word(self) -> bool:
@@ -91,6 +101,15 @@ class Rescorer:
         line.add_pass(self._segments(encoded))
         return line
 
+    def widened_pass(self, lines: Sequence[UncertainLine]) -> None:
+        """Reads crowded lines again with more frames. Handwriting is narrow for its height."""
+        crowded = [line for line in lines if line.density > CROWDED]
+        factors = (min(line.density / ROOMY, MOST_WIDENING) for line in crowded)
+        results = self._trunk.read(list(map(widened, (line.crop for line in crowded), factors)))
+        for line, encoded in zip(crowded, results, strict=True):
+            if encoded.transcript.legibility > line.encoded.transcript.legibility - 0.01:
+                line.start_again(self._segments(encoded))
+
     def upright_pass(self, lines: Sequence[UncertainLine]) -> None:
         """Reads each column again as a level line. Each character is chosen by both readings."""
         turned = [columns.levelled(line.crop, line.encoded.transcript) for line in lines]
@@ -105,7 +124,10 @@ class Rescorer:
             line.start_again(segments)
 
     def second_pass(self, lines: Sequence[UncertainLine]) -> None:
-        """Rectifies each word. CTC reads that, and the decoder reads both it and the plain crop."""
+        """Rectifies each word. CTC reads that, and the decoder reads both it and the plain crop.
+
+        A lone character is also read with a margin.
+        """
         words = [line for line in lines if line.is_word]
 
         def add(line: UncertainLine, rectified: Encoded) -> None:
@@ -113,6 +135,10 @@ class Rescorer:
             self._decode(line, rectified)
             self._decode(line, line.encoded)
 
+        glyphs = [line for line in words if line.crop.shape[1] < GLYPH_ASPECT * len(line.crop)]
+        padded = self._trunk.read([on_paper(line.crop) for line in glyphs])
+        for line, encoded in zip(glyphs, padded, strict=True):
+            line.add_pass(self._segments(encoded))
         results = self._as_words([line.crop for line in words])
         self._runtime.map(lambda job: add(*job), zip(words, results, strict=True))
 
