@@ -7,18 +7,19 @@ small images.
 
 import argparse
 import os
-import resource
 import statistics
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 os.environ.update(OMP_NUM_THREADS="1", OMP_THREAD_LIMIT="1", OPENBLAS_NUM_THREADS="1")
 
 import cv2
 import numpy as np
 from engines import ENGINES, Engine
+from speed.clock import processor_clock, timed
 
 from inkread import InkreadError, datasets
 from inkread.cli.terminal import as_table
@@ -32,18 +33,6 @@ class Measure(NamedTuple):
     milliseconds: float  # for each image
 
 
-def processor_time() -> float:
-    users = resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN
-    return sum(sum(resource.getrusage(user)[:2]) for user in users)
-
-
-def timed(
-    work: Callable[[Any], Any], argument: Any, clock: Callable[[], float] = processor_time
-) -> tuple[Any, float]:
-    before = clock()
-    return work(argument), clock() - before
-
-
 def compare(
     dataset: datasets.Dataset,
     engines: dict[str, Engine],
@@ -55,13 +44,13 @@ def compare(
     for page in dataset.pages:
         pixels = page.load()
         for name, engine in engines.items():
-            found, taken = timed(engine.read_page, pixels, clock)
+            found, taken = timed(partial(engine.read_page, pixels), clock)
             scores[name].add_page(page, found, fold)
             seconds[name] += taken
     crops = [crop.load() for crop in dataset.crops]
     for name, engine in engines.items():
         if crops and engine.read_crops:
-            texts, taken = timed(engine.read_crops, crops, clock)
+            texts, taken = timed(partial(engine.read_crops, crops), clock)
             for crop, text in zip(dataset.crops, texts, strict=True):
                 scores[name].add(crop, [metrics.compare_crop(crop.text, text, fold)])
             seconds[name] += taken
@@ -109,7 +98,7 @@ def main() -> None:
     parser.add_argument("--threads", type=int, default=1, help="for each engine")
     parser.add_argument("--plot", type=Path, help="file for a plot of accuracy against time")
     options = parser.parse_args()
-    clock = processor_time if options.threads == 1 else time.perf_counter
+    clock = processor_clock if options.threads == 1 else time.perf_counter
     cv2.setNumThreads(options.threads)
     try:
         sets = [datasets.load(path).sample(options.most) for path in options.data]

@@ -21,11 +21,20 @@ def seconds(work: Callable[[], object]) -> float:
     return median(times)
 
 
+def processor_clock() -> float:
+    """The seconds used by this process, and by those that it has started and waited for."""
+    return time.process_time() + sum(os.times()[2:4])
+
+
+def timed[T](
+    work: Callable[[], T], clock: Callable[[], float] = processor_clock
+) -> tuple[T, float]:
+    before = clock()
+    return work(), clock() - before
+
+
 def processor_time(work: Callable[[], object]) -> float:
-    """Of this process, and of those that it starts and waits for."""
-    before = time.process_time() + sum(os.times()[2:4])
-    work()
-    return time.process_time() + sum(os.times()[2:4]) - before
+    return timed(work)[1]
 
 
 def shown(taken: float) -> str:

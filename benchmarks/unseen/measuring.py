@@ -5,6 +5,7 @@ import sys
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import cv2
@@ -13,10 +14,10 @@ import numpy as np
 from inkread.cli.terminal import as_table
 from inkread.datasets import Label
 
+from ..speed.clock import timed
 from .scoring import PageScore, score_page
 
 sys.path.insert(0, str(Path(__file__).parents[1]))  # the other benchmarks are scripts
-from compare import timed
 from engines import ENGINES
 
 CONDITIONS = "clean", "scanned"
@@ -49,7 +50,7 @@ def measure(folder: Path, split: str, names: list[str], most: int | None) -> Ite
             language = row["language"] if row["language"][:2] in ("en", "zh") else "european"
             groups = ["all", f"kind: {row['kind']}", f"language: {language}"]
             for name, engine in engines.items():
-                found, seconds = timed(engine.read_page, pixels)
+                found, seconds = timed(partial(engine.read_page, pixels))
                 score = score_page(regions, found)
                 yield Result(name, condition, row["image"], groups, score, seconds)
 
