@@ -135,6 +135,13 @@ def test_a_doubtful_x_in_a_sum_is_a_times_sign():
     assert punctuation.normalized(Pyramid(SHARP), line).transcript.text == "6.1 × 4="
 
 
+@pytest.mark.parametrize(("read", "wanted"), [("¥7∅", "¥70"), ("1.∅5", "1.05"), ("∅12", "∅12")])
+def test_a_slashed_zero_in_a_number_is_a_digit(read, wanted):
+    band = Band(np.array([[[10, 10], [210, 10]], [[10, 30], [210, 30]]], float))
+    line = PlacedText(band, Transcript.of(read, 0.5))
+    assert punctuation.normalized(Pyramid(SHARP), line).transcript.text == wanted
+
+
 def test_a_traditional_name_stays_on_a_simplified_page():
     page = ["这个软件会检查网络连线与设定，并记录错误"] * 9
     assert chosen("陈", {"暉": 0.95, "晖": 0.05}, page=page) == "陈暉"

@@ -14,7 +14,7 @@ from inkread.core.characters import UNREAD
 from inkread.core.geometry import Band
 
 # Confidence calibration: a logistic fit, on training crops, from probability to exact match.
-CALIBRATION_ODDS, CALIBRATION_POWER = 2.5, 0.55
+CALIBRATION_ODDS, CALIBRATION_POWER = 2.1, 0.78
 
 
 class UnreadRun(NamedTuple):

@@ -23,7 +23,7 @@ from inkread.layout import wording
 
 _FIGURE = re.compile(r"(?:[A-Z]{2,3})?\W*\d[\d\W]*(?:[A-Z]{2}|元)?")
 _YEAR = re.compile(r"(?:19|20)\d\d(?:[-–/]\d\d)?")
-SURELY_READ = 0.85  # a line's confidence
+SURELY_READ = 0.87  # a line's confidence
 FARTHEST_SHIFT = 0.08  # of the page's width, between pages: by the binding or the scanner
 
 

@@ -10,7 +10,7 @@ from inkread.core.results import Block, Cell, Char, Line, Word
 LEAST_SURE_WORD = 0.7
 # A line's own confidence also shows what its characters cannot: that one, such as a decimal point,
 # is missing. A long line's is low even if it is right, so each further character lowers the limit.
-LEAST_SURE_LINE_IN_CELL, SHORT_LINE, PER_CHARACTER = 0.85, 10, 0.005
+LEAST_SURE_LINE_IN_CELL, SHORT_LINE, PER_CHARACTER = 0.87, 10, 0.007
 
 
 def runs(part: Block | Cell, start: int = 0) -> list[tuple[str, bool]]:

@@ -29,6 +29,7 @@ SURE_LETTER = 0.8  # the confidence from which such an x stays
 PINYIN = re.compile("(?=.*[āēīōūǎǐǒǔǚǜ]).*[àèìòùáéíóú]")
 CARONS = str.maketrans("ăĕĭŏŭ", "ǎěǐǒǔ")
 DOUBLED_STROKE = re.compile("I(?=[Ⅱ-ⅣⅨ])")  # the first stroke of a Roman numeral, read twice
+SLASHED_ZERO = re.compile(r"(?<=\d)∅|(?<=\d[.,])∅")  # a diameter's ∅ comes before its number
 NARROW_STOP = re.compile("(?<=[\u3400-\u9fff])[,:;?!]")
 WIDE_STOPS = str.maketrans(",:;?!", "，：；？！")
 REAL_GAP = 1.9  # heights between the centres on either side of a space
@@ -62,6 +63,7 @@ def _without_look_alikes(transcript: Transcript) -> str:
         return "+" * len(transcript.text)
     sure = transcript.confidences >= SURE_LETTER
     text = LETTER_TIMES.sub(lambda x: x[0] if sure[x.start()] else "×", transcript.text)
+    text = SLASHED_ZERO.sub("0", text)
     return DOUBLED_STROKE.sub("", text.translate(CARONS) if PINYIN.match(text) else text)
 
 

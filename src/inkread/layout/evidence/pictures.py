@@ -21,7 +21,7 @@ from inkread.layout.overprint.seals import roundness
 
 USUAL_PIXELS, SMALLEST_SIZE = 160_000, 4  # of the copy, and of the text in it
 PAPER_TOLERANCE, LEAST_PAPER = 30, 0.4  # grey levels; of the image's border
-DOUBTFUL, LARGE = 0.5, 2  # text of this confidence and size is probably a part of a picture
+DOUBTFUL, LARGE = 0.36, 2  # text of this confidence and size is probably a part of a picture
 
 LEAST_CONTRAST, SOLID_CONTRAST, SEAL_CONTRAST = 14, 36, 30  # grey levels
 OBLIQUE = 0.3  # the least ratio of an edge's two gradients
