@@ -102,9 +102,13 @@ class ScatterTask(RecognizerTask):
         if self.settings.loss["visual"]:
             visual = self._detach_replayed(network.visual_ctc(encoding.visual), batch)
             logits["visual"] = sampled.logits(visual)
-        if "skimmer" in encodings:  # the skimmer's loss does not train the shared classifier
+        if "skimmer" in encodings:
             skimmed = self._detach_replayed(encodings["skimmer"].embeddings, batch)
-            rows, bias = sampled.rows.detach(), sampled.bias.detach()
+            rows, bias = sampled.rows, sampled.bias
+            # The skimmer adapts to the shared classifier. In fine-tuning it is held to its teacher
+            # instead, so there the new classes must adapt to it.
+            if not self.teacher:
+                rows, bias = rows.detach(), bias.detach()
             logits["skim"] = functional.linear(skimmed, rows, bias)
         heads = {name: log_probabilities(each) for name, each in logits.items()}
         terms = {name: label_scores(each, sampled.batch) for name, each in heads.items()}
