@@ -187,9 +187,9 @@ def test_the_second_opinion_rescues_bent_words(reader, monkeypatch):
     crops = []
     for word in words:
         flat = np.pad(
-            np.asarray(drawing.tight(word, 40, 4).convert("L")), ((70, 0), (0, 0)), "edge"
+            np.asarray(drawing.tight(word, 40, 4).convert("L")), ((110, 0), (0, 0)), "edge"
         )
-        lifts = 70 * np.sin(np.linspace(0, math.pi, flat.shape[1]))
+        lifts = 110 * np.sin(np.linspace(0, math.pi, flat.shape[1]))
         crops.append(
             np.stack([np.roll(x, -int(up)) for x, up in zip(flat.T, lifts, strict=True)], 1)
         )

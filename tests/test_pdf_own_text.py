@@ -111,7 +111,7 @@ def test_an_icon_does_not_discard_its_line(reader):
 
 def test_a_glyph_that_cannot_be_read_leaves_a_mark(reader):
     holed = "Symbol", lambda code: "\ue001"
-    runs = (0, 14, 0, "The value of ab"), (1, 14, 0, "$"), (0, 14, 0, "cd is known")
+    runs = (0, 14, 0, "The value of ab"), (1, 14, 0, "'"), (0, 14, 0, "cd is known")  # drawn as ∋
     (line,) = reader.read(set_in(*runs, mappings=[holed])).pages[0].lines
     assert (line.text, line.confidence) == ("The value of ab\ufffdcd is known", 0)
 

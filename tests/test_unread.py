@@ -97,7 +97,7 @@ def test_a_mark_covers_its_run_and_has_no_confidence(reader):
     ("row", "wanted"),
     [
         (0, "東京�天文台�見学"),
-        pytest.param(1, "明日�会社�行�", marks=falls_short("hangul in a column can pass as hanzi")),
+        (1, "明日�会社�行�"),
     ],
 )
 def test_columns_get_marks(reader, row, wanted):
@@ -106,10 +106,7 @@ def test_columns_get_marks(reader, row, wanted):
     assert (page.text.splitlines()[row], page.angle) == (wanted, 0)
 
 
-DOUBLED = pytest.mark.xfail(raises=AssertionError, reason="く can be read twice, as くぐ")
-
-
-@pytest.mark.parametrize("row", [pytest.param(0, marks=DOUBLED), 1, 2, 3])
+@pytest.mark.parametrize("row", range(4))
 def test_japanese_is_read_and_gets_no_mark(reader, row):
     lines = ["この料理は子供に出さないでください。", "東京の天文台"]
     lines += "ホテル予約センター", "ありがとうございます"

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from inkread.core.arrays import Array, Rgb
-from inkread.core.characters import is_hanzi_or_kana, is_kana, is_wide
+from inkread.core.characters import is_hanzi, is_hanzi_or_kana, is_kana, is_wide
 from inkread.core.imaging import resize
 from inkread.core.transcript import Transcript
 from inkread.models import ngrams
@@ -120,6 +120,8 @@ def _ngram_factor(before: str, addition: str, japanese: bool) -> float:
     surprisal = 0.0
     for index, character in enumerate(ngrams.folded(addition), len(before)):
         context, cost = model.step(context, character)
+        if cost is None and is_hanzi(character):  # rarer than any that the model knows
+            cost = math.inf
         if cost is not None and not (japanese and is_hanzi_or_kana(character)):
             surprisal += _surprisal(text[max(index - 2, 0) : index + 1], cost)
     return math.exp(-WEIGHT * surprisal)
