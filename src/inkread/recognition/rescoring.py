@@ -61,7 +61,7 @@ class UncertainLine:
     def density(self) -> float:
         """How wide the first reading would be in print, over the width of the crop."""
         printed = sum(map(usual_width, self.encoded.transcript.text))
-        return printed * len(self.crop) / self.crop.shape[1]
+        return printed * len(self.crop) / len(self.crop[0])
 
     @property
     def is_word(self) -> bool:
