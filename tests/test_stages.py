@@ -151,3 +151,15 @@ def test_fragments_are_dropped_and_neighbours_kept():
         PlacedText(band(500, 0, 600, 40), transcript("xq", 0.2)),
     ]
     assert {line.band for line in sift(lines)} == {lines[0].band, lines[3].band}
+
+
+def test_the_marked_part_of_a_tile_holds_its_marks_and_keeps_only_its_own_cells():
+    draw = np.random.default_rng(0)
+    for tile in tiling.cover(2900) * 100:
+        first, last = sorted(draw.integers(tile.size, size=2).tolist())
+        part = tile.around(first, last + 1 - first)
+        assert tile.start <= part.start <= tile.start + first
+        assert tile.start + last < part.stop <= tile.stop
+        assert part.size % tiling.SIDE_STEP == part.start % tiling.ALIGNMENT == 0
+        kept = set(range(tile.keep_start, tile.keep_stop)) & set(range(part.start, part.stop))
+        assert set(range(part.keep_start, part.keep_stop)) == kept

@@ -8,7 +8,7 @@ import numpy as np
 
 from inkread.core.arrays import Array, Rgb
 from inkread.core.geometry import Band
-from inkread.core.imaging import Pyramid, is_blank, paper_colour, resize
+from inkread.core.imaging import Pyramid, paper_colour, resize
 from inkread.detection import proposals
 from inkread.detection.chains import build_lines
 from inkread.detection.tiling import TileSpan, cover
@@ -16,6 +16,7 @@ from inkread.models.anchors import ROW, SLICE
 from inkread.runtime import Network, Runtime
 
 MOST_STRETCH = 1.15
+MOSTLY_BLANK = 0.5  # of a tile; a smaller saving is not worth another input shape
 MAX_RESIZED_PIXELS = 16_000_000  # a larger image is resampled a tile at a time
 
 
@@ -40,9 +41,9 @@ def detection_pass(
     zoom_x, zoom_y = tiled.zoom
 
     def propose(tile: tuple[TileSpan, TileSpan]) -> tuple[Array, Array]:
-        y, x = tile
-        if is_blank(image := tiled.tile(y, x)):
+        if not (marked := _marked_part(tiled.tile(*tile), *tile)):
             return np.empty((0, proposals.FIELDS)), np.empty((0, proposals.FIELDS))
+        image, y, x = marked
         rows, row_scores, columns, column_scores = (output[0] for output in network(image[None]))
         return _propose(rows, row_scores, y, x), _propose(columns, column_scores, x, y)
 
@@ -90,6 +91,23 @@ class _TiledImage:
         size = window.right - window.left, window.bottom - window.top
         flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
         return cast(Rgb, cv2.warpAffine(source, matrix, size, None, flags, cv2.BORDER_REPLICATE))
+
+
+def _marked_part(image: Rgb, y: TileSpan, x: TileSpan) -> tuple[Rgb, TileSpan, TileSpan] | None:
+    """A tile without its wide margins of one colour, or None if that is all it has.
+
+    Without its own text, a PDF's page often shows only a logo or a chart.
+    """
+    paper = image[0, 0].astype(float)
+    marks = cv2.bitwise_not(cv2.inRange(image, paper, paper))
+    left, top, width, height = cv2.boundingRect(marks)
+    if not width:
+        return None
+    down, across = y.around(top, height), x.around(left, width)
+    if down.size * across.size > (1 - MOSTLY_BLANK) * y.size * x.size:
+        return image, y, x
+    part = image[down.start - y.start :, across.start - x.start :]
+    return part[: down.size, : across.size].copy(), down, across
 
 
 def _propose(cells: Array, scores: Array, down: TileSpan, across: TileSpan) -> Array:
