@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from inkread.core.arrays import Rgb
-from inkread.core.imaging import resize
+from inkread.core.imaging import paper_colour, resize
 from inkread.models.frames import HEIGHT
 
 CONTRAST = 55  # the standard deviation of the grey levels after `high_contrast`
@@ -32,7 +32,7 @@ def with_margin(crop: Rgb) -> Rgb:
 
 def on_paper(crop: Rgb) -> Rgb:
     """Adds a margin in the colour of most of the border, which the strokes end at."""
-    paper = np.median(np.vstack([crop[0], crop[-1], crop[:, 0], crop[:, -1]]), 0).tolist()
+    paper = paper_colour(crop)
     above, beside = round(0.08 * len(crop)), round(0.15 * len(crop))
     return cast(Rgb, cv2.copyMakeBorder(crop, above, above, beside, beside, 0, value=paper))
 

@@ -53,8 +53,9 @@ def levelled(crop: Rgb, transcript: Transcript) -> tuple[Rgb, list[Cell]]:
     size, length = crop.shape[:2]
     paper = np.median(crop, (0, 1))
     ink = np.abs(crop - paper).sum(2)
-    characters, centres = _with_missed(transcript.text, transcript.centres * length, ink.sum(0))
-    cuts, pieces, kinds = _cuts(ink.sum(0), centres, NEAREST * size), [], []
+    profile = ink.sum(0)
+    characters, centres = _with_missed(transcript.text, transcript.centres * length, profile)
+    cuts, pieces, kinds = _cuts(profile, centres, NEAREST * size), [], []
     for start, stop in pairwise(cuts):
         own = np.flatnonzero((start <= centres) & (centres < stop))
         text, piece = "".join(characters[k] for k in own), crop[:, start:stop]

@@ -51,7 +51,7 @@ class LanguagePrior(Prior):
 
     def __init__(self, crop: Rgb, conventions: Conventions, draft: Transcript) -> None:
         self._crop, self._conventions = crop, conventions
-        self._is_rough = draft.probability < ROUGH
+        self._probability = draft.probability
         self._has_odd_number = numbers.is_odd(draft.text)
         self._is_japanese = conventions.is_japanese or sum(map(is_kana, draft.text)) > 1
 
@@ -69,13 +69,13 @@ class LanguagePrior(Prior):
                 return alike
             spaces = best.count(" ")
             return {text: p for text, p in alike.items() if text.count(" ") == spaces}
-        if len(alike) == len(hypotheses) or self._is_rough:
-            return hypotheses
-        return alike if self._is_sharp else hypotheses
+        return alike if len(alike) < len(hypotheses) and self._is_clean_print else hypotheses
 
     @cached_property
-    def _is_sharp(self) -> bool:
-        """In sharp print, low confidence comes from an unusual spelling, not from the glyphs."""
+    def _is_clean_print(self) -> bool:
+        """There, low confidence comes from an unusual spelling, not from the glyphs."""
+        if self._probability < ROUGH:
+            return False
         height, width = self._crop.shape[:2]
         part = resize(
             self._crop[:, : 12 * height], round(HEIGHT * min(width / height, 12)) + 2, HEIGHT

@@ -19,7 +19,7 @@ from inkread.recognition.borrowed_probe import BorrowedProbe
 from inkread.recognition.conventions import Conventions
 from inkread.recognition.encoder import Encoded
 from inkread.recognition.language import LanguagePrior
-from inkread.recognition.rescoring import Rescorer
+from inkread.recognition.rescoring import Rescorer, UncertainLine
 from inkread.runtime import Network, Runtime
 
 # The skimmer gets the bands with this detector score; it is seldom sure of the others. A page needs
@@ -53,10 +53,11 @@ class Effort(NamedTuple):
     search_below: float = SEARCH_BELOW
     rescore_below: float = 0  # the probability below which it gets a second pass
     widen_below: float = WIDEN_BAND_BELOW  # the legibility below which it may be read wider
+    turn_columns: bool = True  # read an uncertain column with its characters upright too
     augment: bool = False  # use test-time augmentation if it is still uncertain
 
 
-FAST = Effort(Skim.ALWAYS, QUICK_SEARCH_BELOW, widen_below=0)
+FAST = Effort(Skim.ALWAYS, QUICK_SEARCH_BELOW, widen_below=0, turn_columns=False)
 SKIM, SINGLE_PASS = Effort(Skim.IF_SURE), Effort()
 RESCORE = Effort(Skim.NEVER, THOROUGH_SEARCH_BELOW, RESCORE_CROP_BELOW, WIDEN_CROP_BELOW)
 ACCURATE = RESCORE._replace(augment=True)
@@ -179,12 +180,8 @@ class Recognizer:
             below = THOROUGH_SEARCH_BELOW if self._prior else draft.effort.search_below
             if draft.transcript.probability < below or numbers.is_odd(text):
                 prior = self._prior or LanguagePrior(draft.crop, conventions, draft.transcript)
-                lines[draft] = rescorer.first_pass(draft.crop, draft.encoded, prior)
-        rescorer.widened_pass(
-            [lines[one] for one in lines if one.transcript.legibility < one.effort.widen_below]
-        )
-        columns = (draft for draft in lines if draft.transcript.is_column and draft.transcript.text)
-        rescorer.upright_pass([lines[draft] for draft in columns if draft.effort != FAST])
+                lines[draft] = UncertainLine(draft.crop, draft.encoded, prior)
+        _first_passes(rescorer, lines)
         printed = (draft for draft in lines if draft.effort in (SKIM, ACCURATE))
         rescorer.number_passes([lines[draft] for draft in printed])
         rescorer.second_pass(
@@ -193,3 +190,19 @@ class Recognizer:
         augmented = (line for draft, line in lines.items() if draft.effort.augment)
         rescorer.augmented_passes([line for line in augmented if line.probability < AUGMENT_BELOW])
         return [lines[draft].best if draft in lines else draft.transcript for draft in drafts]
+
+
+def _first_passes(rescorer: Rescorer, lines: dict[Draft, UncertainLine]) -> None:
+    """Gives each line the one first pass that suits it."""
+    columns, crowded, plain = [], [], []
+    for draft, line in lines.items():
+        transcript, effort = draft.transcript, draft.effort
+        if effort.turn_columns and transcript.is_column and transcript.text:
+            columns.append(line)
+        elif transcript.legibility < effort.widen_below and line.is_crowded:
+            crowded.append(line)
+        else:
+            plain.append(line)
+    rescorer.upright_pass(columns)
+    rescorer.widened_pass(crowded)
+    rescorer.first_pass(plain)

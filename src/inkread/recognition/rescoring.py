@@ -29,6 +29,7 @@ NUMBER_WIDENING = 1.2
 GLYPH_ASPECT = 1.5  # width over height, below which a crop may be one character cut tight
 # A line of this density is read again, widened to the second.
 CROWDED, ROOMY, MOST_WIDENING = 1.3, 1.1, 1.7
+AS_LEGIBLE = 0.01  # by which the wider reading may fall short of the first
 NUMBER = re.compile(r"\d\D?\d")
 
 Augmentation = Callable[[Rgb], Rgb]
@@ -46,9 +47,6 @@ class UncertainLine:
         self.crop, self.encoded, self._prior = crop, encoded, prior
         self._passes: list[Hypotheses] = []
 
-    def start_again(self, segments: Iterable[Hypotheses]) -> None:
-        self._passes = [beam.search(segments, self._prior)]
-
     def add_pass(self, segments: Iterable[Hypotheses]) -> None:
         self._passes.append(beam.search(segments, self._prior))
 
@@ -62,6 +60,10 @@ class UncertainLine:
         """How wide the first reading would be in print, over the width of the crop."""
         printed = sum(map(usual_width, self.encoded.transcript.text))
         return printed * len(self.crop) / len(self.crop[0])
+
+    @property
+    def is_crowded(self) -> bool:
+        return self.density > CROWDED
 
     @property
     def is_word(self) -> bool:
@@ -95,23 +97,20 @@ class Rescorer:
         self._decoder = Decoder(model, classifier.probabilities, runtime)
         self._trunk, self._classifier, self._runtime = trunk, classifier, runtime
 
-    def first_pass(self, crop: Rgb, encoded: Encoded, prior: Prior) -> UncertainLine:
+    def first_pass(self, lines: Sequence[UncertainLine]) -> None:
         """Runs the beam search on the frames that were already computed."""
-        line = UncertainLine(crop, encoded, prior)
-        line.add_pass(self._segments(encoded))
-        return line
+        for line in lines:
+            line.add_pass(self._segments(line.encoded))
 
     def widened_pass(self, lines: Sequence[UncertainLine]) -> None:
-        """Reads crowded lines again with more frames. Handwriting is narrow for its height."""
-        crowded = [line for line in lines if line.density > CROWDED]
-        factors = (min(line.density / ROOMY, MOST_WIDENING) for line in crowded)
-        results = self._trunk.read(list(map(widened, (line.crop for line in crowded), factors)))
-        for line, encoded in zip(crowded, results, strict=True):
-            if encoded.transcript.legibility > line.encoded.transcript.legibility - 0.01:
-                line.start_again(self._segments(encoded))
+        """A first pass with more frames, for crowded lines. Handwriting is often narrow."""
+        crops = [widened(line.crop, min(line.density / ROOMY, MOST_WIDENING)) for line in lines]
+        for line, wider in zip(lines, self._trunk.read(crops), strict=True):
+            gain = wider.transcript.legibility - line.encoded.transcript.legibility
+            line.add_pass(self._segments(wider if gain > -AS_LEGIBLE else line.encoded))
 
     def upright_pass(self, lines: Sequence[UncertainLine]) -> None:
-        """Reads each column again as a level line. Each character is chosen by both readings."""
+        """A first pass for columns: reads each as a level line too, and combines both readings."""
         turned = [columns.levelled(line.crop, line.encoded.transcript) for line in lines]
         results = self._trunk.read([image for image, _ in turned])
         for line, (_, cells), level in zip(lines, turned, results, strict=True):
@@ -121,7 +120,7 @@ class Rescorer:
                 if cell.upright:
                     found = cell.combined(found, self._between(level, *cell.upright))
                 segments.append(found)
-            line.start_again(segments)
+            line.add_pass(segments)
 
     def second_pass(self, lines: Sequence[UncertainLine]) -> None:
         """Rectifies each word. CTC reads that, and the decoder reads both it and the plain crop.
