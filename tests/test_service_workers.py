@@ -85,13 +85,12 @@ def test_a_worker_that_died_while_idle_fails_nobody(service, png):
 
 
 def test_time_is_limited(tmp_path, endless):
-    with serving.running(tmp_path, "--threads=1", "--timeout=1", "--memory=1") as service:
+    with serving.running(tmp_path, "--threads=1", "--timeout=1") as service:
         with service.begin_upload(1000) as stalled:
             assert "limit of 1 s" in service.read(endless, format="pdf").text
             assert stalled.recv(12) == b"HTTP/1.1 408"
         wait_for(service, admitted=0, idle=1)
         assert service.metric("worker_memory_bytes") > 0
-        assert "deprecated" in service.log  # --memory is still accepted
 
 
 def test_a_fault_of_our_own_is_a_500(tmp_path, png):

@@ -40,7 +40,6 @@ def _limit(
 @_limit("--queue", default=64, least=0, metavar="N", help="Requests that may wait")
 @_limit("--max-upload", "upload_megabytes", default=200, metavar="MB", help="The largest upload")
 @_limit("--timeout", "seconds", default=600, metavar="SECONDS", help="To upload, wait or read")
-@click.option("--memory", hidden=True, expose_value=False, deprecated="It has no effect.")
 @options.device
 @options.model
 @options.lexicon
