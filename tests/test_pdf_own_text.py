@@ -1,10 +1,12 @@
 """A PDF's sound text comes out unharmed, and single broken glyphs are repaired."""
 
+import numpy as np
 import pdfs
 import pytest
 from pdfs import draw, saved, type_on
 
-from inkread.inputs.pdf import code_points
+from inkread.inputs.pdf import code_points, lines
+from inkread.inputs.pdf.glyphs import Glyph, Measures, Space
 
 
 def set_in(*runs, mappings=()):
@@ -61,6 +63,26 @@ def test_a_hyphen_at_the_end_of_a_line(reader, above, below, joined):
     type_on(pdf, pdf.pages[0], [f"{start} {above}"], 30, 80, 12)
     type_on(pdf, pdf.pages[0], [f"{below} {end}"], 30, 66, 12)
     assert reader.read(saved(pdf)).text == f"{start} {joined} {end}"
+
+
+def test_a_space_that_a_ligature_covers_is_left_out(reader):
+    pdf = pdfs.blank((500, 120))
+    type_on(pdf, pdf.pages[0], [], 0, 0)
+    draw(pdf, pdf.pages[0], r"BT /F0 14 Tf 30 60 Td [(We de\256 ) 278 (ne a wi\256 zone)] TJ ET")
+    assert reader.read(saved(pdf)).text == "We define a wifi zone"
+
+
+@pytest.mark.parametrize("tracking", [0, 0.3, 0.8])
+def test_justified_chinese_has_no_spaces(tracking):
+    """Except at the one gap that is wider than the others."""
+    text, em, glyphs = "缓存的技术有很多其他方法", 40.0, []
+    for k, character in enumerate(text):
+        centre = complex(em * (k * (1 + tracking) + 0.25 * (k >= 8)), 100)
+        shape = centre, 1 + 0j, em, em
+        measures = Measures(*(np.array([each]) for each in (*shape, centre, em + 0j)))
+        (record,) = measures.as_records().tolist()
+        glyphs.append(Glyph(character, ord(character), *shape, Space.GUESSED, 1, 1, True, record))
+    assert [line.embedded.text for line in lines.join(glyphs)] == ["缓存的技术有很多 其他方法"]
 
 
 def test_radicals_become_hanzi():

@@ -19,8 +19,9 @@ TOUCHING, WIDEST_SPACE, WIDEST_GAP = 0.2, 0.5, 1.1
 OPEN_CHAINS = 6
 SMALL = 0.87  # largest size of a superscript or subscript, as a share of its line's
 UNLIKE = 2.05  # largest ratio of sizes in a line; a superscript may be half size
-LEAST_GUESSED_SPACE = 0.13
+LEAST_GUESSED_SPACE, NO_GAP = 0.13, 0.03
 LEAST_CHINESE_SPACE = 0.2  # other programs' OCR puts a space of no width between hanzi
+FEWEST_SPREAD, SPREAD_SHARE = 4, 0.75  # of a justified line's pairs of hanzi, that stand apart
 
 
 class GlyphLine(NamedTuple):
@@ -180,15 +181,9 @@ def lines_of(rows: list[tuple[list[Glyph], bool]]) -> list[GlyphLine]:
     start, end = _spans(centre.real, np.where(columns[line], em[line], advance), line)
 
     letters = "".join([glyph.text for glyph in glyphs])
-    wide = np.fromiter(map(is_wide, letters), bool, len(glyphs))
-    spaced, before = (
-        np.frombuffer(bytes([glyph.spaced for glyph in glyphs]), np.uint8),
-        np.roll(end, 1),
-    )
+    wide, before = np.fromiter(map(is_wide, letters), bool, len(glyphs)), np.roll(end, 1)
     closed = columns[line] | (wide & np.roll(wide, 1))
-    least = np.where(closed, LEAST_CHINESE_SPACE, LEAST_GUESSED_SPACE) * em[line]
-    gets_space = (spaced > 0) & (((spaced == Space.WRITTEN) & ~closed) | (start - before > least))
-    gets_space[firsts] = False
+    gets_space = _spaces(glyphs, (start - before) / em[line], closed, line)
     places, at = np.arange(len(glyphs)) + gets_space.cumsum(), np.flatnonzero(gets_space)
     starts, ends = np.insert(start, at, before[at]), np.insert(end, at, start[at])
     codes = np.frombuffer(letters.encode("utf-32-le", "surrogatepass"), "<u4")
@@ -207,6 +202,24 @@ def lines_of(rows: list[tuple[list[Glyph], bool]]) -> list[GlyphLine]:
         embedded = EmbeddedText(Band(edges[k]), text[own], *extents, column)
         lines.append(GlyphLine(embedded, row, places[firsts[k] : firsts[k] + len(row)].tolist()))
     return lines
+
+
+def _spaces(glyphs: list[Glyph], gaps: Array, closed: Array, line: Array) -> Array:
+    """Whether each glyph follows a space. `closed` marks those that need none, as hanzi do."""
+    spaced = np.frombuffer(bytes([glyph.spaced for glyph in glyphs]), np.uint8)
+    inner = np.append(False, np.diff(line) == 0)
+    written, guessed = spaced == Space.WRITTEN, spaced == Space.GUESSED
+    # Justified Chinese has the same gap between all its characters.
+    apart = closed & inner & guessed & (gaps > LEAST_CHINESE_SPACE)
+    count, pairs = np.bincount(line, apart), np.bincount(line, closed & inner)
+    is_spread = count >= np.maximum(FEWEST_SPREAD, SPREAD_SHARE * pairs)
+    tracking = is_spread * np.bincount(line, np.where(apart, gaps, 0)) / count.clip(1)
+    least = np.where(closed, LEAST_CHINESE_SPACE + guessed * tracking[line], LEAST_GUESSED_SPACE)
+    # Some programs write a space after a ligature, and then move back over it.
+    for k in np.flatnonzero(written & inner & (gaps < NO_GAP)).tolist():
+        written[k] = k < 2 or glyphs[k - 1].centre != glyphs[k - 2].centre
+    found: Array = inner & ((written & ~closed) | ((spaced > 0) & (gaps > least)))
+    return found
 
 
 def _medians(values: Array, line: Array, counts: Array) -> Array:
