@@ -173,6 +173,12 @@ def test_earlier_ocr_under_a_scan_that_was_corrected(reader):
     assert read(reader, scanned(lambda pen: None, text=old, shown=new))[0] == f"{FIRST} {new}"
 
 
+@pytest.mark.parametrize("layer", ["2O16-10-28", "20I6-10-28", "2016-lo-28"])
+def test_earlier_ocr_that_took_digits_for_letters_is_read_again(reader, layer):
+    old, new = (f"The loan is due on {date} at noon" for date in (layer, "2016-10-28"))
+    assert read(reader, scanned(lambda pen: None, text=old, shown=new))[0] == f"{FIRST} {new}"
+
+
 def test_a_layer_in_another_script_loses_what_was_blacked_out(reader):
     text = "Свидетель Орлова живёт в Твери"
     picture = drawing.page([text], 30)

@@ -131,8 +131,8 @@ def _confirms(reading: Transcript, text: str, missing: int) -> bool:
     if is_foreign(text):
         return not refutes_foreign(reading, folded(text))
     places = [k for k, each in enumerate(reading.text) if each.isalnum()]
-    seen = [shape(reading.text[k]) for k in places]
-    said = [shape(each) for each in text if each.isalnum()]
+    letters = [each for each in text if each.isalnum()]
+    seen, said = [shape(reading.text[k]) for k in places], list(map(shape, letters))
     if Levenshtein.normalized_similarity(said, seen) < ALIKE:
         return False
     for step in Levenshtein.opcodes(said, seen):
@@ -140,9 +140,11 @@ def _confirms(reading: Transcript, text: str, missing: int) -> bool:
             said[step.src_start : step.src_end],
             places[step.dest_start : step.dest_end],
         )
-        if step.tag != "equal" and (
-            sum(1.5 if is_wide(each) else 1 for each in lacking) >= missing
-            or any(reading.confidences[k] >= SURE for k in instead)
-        ):
+        if step.tag == "equal":  # but for look-alikes, which do not pass for digits: 20I6
+            pairs = zip(letters[step.src_start : step.src_end], instead, strict=True)
+            instead = [k for each, k in pairs if reading.text[k].isdigit() and not each.isdigit()]
+        elif sum(1.5 if is_wide(each) else 1 for each in lacking) >= missing:
+            return False
+        if any(reading.confidences[k] >= SURE for k in instead):
             return False
     return True
