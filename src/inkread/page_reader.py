@@ -85,12 +85,12 @@ class PageReader:
     def _find_text(self, decoded: DecodedPage) -> tuple[int, Layers[list[PlacedText]]]:
         """The page's angle, and the lines read from its pixels, apart from a PDF's own text."""
         page, embedded = Pyramid(decoded.pixels), decoded.embedded
-        if decoded.only_rules or is_blank(page.pixels):
+        if decoded.searched == range(0) or is_blank(page.pixels):
             return orientation.page_angle([], embedded), Layers(page, [], [], [])
         self.recognizer.prepare()
         self.layout.prepare()
         known = [each.band for each in embedded]
-        drafts = self._draft(page, self.detect(page), known)
+        drafts = self._draft(page, self.detect(page, decoded.searched), known)
         votes = (_first_reading(*each) for each in drafts.items() if _is_promising(*each))
         angle = orientation.page_angle(votes, embedded)
         back = orientation.turning_back(angle, page.width, page.height)
@@ -161,8 +161,8 @@ class PageReader:
         drafts = self.recognizer.draft(crops, [FAST] * len(crops))
         return [draft.transcript for draft in drafts]
 
-    def detect(self, page: Pyramid) -> list[Band]:
-        return self.detector.detect(page, self.mode.detail)
+    def detect(self, page: Pyramid, searched: range | None = None) -> list[Band]:
+        return self.detector.detect(page, self.mode.detail, searched)
 
     def _draft(self, page: Pyramid, bands: list[Band], known: Sequence[Band] = ()) -> Drafts:
         """The first reading of each band that is not `known`. One upside down is reversed."""

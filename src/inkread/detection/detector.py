@@ -42,7 +42,10 @@ QUICK, USUAL, THOROUGH = Detail(280_000, 6.5), Detail(280_000, 8), Detail(800_00
 class LineDetector(Protocol):
     """What each detector design implements."""
 
-    def detect(self, page: Pyramid, detail: Detail = USUAL) -> list[Band]: ...
+    def detect(
+        self, page: Pyramid, detail: Detail = USUAL, searched: range | None = None
+    ) -> list[Band]:
+        """Only the `searched` rows of the page can hold text, if they are given."""
 
 
 class Detection(NamedTuple):
@@ -67,23 +70,27 @@ class Detector:
         self._network = runtime.open(model.networks["detector"], bf16=True, two_cores=True)
         self._runtime = runtime
 
-    def detect(self, page: Pyramid, detail: Detail = USUAL) -> list[Band]:
+    def detect(
+        self, page: Pyramid, detail: Detail = USUAL, searched: range | None = None
+    ) -> list[Band]:
         width, height = page.width, page.height
         whole = Window(0, 0, width, height)
         scale = first_scale(width, height, detail.area)
-        first = self._run_pass(page, whole, scale)
+        first = self._run_pass(page, whole, scale, searched)
         found = first + self._small_print_pass(page, first, scale, detail)
         if thicker := dots.joined(page, [each.band for each in first]):
-            found += self._run_pass(thicker, whole, scale)
+            found += self._run_pass(thicker, whole, scale, searched)
         latest = first
         while min(width, height) * scale > 1.5 * LARGE and _may_be_huge(latest):
             scale /= ZOOM_OUT
-            latest = self._run_pass(page, whole, scale)
+            latest = self._run_pass(page, whole, scale, searched)
             found += [each for each in latest if each.size * ZOOM_OUT > 0.7 * LARGE]
         return _without_duplicates([each for each in found if not _is_speck(each.band)])
 
-    def _run_pass(self, page: Pyramid, window: Window, scale: float) -> list[Detection]:
-        bands = detection_pass(self._network, self._runtime, page, window, scale)
+    def _run_pass(
+        self, page: Pyramid, window: Window, scale: float, searched: range | None = None
+    ) -> list[Detection]:
+        bands = detection_pass(self._network, self._runtime, page, window, scale, searched)
         return [Detection(band, scale) for band in bands]
 
     def _small_print_pass(

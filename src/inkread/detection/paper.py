@@ -39,8 +39,10 @@ class PaperDetector:
         self._short_side = int(model.settings["short_side"])
         self._refine_sides = bool(model.settings["side_refinement"])
 
-    def detect(self, page: Pyramid, detail: Detail = USUAL) -> list[Band]:
-        """It uses one scale, so `detail` changes nothing."""
+    def detect(
+        self, page: Pyramid, detail: Detail = USUAL, searched: range | None = None
+    ) -> list[Band]:
+        """It searches the whole page at one scale, so the options change nothing."""
         width, height = page.width, page.height
         columns, rows = anchors.input_size(width, height, self._short_side)
         image = resize(page.pixels, columns, rows)

@@ -28,9 +28,17 @@ class Window(NamedTuple):
 
 
 def detection_pass(
-    network: Network, runtime: Runtime, page: Pyramid, window: Window, scale: float
+    network: Network,
+    runtime: Runtime,
+    page: Pyramid,
+    window: Window,
+    scale: float,
+    searched: range | None,
 ) -> list[Band]:
-    """The lines in `window`, detected at about `scale`, in page coordinates."""
+    """The lines in `window`, detected at about `scale`, in page coordinates.
+
+    Outside the `searched` rows of the page, the paper counts as blank.
+    """
     reduced, factor = page.reduced(1 / scale)
     left, top, right, bottom = (side // factor for side in window)
     part, scale = reduced[top:bottom, left:right], scale * factor
@@ -39,9 +47,11 @@ def detection_pass(
     down, across = (cover(side * scale) for side in part.shape[:2])
     tiled = _TiledImage(part, scale, across[-1].stop, down[-1].stop)
     zoom_x, zoom_y = tiled.zoom
+    searched = searched or range(page.height)
+    first, last = (round((row / factor - top) * zoom_y) for row in (searched.start, searched.stop))
 
     def propose(tile: tuple[TileSpan, TileSpan]) -> tuple[Array, Array]:
-        if not (marked := _marked_part(tiled.tile(*tile), *tile)):
+        if not (marked := _marked_part(tiled.tile(*tile), *tile, range(first, last))):
             return np.empty((0, proposals.FIELDS)), np.empty((0, proposals.FIELDS))
         image, y, x = marked
         rows, row_scores, columns, column_scores = (output[0] for output in network(image[None]))
@@ -93,13 +103,16 @@ class _TiledImage:
         return cast(Rgb, cv2.warpAffine(source, matrix, size, None, flags, cv2.BORDER_REPLICATE))
 
 
-def _marked_part(image: Rgb, y: TileSpan, x: TileSpan) -> tuple[Rgb, TileSpan, TileSpan] | None:
-    """A tile without its wide margins of one colour, or None if that is all it has.
+def _marked_part(
+    image: Rgb, y: TileSpan, x: TileSpan, rows: range
+) -> tuple[Rgb, TileSpan, TileSpan] | None:
+    """A tile without its wide margins of one colour, or None if it has no marks in `rows`.
 
     Without its own text, a PDF's page often shows only a logo or a chart.
     """
     paper = image[0, 0].astype(float)
     marks = cv2.bitwise_not(cv2.inRange(image, paper, paper))
+    marks[: max(rows.start - y.start, 0)] = marks[max(rows.stop - y.start, 0) :] = 0
     left, top, width, height = cv2.boundingRect(marks)
     if not width:
         return None

@@ -40,7 +40,7 @@ class DecodedPage:
     """`embedded` is the PDF's own verified text.
 
     If it has been left out of `pixels`, `with_text` is the page as a viewer shows it.
-    `only_rules` says that `pixels` then has nothing left to read.
+    Then only the `searched` rows of `pixels` may have more to read.
     """
 
     pixels: Rgb
@@ -50,7 +50,7 @@ class DecodedPage:
     text_replaced: bool = False
     hidden_text: bool = False
     with_text: Rgb | None = None
-    only_rules: bool = False
+    searched: range | None = None
 
 
 @dataclass(frozen=True)

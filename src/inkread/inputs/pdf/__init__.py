@@ -64,6 +64,6 @@ def _decode_page(
     if wrong:
         with page.without({each.owner for each in shown + rest} - {each.owner for each in wrong}):
             background = page.render()
-    only_rules = not wrong and ruling.has_only_rules(background, page.dpi)
+    searched = None if wrong else ruling.rows_to_search(background, page.dpi)
     metadata = number, page.dpi, verified, replaced, layer.hidden
-    return DecodedPage(background, *metadata, pixels, only_rules)
+    return DecodedPage(background, *metadata, pixels, searched)

@@ -3,8 +3,9 @@
 import ctypes
 import math
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Set
 from contextlib import contextmanager
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -23,11 +24,15 @@ from inkread.inputs.pdf.resolution import Picture
 
 CHECKED_COVER = 0.05  # of the page; a smaller image, such as a logo, is not checked for damage
 FEW_STRINGS = 8  # a page with fewer has only a stamp or a header
+# An overprint follows its original within this many text objects, and shifts by at most this share
+# of its height.
+OVERPRINT_REACH, OVERPRINT_SHIFT = 8, 0.15
 _UNPAINTED = raw.FPDF_TEXTRENDERMODE_INVISIBLE, raw.FPDF_TEXTRENDERMODE_CLIP
 _BLANK_ANNOTATIONS = raw.FPDF_ANNOT_LINK, raw.FPDF_ANNOT_POPUP
 _get_render_mode = calls.unchecked(raw.FPDFTextObj_GetTextRenderMode)
 _get_object = calls.unchecked(raw.FPDFPage_GetObject, raw.FPDF_PAGEOBJECT)
 _get_type = calls.unchecked(raw.FPDFPageObj_GetType)
+_get_bounds = calls.unchecked(raw.FPDFPageObj_GetBounds)
 _set_active = calls.unchecked(raw.FPDFPageObj_SetIsActive)
 
 
@@ -46,13 +51,21 @@ class PdfPage:
                 raise InputError("the PDF is damaged: the page has no size", "damaged")
             self.text_objects: list[int] = []
             self._inactive: set[int] = set()
-            placed, drawn = self._survey()
+            self._originals: dict[int, int] = {}
+            placed, kinds = self._survey()
+            annotations = set(self._annotations())
+            self._has_only_text = not self._form and (
+                kinds <= {raw.FPDF_PAGEOBJ_TEXT} and annotations <= {(raw.FPDF_ANNOT_LINK, False)}
+            )
             document.has_images |= bool(placed or contents.images)
             if contents.missing and not placed and len(self.text_objects) < FEW_STRINGS:
                 raise InputError("the PDF is damaged: an image is missing", "damaged")
             pictures = list(_checked(placed, contents, width * height, document.size))
-            drawn = drawn or bool(self._form)
-            drawn = drawn or any(kind not in _BLANK_ANNOTATIONS for kind, _ in self._annotations())
+            drawn = (
+                bool(self._form or kinds - {raw.FPDF_PAGEOBJ_TEXT, raw.FPDF_PAGEOBJ_IMAGE})
+                or any(is_painted(ctypes.c_void_p(address)) for address in self.text_objects)
+                or any(kind not in _BLANK_ANNOTATIONS for kind, _ in annotations)
+            )
         scale = resolution.scale(pictures, drawn, width * height, document.size)
         self.size = max(round(width * scale), 1), max(round(height * scale), 1)
         limits.check_page(*self.size)
@@ -65,11 +78,7 @@ class PdfPage:
     def render(self) -> Rgb:
         """Renders the page with its annotations and form fields. Do not write to the result."""
         width, height = self.size
-        if (
-            self._inactive
-            and self._inactive.issuperset(self.text_objects)
-            and self._has_only_text()
-        ):
+        if self._has_only_text and self._inactive and self._inactive.issuperset(self.text_objects):
             return np.broadcast_to(np.full((width, 3), 255, np.uint8), (height, width, 3))
         pixels = np.full((height, width, 3), 255, np.uint8)
         flags = raw.FPDF_ANNOT | raw.FPDF_REVERSE_BYTE_ORDER
@@ -93,15 +102,33 @@ class PdfPage:
         matrix: Array = np.linalg.lstsq(own, corners)[0].T
         return matrix
 
+    def tie_overprints(self, extracted: Collection[int]) -> None:
+        """Finds the text objects that print an `extracted` one again, as for bold.
+
+        pdfium extracts no text from them, so from now on `without` hides each with its original.
+        """
+        bounds, objects = cache(_bounds), self.text_objects
+        with LOCK:
+            for k, address in enumerate(objects):
+                if address in extracted:
+                    continue
+                _, bottom, _, top = own = bounds(address)
+                before = objects[max(k - OVERPRINT_REACH, 0) : k] if top > bottom else []
+                for other in reversed(before):
+                    if math.dist(own, bounds(other)) < 2 * OVERPRINT_SHIFT * (top - bottom):
+                        self._originals[address] = self._originals.get(other, other)
+                        break
+
     @contextmanager
-    def without(self, addresses: Collection[int]) -> Iterator[None]:
+    def without(self, objects: Set[int]) -> Iterator[None]:
         """Within the block, these objects are neither rendered nor extracted as text."""
+        addresses = {*objects, *(own for own, first in self._originals.items() if first in objects)}
 
         def activate(active: bool) -> None:
             with LOCK:
                 for address in addresses:
                     _set_active(ctypes.c_void_p(address), active)
-            self._inactive = set() if active else set(addresses)
+            self._inactive = set() if active else addresses
 
         activate(False)
         try:
@@ -109,10 +136,12 @@ class PdfPage:
         finally:
             activate(True)
 
-    def _survey(self) -> tuple[list[tuple[Picture, Any]], bool]:
-        """The page's pictures with their handles, and whether anything else is drawn on it."""
-        pictures, drawn = [], False
-        for handle, kind, outer in _flattened(self._objects(), pypdfium2.PdfMatrix()):
+    def _survey(self) -> tuple[list[tuple[Picture, Any]], set[int]]:
+        """The page's pictures with their handles, and the types of all its objects."""
+        pictures, kinds, page = [], set(), self.handle.raw
+        objects = (_get_object(page, k) for k in range(raw.FPDFPage_CountObjects(page)))
+        for handle, kind, outer in _flattened(objects, pypdfium2.PdfMatrix()):
+            kinds.add(kind)
             if kind == raw.FPDF_PAGEOBJ_IMAGE:
                 width, height = ctypes.c_uint(), ctypes.c_uint()
                 raw.FPDFImageObj_GetImagePixelSize(handle, width, height)
@@ -123,21 +152,7 @@ class PdfPage:
                     pictures.append((Picture((width.value, height.value), across, down), handle))
             elif kind == raw.FPDF_PAGEOBJ_TEXT:
                 self.text_objects.append(ctypes.addressof(handle.contents))
-                drawn = drawn or is_painted(handle)
-            else:
-                drawn = True
-        return pictures, drawn
-
-    def _has_only_text(self) -> bool:
-        with LOCK:
-            kinds = map(_get_type, self._objects())
-            if self._form or any(kind != raw.FPDF_PAGEOBJ_TEXT for kind in kinds):
-                return False
-            return all(each == (raw.FPDF_ANNOT_LINK, False) for each in self._annotations())
-
-    def _objects(self) -> Iterator[Any]:
-        page = self.handle.raw
-        return (_get_object(page, k) for k in range(raw.FPDFPage_CountObjects(page)))
+        return pictures, kinds
 
     def _annotations(self) -> Iterator[tuple[int, bool]]:
         """The type of each, and whether it has an appearance."""
@@ -175,6 +190,13 @@ def _checked(
                 raw.FPDFBitmap_Destroy(bitmap)
         if max(finest) > 8 and min(finest):
             yield from (picture._replace(size=finest) for picture, _ in own)
+
+
+def _bounds(address: int) -> list[float]:
+    """Left, bottom, right and top."""
+    sides = [ctypes.c_float() for _ in range(4)]
+    _get_bounds(ctypes.c_void_p(address), *map(ctypes.byref, sides))
+    return [side.value for side in sides]
 
 
 def is_painted(text: Any) -> bool:

@@ -37,6 +37,7 @@ class Visibility(NamedTuple):
 
 def of(page: PdfPage, found: list[Glyph], pixels: Rgb) -> Visibility:
     """Sorts the glyphs by whether they show. `pixels` is the page rendered with everything."""
+    page.tie_overprints({glyph.owner for glyph in found})
     shown, crowded, background = _test(page, found, pixels)
     if covered := {glyph.owner for glyph in crowded if glyph not in shown}:
         # pdfium leaves out a glyph that repeats an earlier one in its place, even a covered one.
