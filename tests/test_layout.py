@@ -87,6 +87,7 @@ def test_headings_and_paragraphs(reader, chinese, indented):
             "a well-known state-of-the-art COVID-19 test",
         ),
         (["from here -", "and on"], "from here - and on"),
+        (["directive 2018–", "23–51"], "directive 2018–23–51"),
     ],
 )
 def test_wrapped_lines_join(lines, text):

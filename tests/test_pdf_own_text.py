@@ -54,6 +54,8 @@ def test_small_capitals_and_half_size_powers(reader):
         ("https://example.com/my-", "page", "https://example.com/my-page"),
         ("www.inter-", "national.org", "www.inter-national.org"),
         ("ann-", "marie@example.com", "ann-marie@example.com"),
+        ("plan\xd0", "rightly", "plan—rightly"),
+        ("plan \xb1", "rightly", "plan – rightly"),
         ("pub-", "lished", "published"),
         ("compensa-", "tion", "compensation"),
     ],
