@@ -67,11 +67,47 @@ def test_a_hyphen_at_the_end_of_a_line(reader, above, below, joined):
     assert reader.read(saved(pdf)).text == f"{start} {joined} {end}"
 
 
-def test_a_space_that_a_ligature_covers_is_left_out(reader):
+def drawn(commands):
     pdf = pdfs.blank((500, 120))
     type_on(pdf, pdf.pages[0], [], 0, 0)
-    draw(pdf, pdf.pages[0], r"BT /F0 14 Tf 30 60 Td [(We de\256 ) 278 (ne a wi\256 zone)] TJ ET")
-    assert reader.read(saved(pdf)).text == "We define a wifi zone"
+    draw(pdf, pdf.pages[0], f"BT /F0 14 Tf ET {commands}")
+    return saved(pdf)
+
+
+@pytest.mark.parametrize(
+    ("shown", "wanted"),
+    [
+        (r"(We de\256 ) 278 (ne a wi\256 zone)", "We define a wifi zone"),
+        (r"(Mr B) -111 (\310) 444 (orsch came)", "Mr Börsch came"),
+        (r"(Mr Alumae) 1000 (\310) -667 ( came)", "Mr Alumäe came"),
+        (r"(Mart) 27 (\302) 306 (\365n came)", "Martín came"),
+        (r"(Type \301ls\301 and wait)", "Type `ls` and wait"),
+        ("(Yield 54) -278 (5) 834 (.) -556 ( tons)", "Yield 54.5 tons"),
+        (
+            "(Both methods) ] TJ /F0 9 Tf 5 Ts (2) Tj /F0 14 Tf 0 Ts [-300 (are)",
+            "Both methods² are",
+        ),
+    ],
+)
+def test_glyphs_that_are_placed_one_by_one(reader, shown, wanted):
+    assert reader.read(drawn(f"BT 30 60 Td [{shown}] TJ ET")).text == wanted
+
+
+@pytest.mark.parametrize("cut", [61.5, 63, 65, 68])
+def test_a_row_that_is_drawn_in_two_clipped_strips(reader, cut):
+    """Flattened transparency does that. Each strip has only the glyphs that reach into it."""
+    cells = ["Stine", "Dairyland seed company", "1.9", "54.5", *"ABCDEFGHI"]
+    places = [20, 65, 230, 265, *range(305, 485, 20)]
+
+    def strip(box, point):
+        texts = (cell.replace(".", point) for cell in cells)
+        shown = (f"BT {x} 60 Td [({text})] TJ ET" for x, text in zip(places, texts, strict=True))
+        return f"q {box} re W n {' '.join(shown)} Q"
+
+    file = drawn(f"{strip(f'0 {cut} 500 30', ') -278 (')} {strip(f'0 {cut - 30} 500 30', '.')}")
+    (page,) = reader.read(file).pages
+    assert page.text.split() == " ".join(cells).split()
+    assert all(line.embedded for line in page.lines)
 
 
 @pytest.mark.parametrize("tracking", [0, 0.3, 0.8])

@@ -9,6 +9,7 @@ from inkread.core.errors import InputError
 from inkread.core.imaging import Pyramid
 from inkread.inputs.decoded_page import DecodedPage, DecodeOptions
 from inkread.inputs.pdf import (
+    accents,
     font_check,
     glyphs,
     invisible_text,
@@ -50,7 +51,7 @@ def _decode_page(
     if options.force:
         verified, wrong, replaced = [], shown, True
     else:
-        whole, joined = Pyramid(pixels), lines.join(shown)
+        whole, joined = Pyramid(pixels), lines.join(accents.composed(shown))
         confirm = partial(specimens.confirmed, skim=verifier.skim)
         votes = font_check.votes_on_fonts(joined, whole, verifier, confirm)
         kept, rejected, changed = repair.repaired(joined, votes, whole, verifier, confirm)

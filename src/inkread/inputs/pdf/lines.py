@@ -89,7 +89,9 @@ def _runs(rows: list[list[Glyph]]) -> Iterator[tuple[complex, _GlyphRun]]:
     row, direction = np.arange(len(rows)).repeat(counts), direction[counts.cumsum() - counts]
     centre /= direction[row]
     left, right = centre.real - advance / 2, centre.real + advance / 2
-    apart = (left[1:] - right[:-1] > TOUCHING * em[1:]) | (np.diff(row) > 0)
+    # Even a narrow gap may hold a glyph that is drawn later, such as a decimal point.
+    apart = (left[1:] - right[:-1] > LEAST_GUESSED_SPACE * em[1:]) | (np.diff(row) > 0)
+    apart |= centre.real[1:] < left[:-1] - advance[1:] / 4
     starts = np.flatnonzero(np.append(True, apart))
     stops = np.append(starts[1:], len(glyphs))
     fields = centre.imag[starts], left[starts], right[stops - 1], row[starts]
@@ -128,7 +130,7 @@ def _chained(level: list[_GlyphRun]) -> Iterator[list[Glyph]]:
             last, gap = chain[-1], (run.start - chain[-1].end) / em
             reach = WIDEST_GAP if last.row == run.row else WIDEST_SPACE
             if -TOUCHING < gap < reach and _are_level(last.glyphs[-1], run.glyphs[0]):
-                if last.row != run.row:
+                if last.row != run.row and not (run.glyphs[0].spaced and gap > NO_GAP):
                     run.glyphs[0].spaced = Space.GUESSED
                 chain.append(run)
                 break
@@ -209,6 +211,9 @@ def _spaces(glyphs: list[Glyph], gaps: Array, closed: Array, line: Array) -> Arr
     spaced = np.frombuffer(bytes([glyph.spaced for glyph in glyphs]), np.uint8)
     inner = np.append(False, np.diff(line) == 0)
     written, guessed = spaced == Space.WRITTEN, spaced == Space.GUESSED
+    # pdfium guesses no space after a superscript.
+    for k in np.flatnonzero(inner & (spaced == Space.NONE) & (gaps > TOUCHING)).tolist():
+        guessed[k] = glyphs[k - 1].em < SMALL * glyphs[k].em
     # Justified Chinese has the same gap between all its characters.
     apart = closed & inner & guessed & (gaps > LEAST_CHINESE_SPACE)
     count, pairs = np.bincount(line, apart), np.bincount(line, closed & inner)
@@ -218,7 +223,9 @@ def _spaces(glyphs: list[Glyph], gaps: Array, closed: Array, line: Array) -> Arr
     # Some programs write a space after a ligature, and then move back over it.
     for k in np.flatnonzero(written & inner & (gaps < NO_GAP)).tolist():
         written[k] = k < 2 or glyphs[k - 1].centre != glyphs[k - 2].centre
-    found: Array = inner & ((written & ~closed) | ((spaced > 0) & (gaps > least)))
+    found: Array = inner & (
+        (written & ~closed) | (((spaced == Space.WRITTEN) | guessed) & (gaps > least))
+    )
     return found
 
 

@@ -3,9 +3,8 @@
 import ctypes
 import math
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Set
+from collections.abc import Iterable, Iterator, Set
 from contextlib import contextmanager
-from functools import cache
 from typing import Any
 
 import numpy as np
@@ -17,22 +16,18 @@ from inkread.core.arrays import Array, Rgb
 from inkread.core.errors import InputError
 from inkread.inputs import limits
 from inkread.inputs.decoded_page import POINTS
-from inkread.inputs.pdf import calls, damage, resolution
+from inkread.inputs.pdf import calls, damage, overprints, resolution
 from inkread.inputs.pdf.contents import Contents
 from inkread.inputs.pdf.document import LOCK, PdfFile
 from inkread.inputs.pdf.resolution import Picture
 
 CHECKED_COVER = 0.05  # of the page; a smaller image, such as a logo, is not checked for damage
 FEW_STRINGS = 8  # a page with fewer has only a stamp or a header
-# An overprint follows its original within this many text objects, and shifts by at most this share
-# of its height.
-OVERPRINT_REACH, OVERPRINT_SHIFT = 8, 0.15
 _UNPAINTED = raw.FPDF_TEXTRENDERMODE_INVISIBLE, raw.FPDF_TEXTRENDERMODE_CLIP
 _BLANK_ANNOTATIONS = raw.FPDF_ANNOT_LINK, raw.FPDF_ANNOT_POPUP
 _get_render_mode = calls.unchecked(raw.FPDFTextObj_GetTextRenderMode)
 _get_object = calls.unchecked(raw.FPDFPage_GetObject, raw.FPDF_PAGEOBJECT)
 _get_type = calls.unchecked(raw.FPDFPageObj_GetType)
-_get_bounds = calls.unchecked(raw.FPDFPageObj_GetBounds)
 _set_active = calls.unchecked(raw.FPDFPageObj_SetIsActive)
 
 
@@ -102,22 +97,10 @@ class PdfPage:
         matrix: Array = np.linalg.lstsq(own, corners)[0].T
         return matrix
 
-    def tie_overprints(self, extracted: Collection[int]) -> None:
-        """Finds the text objects that print an `extracted` one again, as for bold.
-
-        pdfium extracts no text from them, so from now on `without` hides each with its original.
-        """
-        bounds, objects = cache(_bounds), self.text_objects
+    def tie_overprints(self, extracted: Set[int]) -> None:
+        """From now on, `without` hides each overprint together with its original."""
         with LOCK:
-            for k, address in enumerate(objects):
-                if address in extracted:
-                    continue
-                _, bottom, _, top = own = bounds(address)
-                before = objects[max(k - OVERPRINT_REACH, 0) : k] if top > bottom else []
-                for other in reversed(before):
-                    if math.dist(own, bounds(other)) < 2 * OVERPRINT_SHIFT * (top - bottom):
-                        self._originals[address] = self._originals.get(other, other)
-                        break
+            self._originals = overprints.originals(self.text_objects, extracted)
 
     @contextmanager
     def without(self, objects: Set[int]) -> Iterator[None]:
@@ -190,13 +173,6 @@ def _checked(
                 raw.FPDFBitmap_Destroy(bitmap)
         if max(finest) > 8 and min(finest):
             yield from (picture._replace(size=finest) for picture, _ in own)
-
-
-def _bounds(address: int) -> list[float]:
-    """Left, bottom, right and top."""
-    sides = [ctypes.c_float() for _ in range(4)]
-    _get_bounds(ctypes.c_void_p(address), *map(ctypes.byref, sides))
-    return [side.value for side in sides]
 
 
 def is_painted(text: Any) -> bool:

@@ -83,9 +83,21 @@ def _test(page: PdfPage, found: list[Glyph], pixels: Rgb) -> tuple[set[Glyph], l
             rest = page.render()
         inked[own] = _changed(pixels, rest, boxes[own])
         pixels = rest
+    _pool_copies(painted, inked, np.flatnonzero(crowded).tolist())
     smallest = SMALLEST * page.dpi / POINTS
     shown = {glyph for glyph in _legible(painted, inked) if glyph.em >= smallest}
     return shown, [painted[k] for k in np.flatnonzero(crowded).tolist()], pixels
+
+
+def _pool_copies(painted: list[Glyph], inked: Array, crowded: list[int]) -> None:
+    """A glyph may be drawn twice, with each copy clipped to a part. Both get the ink of both."""
+    copies: dict[tuple[str, complex], list[int]] = defaultdict(list)
+    for k in compress(crowded, inked[crowded].any(1).tolist()):
+        centre = painted[k].centre
+        copies[painted[k].text, complex(round(centre.real), round(centre.imag))].append(k)
+    for own in copies.values():
+        if len(own) > 1:
+            inked[own] = inked[own].any(0)
 
 
 def _changed(first: Rgb, second: Rgb, boxes: Array) -> Array:
