@@ -301,6 +301,18 @@ def test_a_correction_is_taken_or_reported(make, part, text, changes, indent):
     assert len(dataset.problems) == ("" in changes.values())
 
 
+@pytest.mark.parametrize(
+    ("block", "text"),
+    [(0, "No 7 ____"), (0, "____No 7"), (0, "    No 7"), (2, "Tea____4.5"), (2, "Tea 4.5 ____")],
+)
+def test_blanks_and_indentation_are_no_corrections(make, block, text):
+    document = result()
+    document["pages"][0]["blocks"][block]["text"] = text
+    dataset = load(make({"a.png": 1, "a.json": json.dumps(document)}))
+    assert texts(dataset) == AS_READ
+    assert not dataset.problems
+
+
 def test_lines_may_be_deleted_or_moved(make):
     deleted, moved = result(), result()
     del deleted["pages"][0]["lines"][0]

@@ -7,6 +7,7 @@ The characters are taken as the original reading, so a copy that differs from th
 from dataclasses import dataclass
 from typing import Any
 
+from inkread.core.characters import BLANK
 from inkread.core.json_fields import field
 
 
@@ -79,7 +80,8 @@ def _indices_are_valid(parts: list[TextPart], lines: list[LineText]) -> bool:
 def _compare(text: str, lines: list[LineText]) -> None:
     """Applies the edit of a one-line block or cell. In a longer one, marks lines uncertain."""
     if len(lines) == 1 and not lines[0].edited:
-        lines[0].edited, lines[0].text = text != lines[0].text, text
+        if _written(text) != _written(lines[0].text):
+            lines[0].edited, lines[0].text = True, _written(text)
         return
     end, before, anchored = 0, None, True
     for line in lines:
@@ -100,5 +102,10 @@ def stem(text: str) -> str:
     return text.removesuffix("-")
 
 
+def _written(text: str) -> str:
+    """A block's text without its blanks and indentation, which are in no line."""
+    return text.replace(f" {BLANK}", "").replace(BLANK, "").strip()
+
+
 def _has_content(gap: str) -> bool:
-    return bool(gap.replace("-", "").strip())
+    return bool(_written(gap.replace("-", "")))
