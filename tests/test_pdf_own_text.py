@@ -81,6 +81,7 @@ def drawn(commands):
         (r"(Mr B) -111 (\310) 444 (orsch came)", "Mr Börsch came"),
         (r"(Mr Alumae) 1000 (\310) -667 ( came)", "Mr Alumäe came"),
         (r"(Mart) 27 (\302) 306 (\365n came)", "Martín came"),
+        (r"(Say lu) 444 (\310) 333 (\317) -111 ( now)", "Say lǚ now"),
         (r"(Type \301ls\301 and wait)", "Type `ls` and wait"),
         ("(Yield 54) -278 (5) 834 (.) -556 ( tons)", "Yield 54.5 tons"),
         (

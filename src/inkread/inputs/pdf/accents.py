@@ -1,4 +1,4 @@
-"""Joins each accent that is drawn as a glyph of its own with its letter, as TeX needs: B¨orsch."""
+"""Joins each accent that is drawn as a glyph of its own with its letter, as in TeX's B¨orsch."""
 
 import unicodedata
 from dataclasses import replace
@@ -21,9 +21,10 @@ def composed(glyphs: list[Glyph]) -> list[Glyph]:
     changed: dict[int, Glyph | None] = {}
     for k in [k for k, glyph in enumerate(glyphs) if glyph.text in _COMBINING]:
         for other in k + 1, *range(k - 1, k - REACH, -1):
-            if 0 <= other < len(glyphs) and (text := _accented(glyphs[other], glyphs[k])):
-                spaced = glyphs[min(k, other)].spaced
-                changed |= {k: None, other: replace(glyphs[other], text=text, spaced=spaced)}
+            letter = changed.get(other, glyphs[other]) if 0 <= other < len(glyphs) else None
+            if letter and (text := _accented(letter, glyphs[k])):
+                spaced = glyphs[k].spaced if k < other else letter.spaced
+                changed |= {k: None, other: replace(letter, text=text, spaced=spaced)}
                 break
     if not changed:
         return glyphs
