@@ -19,7 +19,7 @@ _LABEL = re.compile(r"[^,，。;；\d]{1,24}[:：](?!/)|.*[:：]$")
 _ENDING = re.compile(r"[.!?:。！？：…][\"'”’)）」』]*$")
 # A word that is no part of a compound, an address or a path, and the rest of it on the next line.
 _BROKEN_WORD = re.compile(r"(?<![\w/.@=\\-])(?:[^\W\d_]+/)?([^\W\d_]{2,})-$")
-_OPEN_DASH = re.compile(r"\w[-–—]$")  # has no space before it, and so none after
+_CLOSED_DASH = re.compile(r"\w[-–—]$")  # has no space before it, and so none after
 _REST = re.compile(r"[^\W\d_]++(?![@_\d]|\.\w)")
 _CHINESE_MARKS = "“”‘’—…·"
 HEALING = 4  # nats by which a word must be likelier without its hyphen; a lost one misleads more
@@ -69,7 +69,7 @@ def unwrapped(lines: Iterable[str]) -> str:
         last = parts[-1] if parts else ""
         if _is_hyphenated(last, line):
             parts[-1] = last[:-1]
-        elif last and not _OPEN_DASH.search(last) and not _meet_in_chinese(last, line):
+        elif last and not _CLOSED_DASH.search(last) and not _meet_in_chinese(last, line):
             parts.append(" ")
         parts.append(line)
     return "".join(parts)

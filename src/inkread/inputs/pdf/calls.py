@@ -8,6 +8,7 @@ from itertools import repeat
 from typing import Any
 
 import numpy as np
+from pypdfium2 import raw
 
 from inkread.core.arrays import Array
 
@@ -30,6 +31,16 @@ def unchecked(function: Any, result: Any = ctypes.c_int) -> Callable[..., Any]:
     must be quick.
     """
     return ctypes.PYFUNCTYPE(result)(ctypes.cast(function, ctypes.c_void_p).value or 0)
+
+
+_get_bounds = unchecked(raw.FPDFPageObj_GetBounds)
+
+
+def bounds(page_object: Any) -> list[float]:
+    """Left, bottom, right and top of the object that this points to."""
+    sides = [ctypes.c_float() for _ in range(4)]
+    _get_bounds(page_object, *map(ctypes.byref, sides))
+    return [side.value for side in sides]
 
 
 def returned(function: Callable[..., Any], owner: Any, indices: Sequence[int]) -> list[Any]:

@@ -223,9 +223,7 @@ def _spaces(glyphs: list[Glyph], gaps: Array, closed: Array, line: Array) -> Arr
     # Some programs write a space after a ligature, and then move back over it.
     for k in np.flatnonzero(written & inner & (gaps < NO_GAP)).tolist():
         written[k] = k < 2 or glyphs[k - 1].centre != glyphs[k - 2].centre
-    found: Array = inner & (
-        (written & ~closed) | (((spaced == Space.WRITTEN) | guessed) & (gaps > least))
-    )
+    found: Array = inner & ((written & ~closed) | ((written | guessed) & (gaps > least)))
     return found
 
 

@@ -9,13 +9,10 @@ from collections import defaultdict, deque
 from collections.abc import Sequence, Set
 from itertools import product
 
-from pypdfium2 import raw
-
 from inkread.inputs.pdf import calls
 
 MOST_SHIFT = 0.3  # of an object's height, between its sides and those of its original
 CELL, KEPT = 8, 8  # the side of a cell in points, and how many of its latest objects are compared
-_get_bounds = calls.unchecked(raw.FPDFPageObj_GetBounds)
 
 _Bounds = list[float]  # left, bottom, right and top
 
@@ -44,9 +41,7 @@ def originals(objects: Sequence[int], extracted: Set[int]) -> dict[int, int]:
 
 
 def _bounds(address: int) -> _Bounds:
-    sides = [ctypes.c_float() for _ in range(4)]
-    _get_bounds(ctypes.c_void_p(address), *map(ctypes.byref, sides))
-    return [side.value for side in sides]
+    return calls.bounds(ctypes.c_void_p(address))
 
 
 def _height(bounds: _Bounds) -> float:

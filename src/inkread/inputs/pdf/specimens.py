@@ -20,6 +20,7 @@ from inkread.core.characters import UNREAD
 from inkread.core.geometry import Band
 from inkread.core.imaging import Pyramid
 from inkread.inputs.decoded_page import ReadBands
+from inkread.inputs.pdf import calls
 from inkread.inputs.pdf.comparison import shape
 from inkread.inputs.pdf.document import LOCK, PEN_SIZE, PdfFile
 from inkread.inputs.pdf.glyphs import MIDDLE, Glyph, Measures
@@ -87,11 +88,9 @@ class Specimens:
         if character == UNREAD or not (pen := self._document.pen(font)):
             return None
         text = ctypes.create_string_buffer(f"{character}\0".encode("utf-16-le", "surrogatepass"))
-        sides = [ctypes.c_float() for _ in range(4)]
         with LOCK:
             raw.FPDFText_SetText(pen, ctypes.cast(text, raw.FPDF_WIDESTRING))
-            raw.FPDFPageObj_GetBounds(pen, *sides)
-            left, bottom, right, top = (side.value for side in sides)
+            left, bottom, right, top = calls.bounds(pen.raw)
             fits = right - left < SIDE - PEN_SIZE - 2 and 2 - PEN_SIZE < bottom < top < BASELINE
             if not fits or not (
                 bitmap := raw.FPDFTextObj_GetRenderedBitmap(self._document.handle, None, pen, 1)
