@@ -61,6 +61,15 @@ def reader():
     return inkread.Reader(threads=1)
 
 
+@pytest.fixture
+def searched(reader, monkeypatch):
+    """The tiles that `reader` gives to its detector's network."""
+    detector, tiles = reader._page_reader.detector, []
+    network = detector._network
+    monkeypatch.setattr(detector, "_network", lambda tile: tiles.append(tile) or network(tile))
+    return tiles
+
+
 @pytest.fixture(scope="session")
 def notice():
     return drawing.page(drawing.NOTICE)

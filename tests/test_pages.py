@@ -212,12 +212,9 @@ def test_a_shared_reader_gives_each_thread_its_own_result(reader):
 
 
 @pytest.mark.parametrize("corner", [(0, 0), (650, 1050), (1300, 2140)])
-def test_a_lone_line_is_found_without_searching_the_blank_paper(reader, monkeypatch, corner):
+def test_a_lone_line_is_found_without_searching_the_blank_paper(reader, searched, corner):
     line, sheet = drawing.tight("图书馆 Library", 36, 4), Image.new("RGB", (1700, 2200), "white")
     sheet.paste(line, corner)
-    detector, searched = reader._page_reader.detector, []
-    network = detector._network
-    monkeypatch.setattr(detector, "_network", lambda tile: searched.append(tile) or network(tile))
     (found,) = reader.read(sheet).pages[0].lines
     assert found.text == "图书馆 Library"
     assert bounds(found.polygon) == pytest.approx(drawing.ink_box(sheet), abs=8)

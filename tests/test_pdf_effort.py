@@ -47,14 +47,11 @@ def test_text_that_is_printed_three_times_for_bold_needs_no_detection(reader, de
 
 
 @pytest.mark.parametrize("y", [30, 400, 740])
-def test_only_the_rows_around_a_picture_are_searched_on_a_framed_page(reader, monkeypatch, y):
+def test_only_the_rows_around_a_picture_are_searched_on_a_framed_page(reader, searched, y):
     pdf = pdfs.blank((612, 792))
     pdfs.type_on(pdf, pdf.pages[0], TYPED, 40, 600)
     paste(pdf, pdf.pages[0], drawing.tight("Total 4071", 28, 4), 300, y)
     draw(pdf, pdf.pages[0], "0.5 w 20 20 572 752 re S")
-    detector, searched = reader._page_reader.detector, []
-    network = detector._network
-    monkeypatch.setattr(detector, "_network", lambda tile: searched.append(tile) or network(tile))
     assert "Total 4071" in reader.read(saved(pdf)).text
     assert sum(tile.shape[1] for tile in searched) <= 256
 
